@@ -140,22 +140,30 @@ pub extern "C" fn __warpway_fmodf(x: f32, y: f32) -> f32 {
     long_division(x, y).1.copysign(x)
 }
 
-/// `remainderf`, with the quotient's sign and low 31 bits in `quotient`. glibc gives 3 bits.
-#[unsafe(no_mangle)]
-pub extern "C" fn __warpway_remquof(x: f32, y: f32, quotient: &mut i32) -> f32 {
+/// The low bits of the integer nearest to `|x / y|`, and what it leaves of `x`.
+#[inline]
+fn nearest_division(x: f32, y: f32) -> (u32, f32) {
     let (truncated, rest) = long_division(x, y);
     let short = y.abs() - rest;
     let up = rest > short || (rest == short && truncated & 1 != 0);
-    let bits = truncated.wrapping_add(u32::from(up)) as i32 & i32::MAX;
-    let negative = x.is_sign_negative() != y.is_sign_negative();
-    *quotient = if negative { bits.wrapping_neg() } else { bits };
-    negate_if(x.is_sign_negative(), if up { -short } else { rest })
+    let rest = negate_if(x.is_sign_negative(), if up { -short } else { rest });
+    (truncated.wrapping_add(u32::from(up)), rest)
 }
 
 /// `x - n * y`, where `n` is the integer nearest to `x / y`, and even in a tie.
 #[unsafe(no_mangle)]
 pub extern "C" fn __warpway_remainderf(x: f32, y: f32) -> f32 {
-    __warpway_remquof(x, y, &mut 0)
+    nearest_division(x, y).1
+}
+
+/// `remainderf`, with the sign and low 31 bits of `n` in `quotient`. glibc gives 3 bits.
+#[unsafe(no_mangle)]
+pub extern "C" fn __warpway_remquof(x: f32, y: f32, quotient: &mut i32) -> f32 {
+    let (bits, rest) = nearest_division(x, y);
+    let bits = bits as i32 & i32::MAX;
+    let negative = x.is_sign_negative() != y.is_sign_negative();
+    *quotient = if negative { bits.wrapping_neg() } else { bits };
+    rest
 }
 
 macro_rules! round_to_integer {

@@ -23,7 +23,7 @@ mod exp;
 mod gamma;
 mod hyperbolic;
 mod log;
-mod native;
+pub(super) mod native;
 mod pair;
 mod power;
 #[cfg(test)]

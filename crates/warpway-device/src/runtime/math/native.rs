@@ -6,8 +6,8 @@ unsafe extern "C" {
     pub(super) safe fn fmaf(x: f32, y: f32, z: f32) -> f32;
     pub(super) safe fn sqrtf(x: f32) -> f32;
     pub(super) safe fn truncf(x: f32) -> f32;
-    pub(super) safe fn rintf(x: f32) -> f32;
-    pub(super) safe fn rint(x: f64) -> f64;
+    pub(crate) safe fn rintf(x: f32) -> f32;
+    pub(crate) safe fn rint(x: f64) -> f64;
     pub(super) safe fn roundf(x: f32) -> f32;
     pub(super) safe fn round(x: f64) -> f64;
 }

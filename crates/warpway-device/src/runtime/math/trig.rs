@@ -16,8 +16,9 @@ const TWO_OVER_PI: [u64; 4] = [
     0x21c8_20ff_28b1_d5ef,
 ];
 
-/// The number of quarter turns in `|x|`, right modulo 4, and the angle that is left.
-#[inline]
+/// The number of quarter turns in `|x|`, right modulo 4, and the angle that is left. It is always
+/// inlined because a call would return this much through the stack.
+#[inline(always)]
 fn reduce(x: f32) -> (i32, Pair) {
     let x = x.abs();
     // The short way makes a NaN of an infinity.
@@ -36,7 +37,7 @@ fn reduce(x: f32) -> (i32, Pair) {
 
 /// Payne and Hanek's reduction, for a finite `x >= 1`. It multiplies by just 96 bits of `2 / pi`:
 /// earlier ones add whole turns, and later ones add too little to see.
-#[inline]
+#[inline(always)]
 fn reduce_large(x: f32) -> (i32, Pair) {
     let significand = u64::from(x.to_bits() & 0x7f_ffff | 0x80_0000);
     let offset = (x.to_bits() >> 23).wrapping_sub(127);
