@@ -8,6 +8,9 @@ use super::trig::sine;
 
 /// Three terms of the series are enough from here up.
 const STIRLING_FROM: f32 = 8.0;
+/// Reflection needs a sine, whose rounding would swamp the logarithm near its zeros. No `f32` below
+/// this is near one.
+const REFLECT_BELOW: f32 = -16.0;
 /// Nearer to zero than this, the gamma function is `1 / x`.
 const TINY: f32 = two_to(-30);
 const LN_PI: Pair = Pair::new(1.1447299, 3.317301e-8);
@@ -33,7 +36,7 @@ fn stirling(z: Pair) -> Pair {
 #[inline]
 fn ln_gamma(x: f32) -> Pair {
     // Either way, |gamma(x)| is a power of gamma(z) over a divisor.
-    let reflected = x < -STIRLING_FROM;
+    let reflected = x < REFLECT_BELOW;
     let (mut z, mut divisor) = (Pair::from(x), Pair::from(1.0));
     if reflected {
         let half_turns = rintf(x + x);

@@ -297,7 +297,7 @@ fn lgamma_and_its_sign() {
     for x in single::values() {
         let (mut sign, (exact, exact_sign)) = (0, reference(x.into()));
         let got = __warpway_lgammaf_r(x, &mut sign);
-        let near = x < 0.0 && (f64::from(got) - exact).abs() < 2e-9;
+        let near = x < 0.0 && (f64::from(got) - exact).abs() < 2e-11;
         assert!(near || single::ulps(got, exact) <= 2.0, "lgammaf({x:e})");
         assert!(x.is_nan() || sign == exact_sign, "sign of gamma({x:e})");
     }
