@@ -195,9 +195,7 @@ fn worst_double(function: &Function, stride: u64, keep: fn(f64) -> bool) -> f64 
 
 fn main() {
     let mut arguments = std::env::args().skip(1);
-    let stride = arguments
-        .next()
-        .map_or(Ok(1021), |text| text.parse::<u32>());
+    let stride = arguments.next().map_or(Ok(1021), |text| text.parse::<u32>());
     let Ok(stride @ 1..) = stride.map(u64::from) else {
         eprintln!("usage: ulps [STRIDE [NAME...]]");
         std::process::exit(2);
@@ -211,9 +209,7 @@ fn main() {
 
     println!("| Function | `f32` | `f64` | OpenCL's bound |\n|---|--:|--:|--:|");
     for function in FUNCTIONS {
-        let Function {
-            name, opencl_bound, ..
-        } = function;
+        let Function { name, opencl_bound, .. } = function;
         let row = |note: &str, keep: fn(f64) -> bool| {
             let single = worst_single(function, stride, keep);
             let double = worst_double(function, stride, keep);

@@ -31,10 +31,7 @@ fn divide_digit(rest: u64, digit: u64, divisor: u64) -> (u64, u64) {
     let (available, owed) = (left << 32 | digit, estimate.wrapping_mul(divisor & DIGIT));
     let excess = u64::from(owed > available) + u64::from(owed.saturating_sub(available) > divisor);
     let remainder = available.wrapping_sub(owed);
-    (
-        estimate.wrapping_sub(excess),
-        remainder.wrapping_add(excess.wrapping_mul(divisor)),
-    )
+    (estimate.wrapping_sub(excess), remainder.wrapping_add(excess.wrapping_mul(divisor)))
 }
 
 /// Divides where the quotient is known to fit in 64 bits.
@@ -81,11 +78,7 @@ pub extern "C" fn __warpway_umodti3(dividend: u128, divisor: u128) -> u128 {
 #[inline]
 fn signed(magnitude: u128, negative: bool) -> i128 {
     let value = magnitude as i128;
-    if negative {
-        value.wrapping_neg()
-    } else {
-        value
-    }
+    if negative { value.wrapping_neg() } else { value }
 }
 
 /// `dividend.wrapping_div(divisor)`.

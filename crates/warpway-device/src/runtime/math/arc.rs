@@ -18,11 +18,8 @@ fn turned(quarters: f32, angle: f32) -> f32 {
 #[inline]
 fn small_angle(a: f32) -> f32 {
     let half_gap = fmaf(a, -0.5, 0.5);
-    let (sine, z, factor) = if a > DIRECT_ASIN {
-        (sqrtf(half_gap), half_gap, 2.0)
-    } else {
-        (a, a * a, 1.0)
-    };
+    let (sine, z, factor) =
+        if a > DIRECT_ASIN { (sqrtf(half_gap), half_gap, 2.0) } else { (a, a * a, 1.0) };
     let series = polynomial!(z;
         0.16666573, 0.075048216, 0.043821987, 0.03668308, -0.0011037481, 0.056004617,
     );
@@ -34,11 +31,7 @@ fn small_angle(a: f32) -> f32 {
 pub extern "C" fn __warpway_asinf(x: f32) -> f32 {
     let angle = small_angle(x.abs());
     let complement = (HALF_PI.high - angle) + HALF_PI.low;
-    let result = if x.abs() > DIRECT_ASIN {
-        complement
-    } else {
-        angle
-    };
+    let result = if x.abs() > DIRECT_ASIN { complement } else { angle };
     result.copysign(x)
 }
 

@@ -31,11 +31,7 @@ fn tail(a: f32) -> f32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn __warpway_erff(x: f32) -> f32 {
     let a = x.abs();
-    let result = if a < 1.0 {
-        fmaf(a, gain(a), a)
-    } else {
-        1.0 - tail(a)
-    };
+    let result = if a < 1.0 { fmaf(a, gain(a), a) } else { 1.0 - tail(a) };
     result.copysign(x)
 }
 

@@ -46,16 +46,8 @@ pub extern "C" fn __warpway_scalblnf(x: f32, n: i64) -> f32 {
 /// The fraction of `x`, at least a half and below one in size, with its exponent in `power`.
 #[unsafe(no_mangle)]
 pub extern "C" fn __warpway_frexpf(x: f32, power: &mut i32) -> f32 {
-    *power = if is_ordinary(x) {
-        exponent(x).wrapping_add(1)
-    } else {
-        0
-    };
-    if is_ordinary(x) {
-        with_exponent(x, -1)
-    } else {
-        x
-    }
+    *power = if is_ordinary(x) { exponent(x).wrapping_add(1) } else { 0 };
+    if is_ordinary(x) { with_exponent(x, -1) } else { x }
 }
 
 /// The exponent of `x`: `i32::MAX` for an infinity, and `i32::MIN` for zero and NaN.
@@ -69,11 +61,7 @@ pub extern "C" fn __warpway_ilogbf(x: f32) -> i32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn __warpway_logbf(x: f32) -> f32 {
     let special = if x == 0.0 { f32::NEG_INFINITY } else { x.abs() };
-    if is_ordinary(x) {
-        exponent(x) as f32
-    } else {
-        special
-    }
+    if is_ordinary(x) { exponent(x) as f32 } else { special }
 }
 
 /// The fractional part of `x`, with the rest in `whole`.
@@ -168,7 +156,7 @@ pub extern "C" fn __warpway_remquof(x: f32, y: f32, quotient: &mut i32) -> f32 {
 
 macro_rules! round_to_integer {
     ($($float:ident, $round:ident: $($name:ident)+;)+) => {$($(
-        #[doc = concat!("`", stringify!($round), "(x)` as an integer, or `i64::MIN` if it is none.")]
+        #[doc = concat!("`", stringify!($round), "(x)` as an integer, or else `i64::MIN`.")]
         #[unsafe(no_mangle)]
         pub extern "C" fn $name(x: $float) -> i64 {
             if x < -(i64::MIN as $float) { $round(x) as i64 } else { i64::MIN }

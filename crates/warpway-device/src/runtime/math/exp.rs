@@ -79,9 +79,5 @@ pub extern "C" fn __warpway_expm1f(x: f32) -> f32 {
     // Work with half the result, because `n` can be 128.
     let power = two_to(n.wrapping_sub(1));
     let half = fmaf(significand.low, power, fmaf(significand.high, power, -0.5));
-    if x.abs() < two_to(-25) {
-        x
-    } else {
-        half + half
-    }
+    if x.abs() < two_to(-25) { x } else { half + half }
 }

@@ -74,10 +74,7 @@ pub extern "C" fn __warpway_tgammaf(x: f32) -> f32 {
     } else if x.abs() < TINY {
         1.0 / x
     } else {
-        negate_if(
-            gamma_is_negative(x),
-            exp_of_pair(ln_gamma(at_most(x, 40.0))),
-        )
+        negate_if(gamma_is_negative(x), exp_of_pair(ln_gamma(at_most(x, 40.0))))
     }
 }
 

@@ -45,11 +45,7 @@ pub extern "C" fn __warpway_tanhf(x: f32) -> f32 {
 /// `ln(1 + excess)`, or for a large `x`, where `excess` may have overflowed, its limit `ln(2x)`.
 #[inline]
 fn area(x: f32, excess: f32) -> f32 {
-    let (argument, offset) = if x > LARGE {
-        (x - 1.0, LN_2.high)
-    } else {
-        (excess, 0.0)
-    };
+    let (argument, offset) = if x > LARGE { (x - 1.0, LN_2.high) } else { (excess, 0.0) };
     __warpway_log1pf(argument) + offset
 }
 
@@ -73,10 +69,6 @@ pub extern "C" fn __warpway_atanhf(x: f32) -> f32 {
     // Both forms are 2a / (1 - a). The first confines the rounding of 1 - a to a small term.
     let (a, twice) = (x.abs(), 2.0 * x.abs());
     let quotient = twice / (1.0 - a);
-    let excess = if a < 0.5 {
-        fmaf(a, quotient, twice)
-    } else {
-        quotient
-    };
+    let excess = if a < 0.5 { fmaf(a, quotient, twice) } else { quotient };
     (0.5 * __warpway_log1pf(excess)).copysign(x)
 }

@@ -57,11 +57,7 @@ pub(super) fn precise_ln(x: f32) -> Pair {
 pub(super) fn with_special_cases(x: f32, logarithm: f32) -> f32 {
     let special = if x == 0.0 { f32::NEG_INFINITY } else { x };
     let special = if x < 0.0 { f32::NAN } else { special };
-    if x > 0.0 && x < f32::INFINITY {
-        logarithm
-    } else {
-        special
-    }
+    if x > 0.0 && x < f32::INFINITY { logarithm } else { special }
 }
 
 /// `ln(x)`.

@@ -53,9 +53,5 @@ pub(super) fn at_most(x: f32, limit: f32) -> f32 {
 /// `x` brought within `limit` of zero, keeping a NaN.
 #[inline]
 pub(super) fn within(x: f32, limit: f32) -> f32 {
-    if x < -limit {
-        -limit
-    } else {
-        at_most(x, limit)
-    }
+    if x < -limit { -limit } else { at_most(x, limit) }
 }

@@ -12,11 +12,7 @@ pub extern "C" fn __warpway_powf(x: f32, y: f32) -> f32 {
     let ln = precise_ln(a);
     let magnitude = exp_of_pair(Pair::new(with_special_cases(a, ln.high), ln.low) * y);
     // What is left for the formula to get wrong is a product of zero and infinity, and the sign.
-    let magnitude = if a == 1.0 && !y.is_nan() {
-        1.0
-    } else {
-        magnitude
-    };
+    let magnitude = if a == 1.0 && !y.is_nan() { 1.0 } else { magnitude };
     let integer = truncf(y) == y;
     let odd = integer && truncf(0.5 * y) != 0.5 * y;
     if x == 1.0 || y == 0.0 {
@@ -31,11 +27,8 @@ pub extern "C" fn __warpway_powf(x: f32, y: f32) -> f32 {
 /// The real cube root of `x`.
 #[unsafe(no_mangle)]
 pub extern "C" fn __warpway_cbrtf(x: f32) -> f32 {
-    let (before, after) = if x.abs() < 1.0 {
-        (two_to(48), two_to(-16))
-    } else {
-        (two_to(-48), two_to(16))
-    };
+    let (before, after) =
+        if x.abs() < 1.0 { (two_to(48), two_to(-16)) } else { (two_to(-48), two_to(16)) };
     let a = x.abs() * before;
     // A float's bits are nearly its logarithm, so this is a^(-1/3) to 4%. Newton's method for that
     // power needs no division.
@@ -47,11 +40,7 @@ pub extern "C" fn __warpway_cbrtf(x: f32) -> f32 {
     let square = Pair::product(root, root);
     let residual = fmaf(-square.low, root, fmaf(-square.high, root, a));
     let root = fmaf(residual, inverse_square * (1.0 / 3.0), root) * after;
-    if x != 0.0 && x.is_finite() {
-        root.copysign(x)
-    } else {
-        x
-    }
+    if x != 0.0 && x.is_finite() { root.copysign(x) } else { x }
 }
 
 /// `sqrt(x^2 + y^2)`, without overflow or underflow on the way.
@@ -69,11 +58,7 @@ pub extern "C" fn __warpway_hypotf(x: f32, y: f32) -> f32 {
     let (large, small) = (large * before, small * before);
     let length = sqrtf(fmaf(large, large, small * small)) * after;
     // An infinity wins even over a NaN.
-    if x.is_infinite() || y.is_infinite() {
-        f32::INFINITY
-    } else {
-        length
-    }
+    if x.is_infinite() || y.is_infinite() { f32::INFINITY } else { length }
 }
 
 macro_rules! powi {

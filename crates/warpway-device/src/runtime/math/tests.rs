@@ -71,11 +71,7 @@ macro_rules! width {
             pub fn ulps(got: $float, exact: f64) -> f64 {
                 let rounded = exact as $float;
                 if !got.is_finite() || !rounded.is_finite() || (got == 0.0 && rounded == 0.0) {
-                    return if got.key() == rounded.key() {
-                        0.0
-                    } else {
-                        f64::INFINITY
-                    };
+                    return if got.key() == rounded.key() { 0.0 } else { f64::INFINITY };
                 }
                 let size = rounded.abs().min($float::MAX.next_down());
                 (f64::from(got) - exact).abs() / f64::from(size.next_up() - size)
@@ -101,7 +97,10 @@ trait Key {
 /// One test per function, with a bound for `f32` and one for `f64`. The second allows for the
 /// host's own error, since its `f64` result is the reference for both.
 macro_rules! approximate {
-    ($inputs:ident $arguments:tt: $($name:ident $single:ident $a:literal $double:ident $b:literal;)+) => {$(
+    (
+        $inputs:ident $arguments:tt:
+        $($name:ident $single:ident $a:literal $double:ident $b:literal;)+
+    ) => {$(
         #[test]
         fn $name() {
             approximate!(@check single $inputs $arguments $name $single $a);
@@ -116,7 +115,8 @@ macro_rules! approximate {
             $(let $x = f64::from($x);)+
             let exact = host!($name($($x: f64),+) -> f64);
             let error = $width::ulps(got, exact);
-            assert!(error <= $bound, "{} of {input:?} is {got:e}, not {exact:e}", stringify!($ours));
+            let name = stringify!($ours);
+            assert!(error <= $bound, "{name} of {input:?} is {got:e}, not {exact:e}");
         }
     };
 }
@@ -271,18 +271,12 @@ fn sincos_is_sin_and_cos() {
     for x in single::values() {
         let (mut sin, mut cos) = (0.0, 0.0);
         __warpway_sincosf(x, &mut sin, &mut cos);
-        assert_eq!(
-            [sin, cos].map(Key::key),
-            [__warpway_sinf(x), __warpway_cosf(x)].map(Key::key)
-        );
+        assert_eq!([sin, cos].map(Key::key), [__warpway_sinf(x), __warpway_cosf(x)].map(Key::key));
     }
     for x in double::values() {
         let (mut sin, mut cos) = (0.0, 0.0);
         __warpway_sincos(x, &mut sin, &mut cos);
-        assert_eq!(
-            [sin, cos].map(Key::key),
-            [__warpway_sin(x), __warpway_cos(x)].map(Key::key)
-        );
+        assert_eq!([sin, cos].map(Key::key), [__warpway_sin(x), __warpway_cos(x)].map(Key::key));
     }
 }
 

@@ -9,12 +9,8 @@ use core::f32::consts::FRAC_2_PI;
 const HALF_PI_TAIL: f32 = -1.7151245e-15;
 
 /// `floor(2^231 * 2 / pi)`, most significant word first. It starts with 25 zeros.
-const TWO_OVER_PI: [u64; 4] = [
-    0x0000_0051_7cc1_b727,
-    0x220a_94fe_13ab_e8fa,
-    0x9a6e_e06d_b14a_cc9e,
-    0x21c8_20ff_28b1_d5ef,
-];
+const TWO_OVER_PI: [u64; 4] =
+    [0x0000_0051_7cc1_b727, 0x220a_94fe_13ab_e8fa, 0x9a6e_e06d_b14a_cc9e, 0x21c8_20ff_28b1_d5ef];
 
 /// The number of quarter turns in `|x|`, right modulo 4, and the angle that is left. It is always
 /// inlined because a call would return this much through the stack.
@@ -63,11 +59,7 @@ fn reduce_large(x: f32) -> (i32, Pair) {
 #[inline]
 pub(super) fn sine(quadrant: i32, r: f32) -> f32 {
     let z = r * r;
-    let sin = fmaf(
-        r * z,
-        polynomial!(z; -0.16666654, 0.008332106, -0.00019507846),
-        r,
-    );
+    let sin = fmaf(r * z, polynomial!(z; -0.16666654, 0.008332106, -0.00019507846), r);
     let cos = polynomial!(z; 1.0, -0.5, 0.041666646, -0.0013887304, 2.4431201e-5);
     negate_if(quadrant & 2 != 0, if quadrant & 1 == 0 { sin } else { cos })
 }
@@ -104,10 +96,7 @@ pub extern "C" fn __warpway_tanf(x: f32) -> f32 {
         0.33333352, 0.13332577, 0.05406992, 0.021229362, 0.0109756505, -9.125349e-5, 0.0044671022,
     );
     let tangent = Pair::ordered_sum(r, fmaf(r * z, series, fmaf(low, z, low)));
-    let result = if quadrant & 1 == 0 {
-        tangent.high
-    } else {
-        Pair::from(-1.0).over(tangent).rounded()
-    };
+    let result =
+        if quadrant & 1 == 0 { tangent.high } else { Pair::from(-1.0).over(tangent).rounded() };
     negate_if(x.is_sign_negative(), result)
 }

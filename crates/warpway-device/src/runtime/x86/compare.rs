@@ -41,11 +41,7 @@ fn compare<T: Mask>(a: T, b: T, predicate: i8) -> T {
     };
     let inverted = predicate & 4 != 0;
     let inverted_for_nan = predicate & 8 != 0 && unordered;
-    if holds ^ inverted ^ inverted_for_nan {
-        T::ONES
-    } else {
-        T::default()
-    }
+    if holds ^ inverted ^ inverted_for_nan { T::ONES } else { T::default() }
 }
 
 vector_routines! {

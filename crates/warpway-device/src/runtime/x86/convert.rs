@@ -1,4 +1,4 @@
-//! Conversions from floats. Where Rust's `as` saturates, x86 gives the least integer, for a NaN too.
+//! Conversions from floats. Out of range and for a NaN, x86 gives the least integer.
 
 use super::with_first;
 use crate::runtime::math::native::{rint, rintf};

@@ -10,7 +10,10 @@
 
 /// Defines routines that return a vector. Each body is the result, in terms of operands by value.
 macro_rules! vector_routines {
-    ($($name:ident($($operand:ident: $ty:ty),+ $(; $scalar:ident: $scalar_ty:ty)?) -> $result:ty = $body:expr;)+) => {$(
+    ($(
+        $name:ident($($operand:ident: $ty:ty),+ $(; $scalar:ident: $scalar_ty:ty)?)
+        -> $result:ty = $body:expr;
+    )+) => {$(
         #[doc = concat!("The intrinsic that `", stringify!($name), "` is named after.")]
         #[unsafe(no_mangle)]
         pub extern "C" fn $name(out: &mut $result, $($operand: &$ty,)+ $($scalar: $scalar_ty)?) {

@@ -33,11 +33,7 @@ macro_rules! float_lane {
 
 fn vector() -> impl Strategy<Value = u128> {
     const WORDS: &[i16] = &[0, 1, -1, 127, 128, -128, -129, 255, 256, i16::MAX, i16::MIN];
-    let count = (
-        0..70u64,
-        select(&[0, 0, 0, 1 << 8, 1 << 16, 1 << 32, 1 << 63]),
-        any::<u64>(),
-    );
+    let count = (0..70u64, select(&[0, 0, 0, 1 << 8, 1 << 16, 1 << 32, 1 << 63]), any::<u64>());
     prop_oneof![
         any::<u128>(),
         prop::array::uniform4(float_lane!(f32, u32)).prop_map(cast),
