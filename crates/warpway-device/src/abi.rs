@@ -1,0 +1,134 @@
+//! The memory that a kernel shares with the launcher. Changing it changes the image format.
+
+use core::sync::atomic::AtomicU32;
+
+/// The 64-bit words of state that the launcher gives a kernel.
+pub mod slot {
+    /// The address of a [`Fault`](super::Fault).
+    pub const FAULT: u32 = 0;
+    /// The number by which the launcher knows the kernel.
+    pub const KERNEL: u32 = 1;
+    /// The bytes of stack that recursion may take.
+    pub const STACK_SIZE: u32 = 2;
+    /// The address of the heap: a [`Heap`](super::Heap), its bitmap, then its memory.
+    pub const HEAP: u32 = 3;
+    /// The bytes of the heap's memory.
+    pub const HEAP_SIZE: u32 = 4;
+    /// The address of an [`Output`](super::Output).
+    pub const OUTPUT: u32 = 5;
+    /// The address of the first device static. The others follow.
+    pub const STATICS: u32 = 8;
+}
+
+/// Ends each piece of a fault's text. UTF-8 never holds it.
+pub const END_OF_PIECE: u8 = 0xff;
+
+/// What the first item to fault leaves behind.
+#[repr(C)]
+pub struct Fault {
+    /// 0 until an item takes the record.
+    pub claimed: AtomicU32,
+    /// An index into the build's sites.
+    pub site: u32,
+    /// The kernel's [`slot::KERNEL`].
+    pub kernel: u32,
+    /// The bytes of `text` that are used.
+    pub length: u32,
+    /// The item's position in the grid.
+    pub item: [u64; 3],
+    /// Its group's.
+    pub group: [u64; 3],
+    /// The site's operands.
+    pub words: [u64; Fault::WORDS],
+    /// Pieces of text. One that fills the record has been cut.
+    pub text: [u8; Fault::TEXT],
+}
+
+impl Fault {
+    /// Room for operands.
+    pub const WORDS: usize = 128;
+    /// Room for text.
+    pub const TEXT: usize = 16 << 10;
+}
+
+/// The start of the heap. It and the bitmap after it are zero at each launch.
+#[repr(C)]
+pub struct Heap {
+    /// For small blocks and for large ones, how far past its home each worker last found room.
+    pub hints: [[AtomicU32; Heap::HINTS]; 2],
+}
+
+impl Heap {
+    /// Workers share this many hints.
+    pub const HINTS: usize = 4096;
+    /// The bytes that one bit of the bitmap stands for.
+    pub const GRANULE: usize = 16;
+    /// The bytes that one word of the bitmap stands for. A heap's size is a multiple.
+    pub const SPAN: usize = 32 * Heap::GRANULE;
+
+    /// The bytes before the memory of a heap of `size` bytes.
+    pub const fn header_size(size: usize) -> usize {
+        (size_of::<Heap>() + size / Heap::SPAN * 4 + Heap::SPAN - 1) & !(Heap::SPAN - 1)
+    }
+}
+
+/// The start of what kernels have printed. Records follow, each a [`Printed`] and its bytes,
+/// padded to a multiple of 8.
+#[repr(C)]
+pub struct Output {
+    /// The bytes that were asked for. Once it passes `capacity`, nothing more is written.
+    pub reserved: AtomicU32,
+    /// The bytes of the records that were written.
+    pub written: AtomicU32,
+    /// The line ends that found no room.
+    pub dropped: AtomicU32,
+    /// Room for records.
+    pub capacity: u32,
+}
+
+/// The start of a record of output.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Printed {
+    /// The item that printed, counted through the whole grid.
+    pub item: u64,
+    /// One of the constants below.
+    pub kind: u32,
+    /// The bytes that follow.
+    pub length: u32,
+}
+
+impl Printed {
+    /// Text for standard output.
+    pub const STDOUT: u32 = 0;
+    /// Text for standard error.
+    pub const STDERR: u32 = 1;
+    /// A `printf`: its format and a NUL, then for each argument 8 bytes, or for `%s` the text and
+    /// a NUL.
+    pub const PRINTF: u32 = 2;
+}
+
+/// Whether `byte` can stand between a `%` and its conversion.
+pub const fn is_printf_modifier(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'-' | b'+' | b' ' | b'#' | b'.' | b'*' | b'\'')
+        || matches!(byte, b'h' | b'l' | b'j' | b'z' | b't')
+}
+
+/// What the CPU device tells a kernel's entry function.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CpuLaunch {
+    /// The address of the words of [`slot`].
+    pub state: u64,
+    /// See [`warpway_worker`](crate::builtins::warpway_worker).
+    pub worker: u64,
+    /// The items of the grid. The last group of a row may be cut short.
+    pub items: [u64; 3],
+    /// The items of a group.
+    pub group_size: [u64; 3],
+    /// The groups of the grid.
+    pub group_count: [u64; 3],
+    /// The address of this thread's scratch memory: shared memory, and what items keep across
+    /// barriers.
+    pub scratch: u64,
+}

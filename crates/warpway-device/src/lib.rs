@@ -1,0 +1,20 @@
+//! What a kernel calls, and the runtime routines that the compiler links into it.
+//!
+//! Programs reach this crate through `warpway`. It knows no target: each one defines the functions
+//! of [`builtins`], and everything else is built on those.
+#![no_std]
+// The runtime defines `memcmp` and its like, whose loops must not turn into calls of themselves.
+#![cfg_attr(warpway_runtime, no_builtins)]
+
+#[cfg(warpway_runtime)]
+extern crate alloc;
+#[cfg(test)]
+extern crate std;
+
+#[doc(hidden)]
+pub mod abi;
+#[doc(hidden)]
+pub mod builtins;
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub mod runtime;

@@ -1,0 +1,17 @@
+//! Routines that stand in for the host's libraries and instructions.
+//!
+//! The compiler replaces a call of `NAME` with `__warpway_NAME` from here. It builds these files
+//! itself, with the user's `rustc` and `--cfg warpway_runtime`.
+
+pub mod bitmap;
+#[cfg(warpway_runtime)]
+mod fault;
+#[cfg(warpway_runtime)]
+mod heap;
+pub mod int128;
+pub mod math;
+#[cfg(warpway_runtime)]
+mod memory;
+#[cfg(warpway_runtime)]
+mod print;
+pub mod x86;

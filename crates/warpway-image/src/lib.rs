@@ -1,0 +1,169 @@
+//! The compiled form of a kernel, which the compiler writes and the launcher reads.
+//!
+//! This crate knows neither LLVM nor any driver. `docs/image-format.md` describes the bytes.
+#![forbid(unsafe_code)]
+
+mod container;
+mod wire;
+
+pub use container::{Error, VERSION, index};
+use wire::{choice, record};
+
+/// The section of a program that holds its images, one after the other.
+pub const SECTION: &str = "warpway_images";
+
+record! {
+    /// One kernel, compiled for any number of targets.
+    Image {
+        /// What a Rust program looks the kernel up by.
+        key: Option<Key>,
+        /// The kernel's name, for people.
+        name: String,
+        /// What a launch must pass.
+        parameters: Vec<Parameter>,
+        /// The device statics that it uses, in the order of their state slots.
+        statics: Vec<Static>,
+        /// The code for each target.
+        builds: Vec<Build>,
+        /// A CPU kernel of one item that takes a fault record and repeats its panic, this time
+        /// with formatting.
+        reporter: Option<Build>,
+    }
+
+    /// The identity of a closure or generic instance in a Rust program.
+    Key {
+        /// The bytes of a `TypeId`.
+        id: [u8; 16],
+        /// A hash of the name and signature, against two builds that number closures differently.
+        fingerprint: u64,
+    }
+
+    /// State that lives on a device, between launches and across kernels.
+    Static {
+        /// The bytes of a `TypeId` that belongs to its declaration.
+        id: [u8; 16],
+        /// Its alignment.
+        align: u64,
+        /// Its first value.
+        initial: Vec<u8>,
+    }
+
+    /// A kernel's code for one target.
+    Build {
+        /// The target, as `WARPWAY_TARGETS` spells it.
+        target: String,
+        /// What the launcher must provide.
+        needs: Needs,
+        /// The places where it can fault, by the number that a fault records.
+        sites: Vec<Site>,
+        /// What the device runs.
+        code: Code,
+    }
+
+    /// What a build needs at run time, beside a fault record if it has sites.
+    #[derive(Default)]
+    Needs {
+        /// It allocates.
+        heap: bool,
+        /// It prints.
+        output: bool,
+        /// It recurses, and checks its stack against the configured size.
+        recursion: bool,
+        /// An upper estimate of the stack, in bytes, with no function entered twice.
+        stack: u64,
+        /// Bytes of shared memory, not counting what is sized at launch.
+        shared: u64,
+        /// The most items that a group may have, if the kernel says.
+        group_limit: Option<u64>,
+    }
+
+    /// A place where a kernel can fault.
+    Site {
+        /// How to get the message.
+        report: Report,
+        /// `file:line:column`, for a message that does not bring its own.
+        location: Option<String>,
+    }
+
+    /// Machine code, linked but for its own address and its imports.
+    CpuCode {
+        /// The instructions that it needs.
+        level: CpuLevel,
+        /// Loaded at offset 0, as executable.
+        text: Vec<u8>,
+        /// Where `data` is loaded, a multiple of the page size.
+        data_offset: u64,
+        /// Constants and variables.
+        data: Vec<u8>,
+        /// The whole size when loaded; what follows `data` is zero.
+        size: u64,
+        /// The alignment of the whole.
+        align: u64,
+        /// The entry function's offset.
+        entry: u64,
+        /// The 64-bit words that hold addresses.
+        relocations: Vec<Relocation>,
+    }
+
+    /// A 64-bit word to which the loader adds an address.
+    Relocation {
+        /// Where the word is.
+        offset: u64,
+        /// The function of the launcher whose address is added; if none, the code's own.
+        import: Option<String>,
+    }
+}
+
+choice! {
+    /// A kernel's parameter.
+    #[derive(Copy)]
+    Parameter {
+        /// The address of device memory.
+        0 => Pointer,
+        /// An integer of this many bits.
+        1 => Int(bits: u32),
+        /// A float of this many bits.
+        2 => Float(bits: u32),
+        /// Bytes passed by value: size and alignment.
+        3 => Bytes(size: u64, align: u64),
+        /// Bytes too many for a parameter, which the launcher copies to device memory.
+        4 => Copied(size: u64, align: u64),
+    }
+
+    /// What a device runs.
+    Code {
+        /// The same kernel for several instruction sets.
+        0 => Cpu(variants: Vec<CpuCode>),
+        /// The oldest compute capability (75 for `sm_75`), the entry's name, and the text.
+        1 => Ptx(capability: u32, entry: String, text: Vec<u8>),
+    }
+
+    /// Where the message of a fault comes from.
+    Report {
+        /// This text, in which `{0}` to `{3}` stand for the recorded words and `{{` for a brace.
+        0 => Text(template: String),
+        /// This case of the image's reporter.
+        1 => Reporter(case: u32),
+        /// The record: the device has formatted it.
+        2 => Recorded,
+    }
+
+    /// The x86-64 instruction sets that the CPU device chooses from.
+    #[derive(Copy, PartialOrd, Ord)]
+    CpuLevel {
+        /// SSE2.
+        0 => Baseline,
+        /// `x86-64-v3`.
+        1 => Avx2,
+        /// `x86-64-v4`.
+        2 => Avx512,
+    }
+}
+
+impl Key {
+    /// The key of the kernel with this `TypeId`, name, and sizes and alignments of its arguments.
+    pub fn new(id: [u8; 16], name: &str, shape: impl IntoIterator<Item = u64>) -> Key {
+        let bytes = name.bytes().chain(shape.into_iter().flat_map(u64::to_le_bytes));
+        Key { id, fingerprint: container::hash(bytes) }
+    }
+}

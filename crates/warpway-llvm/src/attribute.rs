@@ -1,0 +1,177 @@
+//! Attributes of functions and calls.
+
+use std::ptr::null_mut;
+
+use crate::sys::{Ref, counted, llvm};
+use crate::{Type, Value, ValueKind};
+
+/// What an attribute describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The function or call as a whole.
+    Function,
+    /// Its result.
+    Result,
+    /// One parameter, from 0.
+    Parameter(u32),
+}
+
+impl Place {
+    fn index(self) -> u32 {
+        match self {
+            Place::Function => u32::MAX,
+            Place::Result => 0,
+            Place::Parameter(index) => index + 1,
+        }
+    }
+}
+
+/// An attribute to add.
+#[derive(Clone, Copy, Debug)]
+pub enum Attribute<'a> {
+    /// One like `noinline`.
+    Flag(&'a str),
+    /// One like `align 8`.
+    Number(&'a str, u64),
+    /// One like `byval(i64)`.
+    Typed(&'a str, Type<'a>),
+    /// One like `"target-cpu"="sm_90"`.
+    Text(&'a str, &'a str),
+}
+
+/// LLVM's number for a built-in attribute, or 0.
+fn kind_of(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+impl<'m> Value<'m> {
+    /// Whether attributes of this function or call are reached through the call-site functions.
+    fn is_site(self) -> bool {
+        self.is_call() || self.expect(ValueKind::Function).is_null()
+    }
+
+    fn attach(self, place: Place, attribute: Ref) {
+        if self.is_site() {
+            llvm!(LLVMAddCallSiteAttribute(self.raw, place.index(), attribute));
+        } else {
+            llvm!(LLVMAddAttributeAtIndex(self.raw, place.index(), attribute));
+        }
+    }
+
+    fn attributes(self, place: Place) -> Vec<Ref> {
+        let (raw, index) = (self.raw, place.index());
+        if self.is_site() {
+            let mut all =
+                vec![null_mut(); llvm!(LLVMGetCallSiteAttributeCount(raw, index)) as usize];
+            llvm!(LLVMGetCallSiteAttributes(raw, index, all.as_mut_ptr()));
+            all
+        } else {
+            let mut all =
+                vec![null_mut(); llvm!(LLVMGetAttributeCountAtIndex(raw, index)) as usize];
+            llvm!(LLVMGetAttributesAtIndex(raw, index, all.as_mut_ptr()));
+            all
+        }
+    }
+
+    fn find(self, place: Place, name: &str) -> Option<Ref> {
+        let (raw, index, key, length) = (self.raw, place.index(), name.as_ptr(), name.len() as u32);
+        let found = match (kind_of(name), self.is_site()) {
+            (0, true) => llvm!(LLVMGetCallSiteStringAttribute(raw, index, key.cast(), length)),
+            (0, false) => llvm!(LLVMGetStringAttributeAtIndex(raw, index, key.cast(), length)),
+            (kind, true) => llvm!(LLVMGetCallSiteEnumAttribute(raw, index, kind)),
+            (kind, false) => llvm!(LLVMGetEnumAttributeAtIndex(raw, index, kind)),
+        };
+        (!found.is_null()).then_some(found)
+    }
+
+    /// Adds an attribute to a function or call.
+    pub fn add_attribute(self, place: Place, attribute: Attribute<'_>) {
+        let context = self.module.context().raw();
+        let known = |name| match kind_of(name) {
+            0 => panic!("LLVM has no attribute {name}"),
+            kind => kind,
+        };
+        let raw = match attribute {
+            Attribute::Flag(name) => llvm!(LLVMCreateEnumAttribute(context, known(name), 0)),
+            Attribute::Number(name, n) => llvm!(LLVMCreateEnumAttribute(context, known(name), n)),
+            Attribute::Typed(name, ty) => {
+                llvm!(LLVMCreateTypeAttribute(context, known(name), ty.raw))
+            }
+            Attribute::Text(key, text) => llvm!(LLVMCreateStringAttribute(
+                context,
+                key.as_ptr().cast(),
+                key.len() as u32,
+                text.as_ptr().cast(),
+                text.len() as u32,
+            )),
+        };
+        self.attach(place, raw);
+    }
+
+    /// Removes the attribute called `name`, if it is there.
+    pub fn remove_attribute(self, place: Place, name: &str) {
+        let (raw, index, key, length) = (self.raw, place.index(), name.as_ptr(), name.len() as u32);
+        match (kind_of(name), self.is_site()) {
+            (0, true) => llvm!(LLVMRemoveCallSiteStringAttribute(raw, index, key.cast(), length)),
+            (0, false) => llvm!(LLVMRemoveStringAttributeAtIndex(raw, index, key.cast(), length)),
+            (kind, true) => llvm!(LLVMRemoveCallSiteEnumAttribute(raw, index, kind)),
+            (kind, false) => llvm!(LLVMRemoveEnumAttributeAtIndex(raw, index, kind)),
+        }
+    }
+
+    /// Whether the attribute called `name` is there.
+    pub fn has_attribute(self, place: Place, name: &str) -> bool {
+        self.find(place, name).is_some()
+    }
+
+    /// Whether the function or call as a whole has the attribute called `name`.
+    pub fn has(self, name: &str) -> bool {
+        self.has_attribute(Place::Function, name)
+    }
+
+    /// Gives the function or call as a whole a flag such as `cold`.
+    pub fn mark(self, flag: &str) {
+        self.add_attribute(Place::Function, Attribute::Flag(flag));
+    }
+
+    /// Removes an attribute from the function or call as a whole.
+    pub fn unmark(self, name: &str) {
+        self.remove_attribute(Place::Function, name);
+    }
+
+    /// The `align` attribute.
+    pub fn align_attribute(self, place: Place) -> Option<u64> {
+        self.find(place, "align").map(|raw| llvm!(LLVMGetEnumAttributeValue(raw)))
+    }
+
+    /// The type in a `byval` attribute.
+    pub fn byval_type(self, place: Place) -> Option<Type<'m>> {
+        self.find(place, "byval").map(|raw| self.module.ty(llvm!(LLVMGetTypeAttributeValue(raw))))
+    }
+
+    /// The keys and values of the attributes that are free text.
+    pub fn text_attributes(self, place: Place) -> Vec<(String, String)> {
+        let mut all = self.attributes(place);
+        all.retain(|&raw| llvm!(LLVMIsStringAttribute(raw)) != 0);
+        let read = |raw| {
+            (
+                counted(|length| llvm!(LLVMGetStringAttributeKind(raw, length))),
+                counted(|length| llvm!(LLVMGetStringAttributeValue(raw, length))),
+            )
+        };
+        all.into_iter().map(read).collect()
+    }
+
+    /// The value of the function attribute `"key"="value"`.
+    pub fn text_attribute(self, key: &str) -> Option<String> {
+        let raw = self.find(Place::Function, key).filter(|_| kind_of(key) == 0)?;
+        Some(counted(|length| llvm!(LLVMGetStringAttributeValue(raw, length))))
+    }
+
+    /// Adds at `place` every attribute that `source` has at `from`.
+    pub fn copy_attributes(self, place: Place, source: Value<'_>, from: Place) {
+        for attribute in source.attributes(from) {
+            self.attach(place, attribute);
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Reading and changing instructions.
+
+use std::ptr::null_mut;
+
+use crate::sys::{Ref, llvm};
+use crate::{Block, Type, Value, ValueKind};
+
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $number:literal),* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum $name { $($variant = $number,)* Other = 255 }
+
+        impl From<u32> for $name {
+            fn from(number: u32) -> $name {
+                match number {
+                    $($number => $name::$variant,)*
+                    _ => $name::Other,
+                }
+            }
+        }
+    };
+}
+
+numbered! {
+    /// What an instruction or constant expression does, named as in LLVM's language reference.
+    Opcode {
+        Ret = 1, Br = 2, Switch = 3, IndirectBr = 4, Invoke = 5, Unreachable = 7, Add = 8, FAdd = 9,
+        Sub = 10, FSub = 11, Mul = 12, FMul = 13, UDiv = 14, SDiv = 15, FDiv = 16, URem = 17,
+        SRem = 18, FRem = 19, Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25,
+        Alloca = 26, Load = 27, Store = 28, GetElementPtr = 29, Trunc = 30, ZExt = 31, SExt = 32,
+        FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, FpTrunc = 37, FpExt = 38, PtrToInt = 39,
+        IntToPtr = 40, BitCast = 41, ICmp = 42, FCmp = 43, Phi = 44, Call = 45, Select = 46,
+        VaArg = 49, ExtractElement = 50, InsertElement = 51, ShuffleVector = 52, ExtractValue = 53,
+        InsertValue = 54, Fence = 55, CmpXchg = 56, AtomicRmw = 57, Resume = 58, LandingPad = 59,
+        AddrSpaceCast = 60, FNeg = 66, CallBr = 67, Freeze = 68, PtrToAddr = 69
+    }
+}
+
+numbered! {
+    /// A comparison of integers or pointers.
+    Predicate {
+        Eq = 32, Ne = 33, Ugt = 34, Uge = 35, Ult = 36, Ule = 37, Sgt = 38, Sge = 39, Slt = 40,
+        Sle = 41
+    }
+}
+
+numbered! {
+    /// How an access is ordered with others.
+    Ordering {
+        NotAtomic = 0, Unordered = 1, Relaxed = 2, Acquire = 4, Release = 5, AcqRel = 6, SeqCst = 7
+    }
+}
+
+numbered! {
+    /// What an `atomicrmw` computes.
+    AtomicOp {
+        Xchg = 0, Add = 1, Sub = 2, And = 3, Nand = 4, Or = 5, Xor = 6, Max = 7, Min = 8, UMax = 9,
+        UMin = 10, FAdd = 11, FSub = 12, FMax = 13, FMin = 14
+    }
+}
+
+impl<'m> Value<'m> {
+    /// Whether this is an instruction.
+    pub fn is_instruction(self) -> bool {
+        self.kind() == ValueKind::Instruction
+    }
+
+    /// What an instruction or constant expression does.
+    pub fn opcode(self) -> Option<Opcode> {
+        match self.kind() {
+            ValueKind::Instruction => Some(llvm!(LLVMGetInstructionOpcode(self.raw)).into()),
+            ValueKind::Expression => Some(llvm!(LLVMGetConstOpcode(self.raw)).into()),
+            _ => None,
+        }
+    }
+
+    /// Whether this is an instruction or constant expression that does `opcode`.
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    #[track_caller]
+    fn one_of(self, opcodes: &[Opcode]) -> Ref {
+        let found = self.opcode().is_some_and(|opcode| opcodes.contains(&opcode));
+        assert!(found, "{self} is none of {opcodes:?}");
+        self.raw
+    }
+
+    /// Whether an instruction has been erased.
+    pub fn is_erased(self) -> bool {
+        llvm!(LLVMGetInstructionParent(self.expect(ValueKind::Instruction))).is_null()
+    }
+
+    /// The block that holds an instruction.
+    #[track_caller]
+    pub fn block(self) -> Block<'m> {
+        self.module.block(llvm!(LLVMGetInstructionParent(self.expect(ValueKind::Instruction))))
+    }
+
+    /// The function that holds an instruction or parameter.
+    pub fn parent(self) -> Value<'m> {
+        match self.kind() {
+            ValueKind::Argument => self.module.value(llvm!(LLVMGetParamParent(self.raw))),
+            _ => self.block().function(),
+        }
+    }
+
+    /// The next instruction of the block.
+    pub fn next(self) -> Option<Value<'m>> {
+        self.block();
+        self.module.maybe_value(llvm!(LLVMGetNextInstruction(self.raw)))
+    }
+
+    /// The previous instruction of the block.
+    pub fn previous(self) -> Option<Value<'m>> {
+        self.block();
+        self.module.maybe_value(llvm!(LLVMGetPreviousInstruction(self.raw)))
+    }
+
+    /// Removes an instruction. Whatever still uses it gets `poison`.
+    pub fn erase(self) {
+        if self.is_erased() {
+            return;
+        }
+        if !self.ty().is_void() {
+            self.replace_uses(self.ty().poison());
+        }
+        for index in 0..llvm!(LLVMGetNumOperands(self.raw)) as u32 {
+            llvm!(LLVMSetOperand(self.raw, index, null_mut()));
+        }
+        llvm!(LLVMInstructionRemoveFromParent(self.raw));
+        self.module.erased.borrow_mut().push(self.raw);
+    }
+
+    /// Erases an instruction, and gives its users and its name to `other`.
+    #[track_caller]
+    pub fn replace_with(self, other: Value<'_>) {
+        let name = self.name();
+        if !self.ty().is_void() {
+            self.replace_uses(other);
+        }
+        self.erase();
+        if other.is_instruction() && other.name().is_empty() {
+            other.set_name(&name);
+        }
+    }
+
+    /// Whether this is a `call`, `invoke` or `callbr`.
+    pub fn is_call(self) -> bool {
+        matches!(self.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr))
+    }
+
+    #[track_caller]
+    fn call(self) -> Ref {
+        self.one_of(&[Opcode::Call, Opcode::Invoke, Opcode::CallBr])
+    }
+
+    /// What a call calls: a function, a pointer, or inline assembly.
+    #[track_caller]
+    pub fn callee(self) -> Value<'m> {
+        self.module.value(llvm!(LLVMGetCalledValue(self.call())))
+    }
+
+    /// The function that this calls, if it is a call and names one.
+    pub fn called_function(self) -> Option<Value<'m>> {
+        self.is_call().then(|| self.callee()).filter(|callee| callee.is_function())
+    }
+
+    /// The signature that a call assumes.
+    pub fn call_signature(self) -> Type<'m> {
+        self.module.ty(llvm!(LLVMGetCalledFunctionType(self.call())))
+    }
+
+    /// A call's arguments.
+    pub fn arguments(self) -> Vec<Value<'m>> {
+        self.operands().take(llvm!(LLVMGetNumArgOperands(self.call())) as usize).collect()
+    }
+
+    /// Removes a `call`'s claim that the callee does not touch the caller's stack.
+    pub fn clear_tail_call(self) {
+        llvm!(LLVMSetTailCallKind(self.one_of(&[Opcode::Call]), 0));
+    }
+
+    /// A phi's values, each with the block that it comes from.
+    pub fn incoming(self) -> Vec<(Value<'m>, Block<'m>)> {
+        let entry = |index| {
+            (
+                self.module.value(llvm!(LLVMGetIncomingValue(self.raw, index))),
+                self.module.block(llvm!(LLVMGetIncomingBlock(self.raw, index))),
+            )
+        };
+        (0..llvm!(LLVMCountIncoming(self.one_of(&[Opcode::Phi])))).map(entry).collect()
+    }
+
+    /// Adds an entry to a phi.
+    pub fn add_incoming(self, value: Value<'_>, from: Block<'_>) {
+        let (mut value, mut from) = (value.raw, from.raw);
+        llvm!(LLVMAddIncoming(self.one_of(&[Opcode::Phi]), &mut value, &mut from, 1));
+    }
+
+    /// Adds a case to a `switch`.
+    pub fn add_case(self, value: Value<'_>, target: Block<'_>) {
+        llvm!(LLVMAddCase(
+            self.one_of(&[Opcode::Switch]),
+            value.expect(ValueKind::Int),
+            target.raw
+        ));
+    }
+
+    /// The type that an `alloca` makes room for.
+    pub fn allocated_type(self) -> Type<'m> {
+        self.module.ty(llvm!(LLVMGetAllocatedType(self.one_of(&[Opcode::Alloca]))))
+    }
+
+    /// The type that a `getelementptr` indexes.
+    pub fn indexed_type(self) -> Type<'m> {
+        self.module.ty(llvm!(LLVMGetGEPSourceElementType(self.one_of(&[Opcode::GetElementPtr]))))
+    }
+
+    fn aligned(self) -> Ref {
+        use Opcode::{Alloca, AtomicRmw, CmpXchg, Load, Store};
+        match self.kind() {
+            ValueKind::Variable => self.raw,
+            _ => self.one_of(&[Alloca, Load, Store, AtomicRmw, CmpXchg]),
+        }
+    }
+
+    /// The alignment of a variable (0 if it gives none), an `alloca` or an access.
+    pub fn align(self) -> u32 {
+        llvm!(LLVMGetAlignment(self.aligned()))
+    }
+
+    /// Sets the alignment of a variable, an `alloca` or an access.
+    pub fn set_align(self, align: u32) {
+        assert!(align.is_power_of_two(), "{align} is no alignment");
+        llvm!(LLVMSetAlignment(self.aligned(), align));
+    }
+
+    /// How an instruction is ordered; for a `cmpxchg`, the stronger of its two orderings.
+    pub fn ordering(self) -> Ordering {
+        use Opcode::{AtomicRmw, CmpXchg, Fence, Load, Store};
+        match self.opcode() {
+            Some(Load | Store | AtomicRmw | Fence) => llvm!(LLVMGetOrdering(self.raw)).into(),
+            Some(CmpXchg) => {
+                let success = llvm!(LLVMGetCmpXchgSuccessOrdering(self.raw));
+                let failure = llvm!(LLVMGetCmpXchgFailureOrdering(self.raw));
+                match (success.into(), failure.into()) {
+                    (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+                    _ => success.max(failure).into(),
+                }
+            }
+            _ => Ordering::NotAtomic,
+        }
+    }
+
+    /// Makes an atomic access promise atomicity alone.
+    pub fn relax(self) {
+        use Opcode::{AtomicRmw, CmpXchg, Load, Store};
+        let relaxed = Ordering::Relaxed as u32;
+        if self.is(CmpXchg) {
+            llvm!(LLVMSetCmpXchgSuccessOrdering(self.raw, relaxed));
+            llvm!(LLVMSetCmpXchgFailureOrdering(self.raw, relaxed));
+        } else {
+            llvm!(LLVMSetOrdering(self.one_of(&[Load, Store, AtomicRmw]), relaxed));
+        }
+    }
+
+    /// What an `atomicrmw` computes.
+    pub fn atomic_op(self) -> AtomicOp {
+        llvm!(LLVMGetAtomicRMWBinOp(self.one_of(&[Opcode::AtomicRmw]))).into()
+    }
+
+    /// Whether a load or store is volatile.
+    pub fn is_volatile(self) -> bool {
+        llvm!(LLVMGetVolatile(self.one_of(&[Opcode::Load, Opcode::Store]))) != 0
+    }
+
+    /// Whether a `landingpad` stops an exception, as against cleaning up or ending the program.
+    pub fn catches(self) -> bool {
+        (0..llvm!(LLVMGetNumClauses(self.one_of(&[Opcode::LandingPad]))))
+            .any(|index| self.module.value(llvm!(LLVMGetClause(self.raw, index))).ty().is_pointer())
+    }
+}

@@ -1,0 +1,59 @@
+//! Sizes, alignments and offsets.
+
+use crate::sys::{Ref, c_string, llvm};
+use crate::{Machine, Type, TypeKind};
+
+/// A data layout.
+pub struct Layout(Ref);
+
+impl Layout {
+    /// `text` always comes from LLVM, which aborts on a malformed one.
+    pub(crate) fn parse(text: &str) -> Layout {
+        let text = c_string(text);
+        Layout(llvm!(LLVMCreateTargetData(text.as_ptr())))
+    }
+
+    /// The layout of `machine`.
+    pub fn of(machine: &Machine) -> Layout {
+        Layout::parse(machine.layout_text())
+    }
+
+    /// Bytes from one element of an array of `ty` to the next.
+    pub fn size(&self, ty: Type<'_>) -> u64 {
+        assert!(ty.is_sized(), "{ty} has no size");
+        llvm!(LLVMABISizeOfType(self.0, ty.raw))
+    }
+
+    /// Bytes that a store of `ty` may write.
+    pub fn store_size(&self, ty: Type<'_>) -> u64 {
+        assert!(ty.is_sized(), "{ty} has no size");
+        llvm!(LLVMStoreSizeOfType(self.0, ty.raw))
+    }
+
+    /// The alignment of `ty`, in bytes.
+    pub fn align(&self, ty: Type<'_>) -> u32 {
+        assert!(ty.is_sized(), "{ty} has no size");
+        llvm!(LLVMABIAlignmentOfType(self.0, ty.raw))
+    }
+
+    /// Where member `index` of a struct, array or vector starts.
+    pub fn offset(&self, ty: Type<'_>, index: u32) -> u64 {
+        if ty.kind() != TypeKind::Struct {
+            return u64::from(index) * self.size(ty.member(0));
+        }
+        assert!(u64::from(index) < ty.len(), "{ty} has no field {index}");
+        llvm!(LLVMOffsetOfElement(self.0, ty.raw, index))
+    }
+
+    /// Whether pointers have 64 bits and the low byte comes first.
+    pub fn is_64_bit_little_endian(&self) -> bool {
+        const LITTLE_ENDIAN: u32 = 1;
+        llvm!(LLVMPointerSize(self.0)) == 8 && llvm!(LLVMByteOrder(self.0)) == LITTLE_ENDIAN
+    }
+}
+
+impl Drop for Layout {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeTargetData(self.0));
+    }
+}

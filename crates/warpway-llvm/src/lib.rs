@@ -1,0 +1,66 @@
+//! LLVM, loaded at run time from the Rust toolchain and reached through its C API.
+//!
+//! This crate knows nothing about kernels or targets. It gives the compiler three things:
+//!
+//! - **Errors are values.** Every context has a diagnostic handler, so LLVM never prints and
+//!   exits. What LLVM does not report (its reader on some corrupt bitcode, a back end's fatal
+//!   error) still ends the process, which is why untrusted input is compiled in a worker.
+//! - **Handles borrow their module.** Whatever frees IR (passes, linking) takes `&mut Module`, and
+//!   [`Value::erase`] only detaches, so an instruction's handle never dangles. The one exception
+//!   is LLVM's own: replacing a global rebuilds the constants that mention it, so handles to those
+//!   must be fetched again.
+//! - **Kinds are checked.** Asking a load for its callee panics; in the C API it is undefined.
+
+mod attribute;
+mod block;
+mod builder;
+mod constant;
+mod context;
+mod debug;
+mod global;
+mod instruction;
+mod layout;
+mod library;
+mod machine;
+mod module;
+mod sys;
+mod types;
+mod value;
+
+pub use attribute::{Attribute, Place};
+pub use block::Block;
+pub use builder::Builder;
+pub use context::Context;
+pub use debug::{DebugType, Frame, Location};
+pub use global::Linkage;
+pub use instruction::{AtomicOp, Opcode, Ordering, Predicate};
+pub use layout::Layout;
+pub use library::Llvm;
+pub use machine::{FileKind, Machine};
+pub use module::Module;
+pub use types::{Type, TypeKind};
+pub use value::{Value, ValueKind};
+
+/// Something that LLVM could not do.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No usable LLVM library.
+    #[error("{0}; set WARPWAY_LLVM to a shared library of LLVM 21 or 22")]
+    Library(String),
+    /// Text or bitcode that is not a module.
+    #[error("{0}")]
+    Read(String),
+    /// A module that breaks LLVM's rules.
+    #[error("invalid IR: {0}")]
+    Invalid(String),
+    /// Modules that cannot be joined.
+    #[error("cannot link: {0}")]
+    Link(String),
+    /// A pass pipeline that failed.
+    #[error("LLVM's passes failed: {0}")]
+    Passes(String),
+    /// A back end that is missing, or that refused a module.
+    #[error("LLVM's back end failed: {0}")]
+    BackEnd(String),
+}

@@ -1,0 +1,97 @@
+//! Finds and loads the LLVM library.
+
+use std::ffi::c_char;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use crate::Error;
+use crate::sys::{API, Api, borrowed, llvm};
+
+const SUPPORTED: [u32; 2] = [21, 22];
+const BACK_ENDS: [&str; 3] = ["X86", "NVPTX", "AMDGPU"];
+
+static LOADED: OnceLock<Llvm> = OnceLock::new();
+static FATAL: OnceLock<fn(&str) -> !> = OnceLock::new();
+
+/// The LLVM library of this process. There is one, and it is never unloaded.
+#[derive(Debug)]
+pub struct Llvm {
+    path: PathBuf,
+    version: [u32; 3],
+}
+
+impl Llvm {
+    /// The library that `WARPWAY_LLVM` names, else the one in the toolchain at `sysroot`.
+    pub fn locate(sysroot: impl FnOnce() -> Result<PathBuf, String>) -> Result<PathBuf, Error> {
+        if let Some(path) = std::env::var_os("WARPWAY_LLVM").filter(|path| !path.is_empty()) {
+            return Ok(path.into());
+        }
+        let folder = sysroot().map_err(Error::Library)?.join("lib");
+        // Beside the library lies a linker script with a similar name, a few bytes long.
+        std::fs::read_dir(&folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM"))
+            .filter_map(|entry| Some((std::fs::metadata(entry.path()).ok()?.len(), entry.path())))
+            .max()
+            .map(|(_, path)| path)
+            .ok_or_else(|| Error::Library(format!("{} has no shared LLVM", folder.display())))
+    }
+
+    /// Loads the library at `path`, unless one is loaded already.
+    pub fn load(path: &Path) -> Result<&'static Llvm, Error> {
+        static LOADING: Mutex<()> = Mutex::new(());
+        let _alone = LOADING.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some(loaded) = LOADED.get() {
+            return Ok(loaded);
+        }
+        let refuse = |why: String| Error::Library(format!("cannot use {}: {why}", path.display()));
+        // SAFETY: LLVM's initialisers only set up its own state. Its symbols stay local.
+        let library = unsafe { libloading::Library::new(path) }.map_err(|error| {
+            refuse(std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
+        })?;
+        let library: &'static _ = Box::leak(Box::new(library));
+        let api = Api::resolve(library).map_err(|name| refuse(format!("it lacks {name}")))?;
+        let [mut major, mut minor, mut patch] = [0; 3];
+        // SAFETY: the three pointers are to live integers.
+        unsafe { (api.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
+        if !SUPPORTED.contains(&major) {
+            return Err(refuse(format!("it is LLVM {major}")));
+        }
+        for back_end in BACK_ENDS {
+            for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
+                let name = format!("LLVMInitialize{back_end}{part}");
+                // SAFETY: these take and return nothing. A missing back end is reported on use.
+                if let Ok(initialize) = unsafe { library.get::<extern "C" fn()>(name.as_bytes()) } {
+                    initialize();
+                }
+            }
+        }
+        API.get_or_init(|| api);
+        Ok(LOADED.get_or_init(|| Llvm { path: path.to_owned(), version: [major, minor, patch] }))
+    }
+
+    /// Where the library was loaded from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Major, minor and patch version.
+    pub fn version(&self) -> [u32; 3] {
+        self.version
+    }
+
+    /// Has `handler` end the process when LLVM meets an error that it cannot return from.
+    /// Only the first call has an effect.
+    pub fn on_fatal_error(&self, handler: fn(&str) -> !) {
+        extern "C" fn forward(reason: *const c_char) {
+            if let Some(handler) = FATAL.get() {
+                handler(borrowed(reason).trim_end());
+            }
+        }
+        if FATAL.set(handler).is_ok() {
+            llvm!(LLVMInstallFatalErrorHandler(forward));
+        }
+    }
+}

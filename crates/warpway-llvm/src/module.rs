@@ -1,0 +1,234 @@
+//! A module: its symbols, its text and bitcode, linking, and pass pipelines.
+
+use std::cell::RefCell;
+use std::iter::successors;
+use std::ptr::null_mut;
+
+use crate::sys::{NO_NAME, Ref, borrowed, c_string, llvm, owned, take_buffer};
+use crate::{Context, Error, Layout, Machine, Type, Value};
+
+/// An LLVM module.
+pub struct Module {
+    pub(crate) raw: Ref,
+    context: Context,
+    /// Instructions and blocks that were erased, kept until no handle to them can exist.
+    pub(crate) erased: RefCell<Vec<Ref>>,
+    pub(crate) erased_blocks: RefCell<Vec<Ref>>,
+}
+
+impl Module {
+    pub(crate) fn adopt(context: &Context, raw: Ref) -> Module {
+        let (erased, erased_blocks) = Default::default();
+        Module { raw, context: context.clone(), erased, erased_blocks }
+    }
+
+    /// The context that the module belongs to.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    pub(crate) fn value(&self, raw: Ref) -> Value<'_> {
+        self.maybe_value(raw).expect("LLVM returned a value")
+    }
+
+    pub(crate) fn maybe_value(&self, raw: Ref) -> Option<Value<'_>> {
+        (!raw.is_null()).then_some(Value { raw, module: self })
+    }
+
+    fn list(&self, first: Ref, next: impl Fn(Ref) -> Ref) -> Vec<Value<'_>> {
+        successors(self.maybe_value(first), |last| self.maybe_value(next(last.raw))).collect()
+    }
+
+    /// Every function, declared or defined.
+    pub fn functions(&self) -> Vec<Value<'_>> {
+        self.list(llvm!(LLVMGetFirstFunction(self.raw)), |last| llvm!(LLVMGetNextFunction(last)))
+    }
+
+    /// Every function that has a body.
+    pub fn definitions(&self) -> Vec<Value<'_>> {
+        let mut functions = self.functions();
+        functions.retain(|function| !function.is_declaration());
+        functions
+    }
+
+    /// Every instruction of every function.
+    pub fn instructions(&self) -> Vec<Value<'_>> {
+        self.functions().into_iter().flat_map(Value::instructions).collect()
+    }
+
+    /// Every global variable.
+    pub fn variables(&self) -> Vec<Value<'_>> {
+        self.list(llvm!(LLVMGetFirstGlobal(self.raw)), |last| llvm!(LLVMGetNextGlobal(last)))
+    }
+
+    /// Every alias.
+    pub fn aliases(&self) -> Vec<Value<'_>> {
+        let first = llvm!(LLVMGetFirstGlobalAlias(self.raw));
+        self.list(first, |last| llvm!(LLVMGetNextGlobalAlias(last)))
+    }
+
+    /// Every function, variable and alias.
+    pub fn symbols(&self) -> Vec<Value<'_>> {
+        [self.functions(), self.variables(), self.aliases()].concat()
+    }
+
+    /// The function called `name`.
+    pub fn function(&self, name: &str) -> Option<Value<'_>> {
+        let (start, length) = (name.as_ptr().cast(), name.len());
+        self.maybe_value(llvm!(LLVMGetNamedFunctionWithLength(self.raw, start, length)))
+    }
+
+    /// The global variable called `name`.
+    pub fn variable(&self, name: &str) -> Option<Value<'_>> {
+        let (start, length) = (name.as_ptr().cast(), name.len());
+        self.maybe_value(llvm!(LLVMGetNamedGlobalWithLength(self.raw, start, length)))
+    }
+
+    /// Adds a function without a body. If `name` is taken, LLVM appends a number.
+    pub fn add_function(&self, name: &str, ty: Type<'_>) -> Value<'_> {
+        ty.expect_function();
+        let function = self.value(llvm!(LLVMAddFunction(self.raw, NO_NAME, ty.raw)));
+        function.set_name(name);
+        function
+    }
+
+    /// The function called `name`, declared with type `ty` if there is none.
+    pub fn declare(&self, name: &str, ty: Type<'_>) -> Value<'_> {
+        self.function(name).unwrap_or_else(|| self.add_function(name, ty))
+    }
+
+    /// The intrinsic called `name`, for the given overloaded types.
+    pub fn intrinsic(&self, name: &str, overloads: &[Type<'_>]) -> Value<'_> {
+        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        assert!(id != 0, "LLVM has no intrinsic {name}");
+        let mut types: Vec<_> = overloads.iter().map(|ty| ty.raw).collect();
+        let (start, count) = (types.as_mut_ptr(), types.len());
+        self.value(llvm!(LLVMGetIntrinsicDeclaration(self.raw, id, start, count)))
+    }
+
+    /// Adds a global variable without an initialiser.
+    pub fn add_variable(&self, name: &str, ty: Type<'_>, address_space: u32) -> Value<'_> {
+        let raw = llvm!(LLVMAddGlobalInAddressSpace(self.raw, ty.raw, NO_NAME, address_space));
+        self.value(raw).set_name(name);
+        self.value(raw)
+    }
+
+    /// The target triple, which may be empty.
+    pub fn triple(&self) -> String {
+        borrowed(llvm!(LLVMGetTarget(self.raw)))
+    }
+
+    /// The data layout's description, which may be empty.
+    pub fn layout_text(&self) -> String {
+        borrowed(llvm!(LLVMGetDataLayoutStr(self.raw)))
+    }
+
+    /// Sizes and offsets under the module's data layout.
+    pub fn layout(&self) -> Layout {
+        Layout::parse(&self.layout_text())
+    }
+
+    /// Gives the module the triple and data layout of `machine`, changing nothing else.
+    pub fn retarget(&self, machine: &Machine) {
+        let (triple, layout) = (c_string(machine.triple()), c_string(machine.layout_text()));
+        llvm!(LLVMSetTarget(self.raw, triple.as_ptr()));
+        llvm!(LLVMSetDataLayout(self.raw, layout.as_ptr()));
+    }
+
+    /// Names the module and its source file.
+    pub fn set_name(&self, name: &str) {
+        llvm!(LLVMSetModuleIdentifier(self.raw, name.as_ptr().cast(), name.len()));
+        llvm!(LLVMSetSourceFileName(self.raw, name.as_ptr().cast(), name.len()));
+    }
+
+    /// Removes assembly that stands outside every function.
+    pub fn clear_assembly(&self) {
+        llvm!(LLVMSetModuleInlineAsm2(self.raw, NO_NAME, 0));
+    }
+
+    /// Removes all debug information.
+    pub fn strip_debug_info(&mut self) {
+        self.free_erased();
+        llvm!(LLVMStripModuleDebugInfo(self.raw));
+    }
+
+    /// The module as LLVM text.
+    pub fn to_text(&self) -> String {
+        owned(llvm!(LLVMPrintModuleToString(self.raw)))
+    }
+
+    /// The module as bitcode.
+    pub fn to_bitcode(&self) -> Vec<u8> {
+        take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.raw)))
+    }
+
+    /// Checks the module against LLVM's rules.
+    pub fn verify(&self) -> Result<(), Error> {
+        const RETURN_STATUS: u32 = 2;
+        let mut message = null_mut();
+        let failed = llvm!(LLVMVerifyModule(self.raw, RETURN_STATUS, &mut message)) != 0;
+        let message = owned(message);
+        if failed { Err(Error::Invalid(message.trim_end().to_owned())) } else { Ok(()) }
+    }
+
+    /// Moves `other` into this module. Its `linkonce_odr` definitions come only if they are used.
+    pub fn link(&mut self, mut other: Module) -> Result<(), Error> {
+        assert_eq!(self.context.raw(), other.context.raw(), "linked modules share a context");
+        self.free_erased();
+        other.free_erased();
+        let source = std::mem::replace(&mut other.raw, null_mut());
+        let failed = llvm!(LLVMLinkModules2(self.raw, source)) != 0;
+        self.context.check(failed, Error::Link)
+    }
+
+    /// Runs a pipeline, written as for `opt -passes`, with the cost model of `machine`.
+    pub fn run_passes(&mut self, pipeline: &str, machine: Option<&Machine>) -> Result<(), Error> {
+        self.free_erased();
+        let options = llvm!(LLVMCreatePassBuilderOptions());
+        let vectorize = i32::from(machine.is_some_and(Machine::vectorizes));
+        llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, vectorize));
+        llvm!(LLVMPassBuilderOptionsSetLoopInterleaving(options, vectorize));
+        llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, vectorize));
+        llvm!(LLVMPassBuilderOptionsSetLoopUnrolling(options, i32::from(machine.is_some())));
+        let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |it| it.raw));
+        let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+        if !error.is_null() {
+            let message = llvm!(LLVMGetErrorMessage(error));
+            let text = borrowed(message);
+            llvm!(LLVMDisposeErrorMessage(message));
+            return Err(Error::Passes(text));
+        }
+        self.context.check(false, Error::Passes)
+    }
+
+    pub(crate) fn free_erased(&mut self) {
+        for instruction in self.erased.take() {
+            llvm!(LLVMDeleteInstruction(instruction));
+        }
+        // The C API frees a block only while it is in a function.
+        let blocks = self.erased_blocks.take();
+        if !blocks.is_empty() {
+            let holder = self.add_function("", self.void().function(&[])).raw;
+            for block in blocks {
+                llvm!(LLVMAppendExistingBasicBlock(holder, block));
+            }
+            llvm!(LLVMDeleteFunction(holder));
+        }
+    }
+}
+
+impl Clone for Module {
+    fn clone(&self) -> Module {
+        Module::adopt(&self.context, llvm!(LLVMCloneModule(self.raw)))
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if !self.raw.is_null() {
+            self.free_erased();
+            llvm!(LLVMDisposeModule(self.raw));
+        }
+    }
+}

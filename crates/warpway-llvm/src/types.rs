@@ -1,0 +1,209 @@
+//! Types.
+
+use std::fmt;
+
+use crate::Module;
+use crate::sys::{Ref, llvm, owned};
+
+/// A type. Equal types are the same object.
+#[derive(Clone, Copy)]
+pub struct Type<'m> {
+    pub(crate) raw: Ref,
+    pub(crate) module: &'m Module,
+}
+
+/// The kinds of type that the compiler tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeKind {
+    /// `void`.
+    Void,
+    /// An integer of this many bits.
+    Int(u32),
+    /// An IEEE float of this many bits; 80 is x87's.
+    Float(u32),
+    /// A pointer into this address space.
+    Pointer(u32),
+    /// A struct.
+    Struct,
+    /// An array.
+    Array,
+    /// A vector of fixed length.
+    Vector,
+    /// A function's signature.
+    Function,
+    /// Labels, tokens, metadata, `bfloat` and what belongs to one processor.
+    Other,
+}
+
+impl Module {
+    pub(crate) fn ty(&self, raw: Ref) -> Type<'_> {
+        assert!(!raw.is_null(), "LLVM returned a type");
+        Type { raw, module: self }
+    }
+
+    /// `void`.
+    pub fn void(&self) -> Type<'_> {
+        self.ty(llvm!(LLVMVoidTypeInContext(self.context().raw())))
+    }
+
+    /// The integer type of `bits` bits.
+    pub fn int(&self, bits: u32) -> Type<'_> {
+        self.ty(llvm!(LLVMIntTypeInContext(self.context().raw(), bits)))
+    }
+
+    /// `float`.
+    pub fn float(&self) -> Type<'_> {
+        self.ty(llvm!(LLVMFloatTypeInContext(self.context().raw())))
+    }
+
+    /// `double`.
+    pub fn double(&self) -> Type<'_> {
+        self.ty(llvm!(LLVMDoubleTypeInContext(self.context().raw())))
+    }
+
+    /// `ptr`.
+    pub fn ptr(&self) -> Type<'_> {
+        self.ptr_in(0)
+    }
+
+    /// A pointer into `address_space`.
+    pub fn ptr_in(&self, address_space: u32) -> Type<'_> {
+        self.ty(llvm!(LLVMPointerTypeInContext(self.context().raw(), address_space)))
+    }
+
+    /// `[count x i8]`.
+    pub fn bytes(&self, count: u64) -> Type<'_> {
+        self.int(8).array(count)
+    }
+
+    /// A struct with ordinary padding.
+    pub fn struct_of(&self, fields: &[Type<'_>]) -> Type<'_> {
+        let mut fields: Vec<_> = fields.iter().map(|field| field.raw).collect();
+        let (start, count) = (fields.as_mut_ptr(), fields.len() as u32);
+        self.ty(llvm!(LLVMStructTypeInContext(self.context().raw(), start, count, 0)))
+    }
+}
+
+impl<'m> Type<'m> {
+    /// What kind of type this is.
+    pub fn kind(self) -> TypeKind {
+        match llvm!(LLVMGetTypeKind(self.raw)) {
+            0 => TypeKind::Void,
+            1 => TypeKind::Float(16),
+            2 => TypeKind::Float(32),
+            3 => TypeKind::Float(64),
+            4 => TypeKind::Float(80),
+            5 => TypeKind::Float(128),
+            8 => TypeKind::Int(llvm!(LLVMGetIntTypeWidth(self.raw))),
+            9 => TypeKind::Function,
+            10 => TypeKind::Struct,
+            11 => TypeKind::Array,
+            12 => TypeKind::Pointer(llvm!(LLVMGetPointerAddressSpace(self.raw))),
+            13 => TypeKind::Vector,
+            _ => TypeKind::Other,
+        }
+    }
+
+    /// Whether this is `void`.
+    pub fn is_void(self) -> bool {
+        self.kind() == TypeKind::Void
+    }
+
+    /// Whether this is a pointer.
+    pub fn is_pointer(self) -> bool {
+        matches!(self.kind(), TypeKind::Pointer(_))
+    }
+
+    /// Whether values of the type take a known amount of memory.
+    pub fn is_sized(self) -> bool {
+        llvm!(LLVMTypeIsSized(self.raw)) != 0
+    }
+
+    /// An array of `count` of these.
+    pub fn array(self, count: u64) -> Type<'m> {
+        self.module.ty(llvm!(LLVMArrayType2(self.raw, count)))
+    }
+
+    /// The type of a function that returns this.
+    pub fn function(self, parameters: &[Type<'_>]) -> Type<'m> {
+        self.signature(parameters, false)
+    }
+
+    /// The type of a function that returns this, and that may take further arguments.
+    pub fn signature(self, parameters: &[Type<'_>], variadic: bool) -> Type<'m> {
+        let mut parameters: Vec<_> = parameters.iter().map(|parameter| parameter.raw).collect();
+        let (start, count) = (parameters.as_mut_ptr(), parameters.len() as u32);
+        self.module.ty(llvm!(LLVMFunctionType(self.raw, start, count, variadic.into())))
+    }
+
+    /// The number of members of a struct, array or vector; 0 for other types.
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(self) -> u64 {
+        match self.kind() {
+            TypeKind::Struct => llvm!(LLVMCountStructElementTypes(self.raw)).into(),
+            TypeKind::Array => llvm!(LLVMGetArrayLength2(self.raw)),
+            TypeKind::Vector => llvm!(LLVMGetVectorSize(self.raw)).into(),
+            _ => 0,
+        }
+    }
+
+    /// The type of member `index` of a struct, or of every member of an array or vector.
+    pub fn member(self, index: u32) -> Type<'m> {
+        self.module.ty(match self.kind() {
+            TypeKind::Struct if u64::from(index) < self.len() => {
+                llvm!(LLVMStructGetTypeAtIndex(self.raw, index))
+            }
+            TypeKind::Array | TypeKind::Vector => llvm!(LLVMGetElementType(self.raw)),
+            _ => panic!("{self} has no member {index}"),
+        })
+    }
+
+    /// The element of a vector, or else the type itself.
+    pub fn scalar(self) -> Type<'m> {
+        if self.kind() == TypeKind::Vector { self.member(0) } else { self }
+    }
+
+    /// Whether `test` holds for this type or for any that is nested in it.
+    pub fn any(self, test: &impl Fn(Type<'m>) -> bool) -> bool {
+        test(self)
+            || match self.kind() {
+                TypeKind::Struct => {
+                    (0..self.len() as u32).any(|index| self.member(index).any(test))
+                }
+                TypeKind::Array | TypeKind::Vector => self.member(0).any(test),
+                _ => false,
+            }
+    }
+
+    pub(crate) fn expect_function(self) {
+        assert_eq!(self.kind(), TypeKind::Function, "{self} is not a signature");
+    }
+
+    /// What a signature returns.
+    pub fn result(self) -> Type<'m> {
+        self.expect_function();
+        self.module.ty(llvm!(LLVMGetReturnType(self.raw)))
+    }
+
+    /// The fixed parameters of a signature.
+    pub fn parameters(self) -> Vec<Type<'m>> {
+        self.expect_function();
+        let mut types = vec![std::ptr::null_mut(); llvm!(LLVMCountParamTypes(self.raw)) as usize];
+        llvm!(LLVMGetParamTypes(self.raw, types.as_mut_ptr()));
+        types.into_iter().map(|raw| self.module.ty(raw)).collect()
+    }
+
+    /// Whether a signature takes further arguments.
+    pub fn is_variadic(self) -> bool {
+        self.expect_function();
+        llvm!(LLVMIsFunctionVarArg(self.raw)) != 0
+    }
+}
+
+impl fmt::Display for Type<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&owned(llvm!(LLVMPrintTypeToString(self.raw))))
+    }
+}
+
+crate::value::identity!(Type);

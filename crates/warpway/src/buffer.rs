@@ -1,0 +1,116 @@
+//! Typed device memory.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::drivers::Memory;
+use crate::{Device, Element, Error, Result};
+
+/// An array in a device's memory.
+pub struct Buffer<T> {
+    memory: Memory,
+    device: Device,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl Device {
+    /// A buffer that holds a copy of `values`.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(values.len())?;
+        buffer.write(values)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` values whose bytes are all zero. For a type of which zeros are no value,
+    /// or may not be, this does not compile: use [`Device::filled`].
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        const { assert!(T::ZEROABLE, "zeros may be no value of this type: use `Device::filled`") };
+        self.allocate(len)
+    }
+
+    /// A buffer of `len` copies of `value`.
+    pub fn filled<T: Element>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        let buffer = self.allocate::<T>(len)?;
+        let (memory, total) = (&buffer.memory, len * size_of::<T>());
+        let mut done = total.min(size_of::<T>());
+        // SAFETY: `value` has `done` bytes, and the buffer is ours alone.
+        unsafe { memory.write(0, (&raw const value).cast(), done)? };
+        while done < total {
+            let count = done.min(total - done);
+            memory.copy_from(done, memory, 0, count)?;
+            done += count;
+        }
+        Ok(buffer)
+    }
+
+    /// Zeroed memory, which the caller must fill with values before anything reads it.
+    pub(crate) fn allocate<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        let bytes = len as u128 * size_of::<T>() as u128;
+        let memory = Memory::new(self.driver(), bytes, align_of::<T>())?;
+        Ok(Buffer { memory, device: self.clone(), len, elements: PhantomData })
+    }
+}
+
+impl<T: Element> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device that holds the buffer.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Waits for the device, as [`Device::synchronize`] does, and copies the elements to the host.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.download(0, self.len)
+    }
+
+    /// Copies `len` elements from `start`, which the caller has checked.
+    pub(crate) fn download(&self, start: usize, len: usize) -> Result<Vec<T>> {
+        self.device.synchronize()?;
+        let (mut values, bytes) = (Vec::<T>::new(), len * size_of::<T>());
+        values
+            .try_reserve_exact(len)
+            .map_err(|_| Error::OutOfMemory { bytes: bytes as u128, device: "the host".into() })?;
+        // SAFETY: the vector has room, and a buffer only ever holds values of its type.
+        unsafe {
+            self.memory.read(start * size_of::<T>(), values.as_mut_ptr().cast(), bytes)?;
+            values.set_len(len);
+        }
+        Ok(values)
+    }
+
+    /// Replaces the elements, after the launches that are under way.
+    pub fn write(&mut self, values: &[T]) -> Result<()> {
+        if values.len() != self.len {
+            let why = format!("cannot write {} values to a buffer of {}", values.len(), self.len);
+            return Err(Error::Invalid(why));
+        }
+        // SAFETY: `values` has this many bytes, and nothing else borrows the buffer.
+        unsafe { self.memory.write(0, values.as_ptr().cast(), size_of_val(values)) }
+    }
+
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.memory
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Buffer<{}> of {} on {}",
+            std::any::type_name::<T>(),
+            self.len,
+            self.device.name()
+        )
+    }
+}

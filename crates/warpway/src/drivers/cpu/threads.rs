@@ -1,0 +1,99 @@
+//! Sharing a launch's groups among the cores.
+//!
+//! The pool is our own, for its large stacks. The caller waits on a condition variable and not
+//! through rayon, which would have it run other jobs while it holds its device's lock.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+/// The stack that a kernel may take from the calling thread, whose own is unknown.
+const CALLER_STACK: u64 = 32 << 10;
+const POOL_STACK: u64 = 64 << 20;
+/// Room on a thread's stack for what is not the kernel.
+const SPARE_STACK: usize = 1 << 20;
+
+static COUNT: LazyLock<usize> = LazyLock::new(|| {
+    let chosen = std::env::var("WARPWAY_THREADS").ok().and_then(|count| count.parse().ok());
+    chosen.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+});
+
+pub(super) fn count() -> usize {
+    *COUNT
+}
+
+fn pool(stack: u64) -> Result<Arc<ThreadPool>> {
+    static POOL: Mutex<Option<(u64, Arc<ThreadPool>)>> = Mutex::new(None);
+    let mut current = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, pool)) = current.as_ref().filter(|(size, _)| *size >= stack) {
+        return Ok(pool.clone());
+    }
+    let stack = stack.max(POOL_STACK);
+    let builder =
+        ThreadPoolBuilder::new().num_threads(count()).thread_name(|at| format!("warpway-{at}"));
+    let pool = builder.stack_size((stack as usize).saturating_add(SPARE_STACK)).build().map_err(
+        |error| {
+            Error::Limit(format!(
+                "cannot start threads with {stack} bytes of stack ({error}); see WARPWAY_STACK_SIZE"
+            ))
+        },
+    )?;
+    Ok(current.insert((stack, Arc::new(pool))).1.clone())
+}
+
+struct Job<F> {
+    run: F,
+    total: u64,
+    next: AtomicU64,
+    done: Mutex<u64>,
+    finished: Condvar,
+}
+
+impl<F: Fn(u32, Range<u64>)> Job<F> {
+    /// Takes ranges until none is left: long ones first, then ever shorter, to end together.
+    fn work(&self, worker: u32) {
+        let end = |start: u64| start + ((self.total - start) / (8 * count() as u64)).max(1);
+        let advance = |start| (start < self.total).then(|| end(start));
+        let mut mine = 0;
+        while let Ok(start) = self.next.fetch_update(Relaxed, Relaxed, advance) {
+            (self.run)(worker, start..end(start));
+            mine += end(start) - start;
+        }
+        let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += mine;
+        if *done == self.total {
+            self.finished.notify_one();
+        }
+    }
+}
+
+/// Calls `run` with a worker's number and a range, on `stack` bytes of stack, until the ranges have
+/// covered `0..total`. No call starts or goes on after this returns.
+pub(super) fn share(
+    total: u64,
+    stack: u64,
+    run: impl Fn(u32, Range<u64>) + Send + Sync + 'static,
+) -> Result<()> {
+    let job =
+        Arc::new(Job { run, total, next: 0.into(), done: 0.into(), finished: Condvar::new() });
+    let caller_works = stack <= CALLER_STACK;
+    let helpers = u32::from(caller_works)..total.min(count() as u64) as u32;
+    if !helpers.is_empty() {
+        let pool = pool(stack)?;
+        for worker in helpers {
+            let job = job.clone();
+            pool.spawn(move || job.work(worker));
+        }
+    }
+    if caller_works {
+        job.work(0);
+    }
+    let done = job.done.lock().unwrap_or_else(PoisonError::into_inner);
+    drop(job.finished.wait_while(done, |done| *done < total));
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! The types that can lie in device memory.
+
+use std::marker::PhantomData;
+use std::num::{NonZero, Saturating, Wrapping};
+use std::sync::atomic;
+
+/// A type whose bytes mean the same on every device. Derive it for your own types.
+///
+/// # Safety
+///
+/// A value must hold no address that safe code can follow, and [`Element::ZEROABLE`] must be true
+/// only if all-zero bytes are a value.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot lie in device memory",
+    note = "elements hold no references or pointers; for a type of your own, `#[derive(Clone, Copy, warpway::Element)]`"
+)]
+pub unsafe trait Element: Copy + Send + Sync + 'static {
+    /// Whether all-zero bytes are a value, as [`Device::zeros`](crate::Device::zeros) requires.
+    const ZEROABLE: bool;
+}
+
+/// An element that work items can update together, through
+/// [`Buffer::atomic`](crate::Buffer::atomic).
+///
+/// # Safety
+///
+/// `Atomic` must have the size, alignment and values of `Self`, and allow only atomic changes.
+pub unsafe trait AtomicElement: Element {
+    /// How a kernel sees the element.
+    type Atomic: Sync + 'static;
+}
+
+macro_rules! elements {
+    ($([$($parameters:tt)*] $ty:ty => $zeroable:expr;)*) => {$(
+        // SAFETY: each type listed holds only numbers and other elements.
+        unsafe impl<$($parameters)*> Element for $ty {
+            const ZEROABLE: bool = $zeroable;
+        }
+    )*};
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        elements! { [] $ty => true; [] NonZero<$ty> => false; }
+    )*};
+}
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        elements! {
+            [$first: Element, $($rest: Element),*] ($first, $($rest),*)
+                => $first::ZEROABLE $(&& $rest::ZEROABLE)*;
+        }
+        tuples!($($rest)*);
+    };
+}
+
+integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+tuples!(A B C D E F G H I J K L);
+elements! {
+    [] () => true;
+    [] bool => true;
+    [] char => true;
+    [] f32 => true;
+    [] f64 => true;
+    [] std::cmp::Ordering => true;
+    [] std::time::Duration => true;
+    [T: Element, const N: usize] [T; N] => N == 0 || T::ZEROABLE;
+    [T: Element] Option<T> => false;
+    [T: Element, E: Element] Result<T, E> => false;
+    [T: Element] Wrapping<T> => T::ZEROABLE;
+    [T: Element] Saturating<T> => T::ZEROABLE;
+    [T: Element] std::cmp::Reverse<T> => T::ZEROABLE;
+    [T: ?Sized + Send + Sync + 'static] PhantomData<T> => true;
+}
+
+macro_rules! atomics {
+    ($($ty:ty => $atomic:ty),*) => {$(
+        // SAFETY: each pair listed has one representation on 64-bit hosts.
+        unsafe impl AtomicElement for $ty {
+            type Atomic = $atomic;
+        }
+
+        // SAFETY: as above.
+        unsafe impl crate::State for $atomic {
+            type Value = $ty;
+        }
+    )*};
+}
+
+atomics!(
+    bool => atomic::AtomicBool, u8 => atomic::AtomicU8, u16 => atomic::AtomicU16,
+    u32 => atomic::AtomicU32, u64 => atomic::AtomicU64, usize => atomic::AtomicUsize,
+    i8 => atomic::AtomicI8, i16 => atomic::AtomicI16, i32 => atomic::AtomicI32,
+    i64 => atomic::AtomicI64, isize => atomic::AtomicIsize
+);

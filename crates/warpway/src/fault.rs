@@ -1,0 +1,118 @@
+//! Turning a fault record into the message that the host would have printed.
+
+use std::mem::offset_of;
+
+use warpway_device::abi::{self, END_OF_PIECE};
+use warpway_image::{Image, Parameter, Report};
+
+use crate::drivers::Memory;
+use crate::raw::{Argument, Program};
+use crate::session::Loaded;
+use crate::{Device, Error, Fault, Grid, Result};
+
+/// The host's copy of a record.
+pub(crate) struct Record(Box<abi::Fault>);
+
+/// Reads the record, if an item has claimed it, and frees it for the next launch.
+pub(crate) fn take(memory: &Memory) -> Result<Option<Record>> {
+    if memory.read_bytes(0, 4)? == [0; 4] {
+        return Ok(None);
+    }
+    let mut record = Box::<abi::Fault>::new_uninit();
+    // SAFETY: the memory holds a record, of which any bytes are a value.
+    let record = unsafe {
+        memory.read(0, record.as_mut_ptr().cast(), size_of::<abi::Fault>())?;
+        record.assume_init()
+    };
+    memory.zero(0, offset_of!(abi::Fault, text))?;
+    Ok(Some(Record(record)))
+}
+
+impl Record {
+    pub(crate) fn kernel(&self) -> usize {
+        self.0.kernel as usize
+    }
+
+    pub(crate) fn explain(mut self, kernel: &Loaded) -> Fault {
+        let site = kernel.build.sites.get(self.0.site as usize);
+        let mut location = site.and_then(|site| site.location.clone());
+        let mut message = match site.map(|site| &site.report) {
+            Some(Report::Text(template)) => fill(template, &self.0.words),
+            Some(Report::Recorded) => {
+                let (place, message) = self.formatted();
+                location = Some(place);
+                message
+            }
+            Some(&Report::Reporter(case)) => match self.report(&kernel.image, case) {
+                Err(Error::Fault(fault)) => {
+                    location = fault.location.or(location);
+                    fault.message
+                }
+                Err(error) => format!("(the message could not be formatted: {error})"),
+                Ok(()) => "(the message could not be formatted)".into(),
+            },
+            None => "(a kernel wrote over the fault record)".into(),
+        };
+        const CUT: &str = " [cut short]";
+        if self.0.length as usize >= abi::Fault::TEXT && !message.ends_with(CUT) {
+            message += CUT;
+        }
+        let [item, group] =
+            [self.0.item, self.0.group].map(|position| position.map(|at| at as usize));
+        Fault { message, location, kernel: kernel.image.name.clone(), item, group }
+    }
+
+    /// The location and message of a panic that was formatted into the record.
+    fn formatted(&self) -> (String, String) {
+        let text = &self.0.text[..abi::Fault::TEXT.min(self.0.length as usize)];
+        let mut pieces = text.splitn(2, |&byte| byte == END_OF_PIECE).map(String::from_utf8_lossy);
+        let file = pieces.next().unwrap_or_default();
+        let location = match (self.0.words[0] >> 32, self.0.words[0] as u32) {
+            (line, 0) => format!("{file}:{line}"),
+            (line, column) => format!("{file}:{line}:{column}"),
+        };
+        (location, pieces.next().unwrap_or_default().into_owned())
+    }
+
+    /// Has the image's reporter repeat the panic on the CPU. The answer is its fault.
+    fn report(&mut self, image: &Image, case: u32) -> Result<()> {
+        let reporter = Image {
+            key: None,
+            name: image.name.clone(),
+            parameters: vec![
+                Parameter::Copied(size_of::<abi::Fault>() as u64, 8),
+                Parameter::Int(32),
+            ],
+            statics: Vec::new(),
+            builds: image.reporter.iter().cloned().collect(),
+            reporter: None,
+        };
+        let device = Device::open_named("cpu")?;
+        device.set_stack_size(1 << 20)?;
+        device.set_heap_size(16 << 20)?;
+        // SAFETY: the reporter comes from the same image as the kernel, and reads only the record.
+        unsafe {
+            let arguments = [Argument::bytes_of(&*self.0), Argument::int(case.into(), 32)];
+            Program::load(&device, reporter)?.launch(Grid::items([1]), &arguments)
+        }
+    }
+}
+
+/// Puts the words in place of `{0}` to `{3}`.
+fn fill(template: &str, words: &[u64]) -> String {
+    let fill = |part: &str| {
+        let step = |text: String, (index, word): (usize, &u64)| {
+            text.replace(&format!("{{{index}}}"), &word.to_string())
+        };
+        words.iter().take(4).enumerate().fold(part.to_owned(), step)
+    };
+    template.split("{{").map(fill).collect::<Vec<_>>().join("{")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_template_takes_words_and_escaped_braces() {
+        assert_eq!(super::fill("{1} of {0}, {{0} {4}", &[7, 8, 9, 10, 11]), "8 of 7, {0} {4}");
+    }
+}

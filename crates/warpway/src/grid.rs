@@ -1,0 +1,130 @@
+//! The shape of a launch.
+
+use crate::{Error, Result};
+
+/// The work items of a launch, in one to three dimensions, and how they form groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    items: [usize; 3],
+    group: Option<[usize; 3]>,
+    /// The kernel checks its own bounds, so a device may add items to fill the last groups.
+    guarded: bool,
+}
+
+/// A grid as a driver runs it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Geometry {
+    pub(crate) items: [u64; 3],
+    pub(crate) group_size: [u64; 3],
+    pub(crate) group_count: [u64; 3],
+}
+
+fn widen<const N: usize>(extent: [usize; N]) -> [usize; 3] {
+    const { assert!(N >= 1 && N <= 3, "a grid has one to three dimensions") };
+    std::array::from_fn(|dimension| extent.get(dimension).copied().unwrap_or(1))
+}
+
+impl Grid {
+    /// Exactly these items, in groups of a size that the device picks.
+    pub fn items<const N: usize>(items: [usize; N]) -> Grid {
+        Grid { items: widen(items), group: None, guarded: false }
+    }
+
+    /// `count` groups of `size` items.
+    pub fn groups<const N: usize>(count: [usize; N], size: [usize; N]) -> Grid {
+        let items = std::array::from_fn(|at| count[at].saturating_mul(size[at]));
+        Grid::items::<N>(items).in_groups_of(size)
+    }
+
+    /// The same items in groups of `size`, which must divide them in each dimension.
+    pub fn in_groups_of<const N: usize>(self, size: [usize; N]) -> Grid {
+        Grid { group: Some(widen(size)), ..self }
+    }
+
+    pub(crate) fn guarded<const N: usize>(items: [usize; N]) -> Grid {
+        Grid { guarded: true, ..Grid::items(items) }
+    }
+
+    /// Settles the groups. `preferred` gives a good group size for a number of items.
+    pub(crate) fn resolve(self, preferred: impl FnOnce(u64, bool) -> u64) -> Result<Geometry> {
+        let items = self.items.map(|extent| extent as u64);
+        let total = items.iter().try_fold(1u64, |total, &extent| total.checked_mul(extent));
+        let total = total.ok_or_else(|| {
+            Error::Limit(format!("a grid of {items:?} items is past the limit of 2^64"))
+        })?;
+        let group_size = match self.group {
+            Some(size) => {
+                if (0..3).any(|at| size[at] == 0 || !self.items[at].is_multiple_of(size[at])) {
+                    let why = format!("groups of {size:?} items do not divide a grid of {items:?}");
+                    return Err(Error::Invalid(why));
+                }
+                size.map(|extent| extent as u64)
+            }
+            None => {
+                let mut room = preferred(total, self.guarded).max(1);
+                // A third dimension has a low limit on GPUs, and gains nothing.
+                [0, 1, 2].map(|at| {
+                    let most = if at == 2 { 1 } else { room.min(items[at]).max(1) };
+                    let fits = |&size: &u64| self.guarded || items[at].is_multiple_of(size);
+                    let size = (1..=most).rev().find(fits).unwrap_or(1);
+                    room /= size;
+                    size
+                })
+            }
+        };
+        let group_count = [0, 1, 2].map(|at| items[at].div_ceil(group_size[at]));
+        Ok(Geometry { items, group_size, group_count })
+    }
+}
+
+impl From<usize> for Grid {
+    fn from(items: usize) -> Grid {
+        Grid::items([items])
+    }
+}
+
+impl<const N: usize> From<[usize; N]> for Grid {
+    fn from(items: [usize; N]) -> Grid {
+        Grid::items(items)
+    }
+}
+
+impl Geometry {
+    pub(crate) fn groups(&self) -> u64 {
+        self.group_count.iter().product()
+    }
+
+    pub(crate) fn items_in_group(&self) -> u64 {
+        self.group_size.iter().fold(1, |total, &extent| total.saturating_mul(extent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn groups(grid: Grid) -> ([u64; 3], [u64; 3]) {
+        let geometry = grid.resolve(|_, _| 256).unwrap();
+        (geometry.group_size, geometry.group_count)
+    }
+
+    #[test]
+    fn an_exact_grid_gets_groups_that_divide_it() {
+        assert_eq!(groups(Grid::items([1000])), ([250, 1, 1], [4, 1, 1]));
+        assert_eq!(groups(Grid::items([257])), ([1, 1, 1], [257, 1, 1]));
+        assert_eq!(groups(Grid::items([20, 30, 2])), ([20, 10, 1], [1, 3, 2]));
+    }
+
+    #[test]
+    fn a_guarded_grid_is_rounded_up() {
+        assert_eq!(groups(Grid::guarded([(1 << 33) + 1])), ([256, 1, 1], [(1 << 25) + 1, 1, 1]));
+    }
+
+    #[test]
+    fn groups_that_do_not_divide_are_an_error() {
+        for size in [0, 256] {
+            let error = Grid::items([1000]).in_groups_of([size]).resolve(|_, _| 1).unwrap_err();
+            assert!(error.to_string().contains("do not divide"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! What can be passed to a kernel, and how the kernel sees it.
+//!
+//! An input has a [`Shape`], a type without lifetimes that names it in both builds of a program.
+//! The host flattens an input into arguments; the compiler reads the shape's [`Layout`] to declare
+//! the same parameters, and the device turns them back into a view.
+
+use std::marker::PhantomData;
+
+use crate::raw::Argument;
+use crate::{AtomicElement, Buffer, Device, Element, Result};
+
+/// What a launch can pass to a closure: `()`, a `&Buffer<T>`, [`Buffer::atomic`], or a tuple of
+/// these.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel",
+    note = "pass `()`, a `&Buffer<T>` or a tuple of them; capture plain values with `move`"
+)]
+pub trait Input {
+    #[doc(hidden)]
+    type Shape: Shape;
+
+    #[doc(hidden)]
+    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()>;
+}
+
+/// How a kernel sees the input `I`: `&[T]` for a `&Buffer<T>`, and a tuple for a tuple.
+pub type View<'a, I> = <<I as Input>::Shape as Shape>::View<'a>;
+
+/// The arguments of a launch so far. No other crate can name this, so none can add an input.
+pub struct Arguments<'a, S> {
+    pub(crate) device: &'a Device,
+    pub(crate) list: Vec<Argument<'a>>,
+    shape: PhantomData<S>,
+}
+
+impl<'a, S> Arguments<'a, S> {
+    pub(crate) fn of<I: Input<Shape = S>>(device: &'a Device, input: &'a I) -> Result<Self> {
+        let mut arguments = Arguments { device, list: Vec::new(), shape: PhantomData };
+        input.flatten(&mut arguments)?;
+        Ok(arguments)
+    }
+
+    /// Adds `len` elements of `buffer` from `start`, as an address and a length.
+    pub(crate) fn push<T: Element>(
+        &mut self,
+        buffer: &'a Buffer<T>,
+        start: usize,
+        len: usize,
+    ) -> Result<()> {
+        self.device.check_same(buffer.device())?;
+        self.list.extend([Argument::buffer_at(buffer, start), Argument::int(len as u64, 64)]);
+        Ok(())
+    }
+
+    /// Adds a part of this input.
+    pub(crate) fn push_input<I: Input>(&mut self, input: &'a I) -> Result<()> {
+        self.list.extend(Arguments::of(self.device, input)?.list);
+        Ok(())
+    }
+}
+
+/// The device's side of an input.
+pub trait Shape: 'static {
+    /// What the kernel gets.
+    type View<'a>;
+    /// The parameters that carry it.
+    const LAYOUT: Layout;
+
+    /// Builds the view from the kernel's parameters, and steps past those that it takes.
+    ///
+    /// # Safety
+    ///
+    /// `words` must point to the words that [`Shape::LAYOUT`] describes.
+    unsafe fn view<'a>(words: &mut *const *mut u8) -> Self::View<'a>;
+}
+
+/// A tree of parameters. The compiler reads this from constants, so its form is fixed.
+#[repr(C)]
+pub struct Layout {
+    kind: Kind,
+    size: usize,
+    align: usize,
+    parts: *const Layout,
+    count: usize,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u64)]
+pub(crate) enum Kind {
+    /// The parts, in order.
+    Group = 0,
+    /// One word: the address of a copy of the value.
+    Value = 1,
+    /// Two words, address and length, of memory that nothing writes during the launch.
+    Read = 2,
+    /// The same, of memory that no other parameter reaches.
+    Write = 3,
+    /// The same, with no promise.
+    Atomic = 4,
+}
+
+impl Layout {
+    pub(crate) const fn of<T>(kind: Kind) -> Layout {
+        Layout {
+            kind,
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            parts: std::ptr::null(),
+            count: 0,
+        }
+    }
+
+    pub(crate) const fn group(parts: &'static [Layout]) -> Layout {
+        Layout { kind: Kind::Group, size: 0, align: 1, parts: parts.as_ptr(), count: parts.len() }
+    }
+
+    /// The kind, size and alignment of each leaf, for a fingerprint.
+    pub(crate) fn describe(&self, numbers: &mut Vec<u64>) {
+        match self.kind {
+            // SAFETY: these are the two halves of a `&'static [Layout]`.
+            Kind::Group => unsafe { std::slice::from_raw_parts(self.parts, self.count) }
+                .iter()
+                .for_each(|part| part.describe(numbers)),
+            kind => numbers.extend([kind as u64, self.size as u64, self.align as u64]),
+        }
+    }
+}
+
+/// Takes the next word of a kernel's parameters.
+///
+/// # Safety
+///
+/// There must be one.
+#[inline(always)]
+pub(crate) unsafe fn next_word(words: &mut *const *mut u8) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        *words = words.add(1);
+        words.sub(1).read()
+    }
+}
+
+/// Takes the next two words, as an address and a length.
+///
+/// # Safety
+///
+/// There must be two.
+#[inline(always)]
+pub(crate) unsafe fn next_slice<T>(words: &mut *const *mut u8) -> *mut [T] {
+    // SAFETY: the caller's promise.
+    unsafe { std::ptr::slice_from_raw_parts_mut(next_word(words).cast(), next_word(words).addr()) }
+}
+
+/// The shape of elements that a kernel reads, or if `ATOMIC` updates.
+pub struct Slice<T, const ATOMIC: bool>(PhantomData<T>);
+
+impl<T: 'static, const ATOMIC: bool> Shape for Slice<T, ATOMIC> {
+    type View<'a> = &'a [T];
+    const LAYOUT: Layout = Layout::of::<T>(if ATOMIC { Kind::Atomic } else { Kind::Read });
+
+    #[inline(always)]
+    unsafe fn view<'a>(words: &mut *const *mut u8) -> &'a [T] {
+        // SAFETY: the launch borrows the buffer, and later work on it is queued behind the launch.
+        unsafe { &*next_slice(words) }
+    }
+}
+
+impl<T: Element> Input for &Buffer<T> {
+    type Shape = Slice<T, false>;
+
+    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+        arguments.push(self, 0, self.len())
+    }
+}
+
+/// A buffer that a kernel sees as atomics.
+pub struct Atomic<'a, T>(&'a mut Buffer<T>);
+
+impl<T: AtomicElement> Buffer<T> {
+    /// The buffer as an input that all work items can update: a `Buffer<u32>` is seen as
+    /// `&[AtomicU32]`.
+    pub fn atomic(&mut self) -> Atomic<'_, T> {
+        Atomic(self)
+    }
+}
+
+impl<T: AtomicElement> Input for Atomic<'_, T> {
+    type Shape = Slice<T::Atomic, true>;
+
+    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+        arguments.push(self.0, 0, self.0.len())
+    }
+}
+
+macro_rules! tuples {
+    (@one $($name:ident)*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        impl<$($name: Shape),*> Shape for ($($name,)*) {
+            type View<'a> = ($($name::View<'a>,)*);
+            const LAYOUT: Layout = Layout::group(&[$($name::LAYOUT),*]);
+
+            #[inline(always)]
+            unsafe fn view<'a>(words: &mut *const *mut u8) -> Self::View<'a> {
+                // SAFETY: a group's words are those of its parts, in order.
+                unsafe { ($($name::view(words),)*) }
+            }
+        }
+
+        #[allow(unused_variables, non_snake_case)]
+        impl<$($name: Input),*> Input for ($($name,)*) {
+            type Shape = ($($name::Shape,)*);
+
+            fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+                let ($($name,)*) = self;
+                $(arguments.push_input($name)?;)*
+                Ok(())
+            }
+        }
+    };
+    () => { tuples!(@one); };
+    ($first:ident $($rest:ident)*) => {
+        tuples!(@one $first $($rest)*);
+        tuples!($($rest)*);
+    };
+}
+tuples!(A B C D E F G H I J K L M N O P);

@@ -1,0 +1,100 @@
+//! Launching stored images, with arguments that are checked only for size.
+//!
+//! This is how `warpway run` launches kernels from any language.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub use warpway_image::{Image, Parameter};
+
+use crate::session::Loaded;
+use crate::{Buffer, Device, Element, Grid, Result};
+
+/// An image that is ready to run on one device.
+pub struct Program {
+    device: Device,
+    loaded: Arc<Loaded>,
+}
+
+/// An argument of [`Program::launch`].
+#[derive(Clone, Copy, Debug)]
+pub struct Argument<'a> {
+    pub(crate) value: Value,
+    pub(crate) owner: Option<&'a Device>,
+    borrow: PhantomData<&'a ()>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Value {
+    /// Something of up to 64 bits, and the parameter that it fits.
+    Word(u64, Parameter),
+    /// Host memory, which may hold padding.
+    Bytes(*const u8, usize),
+}
+
+impl<'a> Argument<'a> {
+    fn new(value: Value) -> Argument<'a> {
+        Argument { value, owner: None, borrow: PhantomData }
+    }
+
+    /// The address of a buffer.
+    pub fn buffer<T: Element>(buffer: &'a Buffer<T>) -> Argument<'a> {
+        Argument::buffer_at(buffer, 0)
+    }
+
+    pub(crate) fn buffer_at<T: Element>(buffer: &'a Buffer<T>, start: usize) -> Argument<'a> {
+        let address = buffer.memory().address() + (start * size_of::<T>()) as u64;
+        let value = Value::Word(address, Parameter::Pointer);
+        Argument { owner: Some(buffer.device()), ..Argument::new(value) }
+    }
+
+    /// The low `bits` bits of `value`.
+    pub fn int(value: u64, bits: u32) -> Argument<'a> {
+        Argument::new(Value::Word(value, Parameter::Int(bits)))
+    }
+
+    /// A `float`.
+    pub fn f32(value: f32) -> Argument<'a> {
+        Argument::new(Value::Word(value.to_bits().into(), Parameter::Float(32)))
+    }
+
+    /// A `double`.
+    pub fn f64(value: f64) -> Argument<'a> {
+        Argument::new(Value::Word(value.to_bits(), Parameter::Float(64)))
+    }
+
+    /// A struct, or anything else of the parameter's size, by value.
+    pub fn bytes_of<T: ?Sized>(value: &'a T) -> Argument<'a> {
+        Argument::new(Value::Bytes((&raw const *value).cast(), size_of_val(value)))
+    }
+}
+
+impl Program {
+    /// Prepares the build of `image` that suits `device`.
+    ///
+    /// # Safety
+    ///
+    /// The image must be one that Warpway's compiler wrote: on the CPU it is run as it stands.
+    pub unsafe fn load(device: &Device, image: Image) -> Result<Program> {
+        Ok(Program { device: device.clone(), loaded: device.session().load(image)? })
+    }
+
+    /// Queues a launch.
+    ///
+    /// # Safety
+    ///
+    /// The kernel must stay within its buffers, leave only values of their types in them, and
+    /// have no data race, within itself or with other threads that use those buffers.
+    pub unsafe fn launch(&self, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
+        for owner in arguments.iter().filter_map(|argument| argument.owner) {
+            self.device.check_same(owner)?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.device.session().launch(&self.loaded, grid, arguments) }
+    }
+}
+
+/// The target whose builds `device` runs, as `WARPWAY_TARGETS` spells it.
+pub fn target_of(device: &Device) -> String {
+    device.driver().target()
+}

@@ -1,0 +1,279 @@
+//! What a device keeps between launches, whatever its driver: loaded kernels, the fault record,
+//! the heap, printed output and statics. Each is made when a kernel first needs it.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use warpway_device::abi::{self, slot};
+use warpway_image::{Build, Image, Parameter};
+
+use crate::drivers::{Driver, Executable, Launch, Memory};
+use crate::output::Output;
+use crate::raw::{Argument, Value};
+use crate::settings::Settings;
+use crate::{Error, Grid, Result, fault};
+
+/// How many copies of large arguments may wait for their launches to end.
+const MOST_COPIES: usize = 64;
+
+/// A kernel on a device.
+pub(crate) struct Loaded {
+    pub(crate) image: Image,
+    pub(crate) build: Build,
+    /// Its place among the session's kernels, which a fault records.
+    number: usize,
+    executable: Box<dyn Executable>,
+}
+
+pub(crate) struct Session {
+    driver: Arc<dyn Driver>,
+    settings: Settings,
+    kernels: Vec<Arc<Loaded>>,
+    pub(crate) closures: HashMap<TypeId, Arc<Loaded>>,
+    pub(crate) statics: HashMap<[u8; 16], Memory>,
+    fault: Option<Memory>,
+    heap: Option<Memory>,
+    output: Option<Output>,
+    copies: Vec<Memory>,
+    /// Whether a kernel that can fault, or one that prints, was launched since the last wait.
+    may_have_faulted: bool,
+    may_have_printed: bool,
+}
+
+impl Session {
+    pub(crate) fn new(driver: Arc<dyn Driver>, settings: Settings) -> Session {
+        Session {
+            driver,
+            settings,
+            kernels: Vec::new(),
+            closures: HashMap::new(),
+            statics: HashMap::new(),
+            fault: None,
+            heap: None,
+            output: None,
+            copies: Vec::new(),
+            may_have_faulted: false,
+            may_have_printed: false,
+        }
+    }
+
+    pub(crate) fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> Result<()> {
+        self.driver.wait()?;
+        change(&mut self.settings);
+        self.heap = None;
+        Ok(())
+    }
+
+    pub(crate) fn load(&mut self, mut image: Image) -> Result<Arc<Loaded>> {
+        let Some(best) = self.driver.best_build(&image) else {
+            let built: Vec<_> = image.builds.iter().map(|build| build.target.as_str()).collect();
+            return Err(Error::NotBuilt(format!(
+                "`{}` was built for {}, which {} cannot run; add `{}` to WARPWAY_TARGETS or to \
+                 `[package.metadata.warpway] targets`",
+                image.name,
+                built.join(", "),
+                self.driver.name(),
+                self.driver.target(),
+            )));
+        };
+        let build = std::mem::take(&mut image.builds).swap_remove(best);
+        let executable = self.driver.load(&build)?;
+        let kernel = Arc::new(Loaded { image, build, number: self.kernels.len(), executable });
+        self.kernels.push(kernel.clone());
+        Ok(kernel)
+    }
+
+    /// The memory of a static, and whether it is new.
+    pub(crate) fn static_memory(
+        &mut self,
+        id: [u8; 16],
+        size: usize,
+        align: usize,
+    ) -> Result<(&Memory, bool)> {
+        Ok(match self.statics.entry(id) {
+            Entry::Occupied(entry) => (entry.into_mut(), false),
+            Entry::Vacant(entry) => {
+                (entry.insert(Memory::new(&self.driver, size as u128, align)?), true)
+            }
+        })
+    }
+
+    /// The words of [`slot`] for one launch.
+    fn state(&mut self, kernel: &Loaded) -> Result<Vec<u64>> {
+        let mut state = vec![0; slot::STATICS as usize];
+        let mut set = |slot: u32, word: u64| state[slot as usize] = word;
+        set(slot::KERNEL, kernel.number as u64);
+        set(slot::STACK_SIZE, self.settings.stack_size as u64);
+        if !kernel.build.sites.is_empty() {
+            let record = made(&mut self.fault, || {
+                Memory::new(&self.driver, size_of::<abi::Fault>() as u128, 8)
+            })?;
+            set(slot::FAULT, record.address());
+            self.may_have_faulted = true;
+        }
+        if kernel.build.needs.heap {
+            let size = self.settings.heap_size.min(1 << 47).next_multiple_of(abi::Heap::SPAN);
+            let header = abi::Heap::header_size(size);
+            let allocate = || Memory::new(&self.driver, (header + size) as u128, abi::Heap::SPAN);
+            let heap = made(&mut self.heap, allocate).map_err(|error| {
+                Error::Limit(format!("{error} for the device heap; lower WARPWAY_HEAP_SIZE"))
+            })?;
+            // Items that faulted, or leaked, have left blocks behind.
+            heap.zero(0, header)?;
+            set(slot::HEAP, heap.address());
+            set(slot::HEAP_SIZE, size as u64);
+        }
+        if kernel.build.needs.output {
+            let output =
+                made(&mut self.output, || Output::new(&self.driver, self.settings.output_size))?;
+            set(slot::OUTPUT, output.address());
+            self.may_have_printed = true;
+        }
+        for item in &kernel.image.statics {
+            let (memory, new) =
+                self.static_memory(item.id, item.initial.len(), item.align as usize)?;
+            if new {
+                memory.write_bytes(0, &item.initial)?;
+            }
+            state.push(memory.address());
+        }
+        Ok(state)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Program::launch`](crate::raw::Program::launch).
+    pub(crate) unsafe fn launch(
+        &mut self,
+        kernel: &Loaded,
+        grid: Grid,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        let limit = kernel.build.needs.group_limit.unwrap_or(u64::MAX);
+        let preferred =
+            |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
+        let geometry = grid.resolve(preferred)?;
+        if geometry.items_in_group() > limit {
+            return Err(Error::Limit(format!(
+                "a group of {} items is past the launch bound of `{}`, {limit}",
+                geometry.items_in_group(),
+                kernel.image.name
+            )));
+        }
+        if self.copies.len() >= MOST_COPIES {
+            self.driver.wait()?;
+            self.copies.clear();
+        }
+        let values = self.bind(&kernel.image, arguments)?;
+        if geometry.groups() == 0 {
+            return Ok(());
+        }
+        let pointer = |value: &Value| match value {
+            Value::Word(word, _) => (&raw const *word).cast(),
+            Value::Bytes(start, _) => *start,
+        };
+        let arguments: Vec<*const u8> = values.iter().map(pointer).collect();
+        let launch = Launch { geometry, arguments: &arguments, state: &self.state(kernel)? };
+        // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
+        unsafe { kernel.executable.launch(&launch)? };
+        if self.driver.is_synchronous() { self.wait() } else { Ok(()) }
+    }
+
+    /// Matches arguments with parameters. Values of no size have no place in the result.
+    fn bind(&mut self, image: &Image, arguments: &[Argument<'_>]) -> Result<Vec<Value>> {
+        let Image { name, parameters, .. } = image;
+        if arguments.len() != parameters.len() {
+            let (takes, given) = (parameters.len(), arguments.len());
+            return Err(Error::Invalid(format!(
+                "`{name}` takes {takes} arguments, but got {given}"
+            )));
+        }
+        let mut values = Vec::with_capacity(arguments.len());
+        for (index, (argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
+            match (argument.value, parameter) {
+                (Value::Bytes(_, 0), Parameter::Bytes(0, _)) => {}
+                (Value::Word(_, fits), _) if fits == parameter => values.push(argument.value),
+                (Value::Bytes(start, size), Parameter::Copied(expected, align))
+                    if size as u64 == expected =>
+                {
+                    let copy = Memory::new(&self.driver, size as u128, align as usize)?;
+                    // SAFETY: the argument borrows `size` bytes, and the memory is new.
+                    unsafe { copy.write(0, start, size)? };
+                    values.push(Value::Word(copy.address(), Parameter::Pointer));
+                    self.copies.push(copy);
+                }
+                (Value::Bytes(_, size), _) if size_by_value(parameter) == Some(size as u64) => {
+                    values.push(argument.value);
+                }
+                (value, _) => {
+                    let given = describe(match value {
+                        Value::Word(_, fits) => fits,
+                        Value::Bytes(_, size) => Parameter::Bytes(size as u64, 1),
+                    });
+                    let takes = describe(parameter);
+                    let why =
+                        format!("argument {index} of `{name}` must be {takes}, but is {given}");
+                    return Err(Error::Invalid(why));
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    pub(crate) fn wait(&mut self) -> Result<()> {
+        self.driver.wait()?;
+        self.copies.clear();
+        if let Some(output) =
+            self.output.as_ref().filter(|_| std::mem::take(&mut self.may_have_printed))
+        {
+            output.show()?;
+        }
+        if let Some(memory) =
+            self.fault.as_ref().filter(|_| std::mem::take(&mut self.may_have_faulted))
+            && let Some(record) = fault::take(memory)?
+        {
+            return Err(match self.kernels.get(record.kernel()) {
+                Some(kernel) => Error::Fault(Box::new(record.explain(kernel))),
+                None => Error::Driver("a kernel wrote over the fault record".into()),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Shows what was printed, and a fault that no call was left to return.
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Err(error) = self.wait() {
+            eprintln!("warpway: {} was dropped with an error pending: {error}", self.driver.name());
+        }
+    }
+}
+
+fn made<T>(place: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    Ok(match place {
+        Some(value) => value,
+        None => place.insert(make()?),
+    })
+}
+
+fn size_by_value(parameter: Parameter) -> Option<u64> {
+    match parameter {
+        Parameter::Int(bits) | Parameter::Float(bits) => Some(bits.div_ceil(8).into()),
+        Parameter::Bytes(size, _) => Some(size),
+        Parameter::Pointer | Parameter::Copied(..) => None,
+    }
+}
+
+fn describe(parameter: Parameter) -> String {
+    match parameter {
+        Parameter::Pointer => "a buffer".into(),
+        Parameter::Int(bits) => format!("an integer of {bits} bits"),
+        Parameter::Float(bits) => format!("a float of {bits} bits"),
+        Parameter::Bytes(size, _) | Parameter::Copied(size, _) => {
+            format!("a value of {size} bytes")
+        }
+    }
+}

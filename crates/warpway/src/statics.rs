@@ -1,0 +1,140 @@
+//! Statics that live on the device.
+
+use std::any::TypeId;
+use std::mem::MaybeUninit;
+use std::ops::Deref;
+
+use crate::linked::id_bytes;
+use crate::{Device, Element, Result};
+
+/// Declares statics that are device state.
+///
+/// Each device has its own copy, which starts with the value given, lasts from launch to launch,
+/// and is the same for all kernels. Kernels use it like any static; the host uses
+/// [`Device::read`] and [`Device::write`].
+///
+/// ```no_run
+/// use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+///
+/// warpway::device_static! {
+///     static HITS: AtomicU32 = 0;
+///     static SCALE: f32 = 1.0;
+/// }
+///
+/// let device = warpway::Device::open()?;
+/// device.write(&SCALE, 0.5)?;
+/// device.tabulate(&mut device.zeros(100)?, (), |i, ()| {
+///     HITS.fetch_add(1, Relaxed);
+///     i as f32 * *SCALE
+/// })?;
+/// assert_eq!(device.read(&HITS)?, 100);
+/// # Ok::<(), warpway::Error>(())
+/// ```
+#[macro_export]
+macro_rules! device_static {
+    ($($(#[$meta:meta])* $visibility:vis static $name:ident: $ty:ty = $value:expr;)*) => {$(
+        $(#[$meta])*
+        $visibility static $name: $crate::DeviceStatic<$ty> = {
+            enum Declaration {}
+            const VALUE: <$ty as $crate::State>::Value = $value;
+            // SAFETY: no other static has this `Declaration`.
+            unsafe { $crate::DeviceStatic::new::<Declaration>(VALUE) }
+        };
+    )*};
+}
+
+/// The type of a device static: a number or an array, which kernels read, or an atomic or an
+/// array of them, which they can also update.
+///
+/// # Safety
+///
+/// `Self` must have the size, alignment and values of `Value`, and change only atomically.
+pub unsafe trait State: Sync + 'static {
+    /// What the host reads and writes.
+    type Value: Element;
+}
+
+macro_rules! plain {
+    ($($ty:ty),*) => {$(
+        // SAFETY: the two types are one.
+        unsafe impl State for $ty {
+            type Value = $ty;
+        }
+    )*};
+}
+plain!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, bool, char);
+
+// SAFETY: an array's representation is that of its elements.
+unsafe impl<T: State, const N: usize> State for [T; N] {
+    type Value = [T::Value; N];
+}
+
+/// A static declared by [`device_static!`]. Using it outside a kernel panics.
+// The compiler reads this from constants, so its form is fixed.
+#[repr(C)]
+pub struct DeviceStatic<T: State> {
+    magic: [u8; 16],
+    id: TypeId,
+    size: usize,
+    align: usize,
+    offset: usize,
+    initial: T::Value,
+}
+
+impl<T: State> DeviceStatic<T> {
+    /// # Safety
+    ///
+    /// No other static may be made with the same `Declaration`.
+    #[doc(hidden)]
+    pub const unsafe fn new<Declaration: 'static>(initial: T::Value) -> DeviceStatic<T> {
+        DeviceStatic {
+            magic: *b"warpway static 1",
+            id: TypeId::of::<Declaration>(),
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            offset: std::mem::offset_of!(Self, initial),
+            initial,
+        }
+    }
+}
+
+impl<T: State> Deref for DeviceStatic<T> {
+    type Target = T;
+
+    #[cfg(warpway_device)]
+    fn deref(&self) -> &T {
+        // SAFETY: the launcher gives the kernel a `T` for each static that it can reach.
+        unsafe { &*warpway_device::builtins::warpway_static((&raw const *self).cast()).cast() }
+    }
+
+    #[cfg(not(warpway_device))]
+    #[track_caller]
+    fn deref(&self) -> &T {
+        panic!("a device static has no value on the host: use `Device::read` and `Device::write`")
+    }
+}
+
+impl Device {
+    /// Waits, as [`Device::synchronize`] does, and returns this device's value of a static.
+    pub fn read<T: State>(&self, state: &DeviceStatic<T>) -> Result<T::Value> {
+        let mut session = self.session();
+        session.wait()?;
+        let Some(memory) = session.statics.get(&id_bytes(state.id)) else {
+            return Ok(state.initial);
+        };
+        let mut value = MaybeUninit::<T::Value>::uninit();
+        // SAFETY: the memory holds a `T`, which has the representation of its value.
+        unsafe {
+            memory.read(0, value.as_mut_ptr().cast(), state.size)?;
+            Ok(value.assume_init())
+        }
+    }
+
+    /// Sets this device's value of a static, after the launches that are under way.
+    pub fn write<T: State>(&self, state: &DeviceStatic<T>, value: T::Value) -> Result<()> {
+        let mut session = self.session();
+        let (memory, _) = session.static_memory(id_bytes(state.id), state.size, state.align)?;
+        // SAFETY: `value` has this size, and no launch starts while the session is held.
+        unsafe { memory.write(0, (&raw const value).cast(), state.size) }
+    }
+}
