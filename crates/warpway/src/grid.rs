@@ -49,8 +49,9 @@ impl Grid {
     pub(crate) fn resolve(self, preferred: impl FnOnce(u64, bool) -> u64) -> Result<Geometry> {
         let items = self.items.map(|extent| extent as u64);
         let total = items.iter().try_fold(1u64, |total, &extent| total.checked_mul(extent));
+        let total = total.filter(|&total| total < 1 << 63);
         let total = total.ok_or_else(|| {
-            Error::Limit(format!("a grid of {items:?} items is past the limit of 2^64"))
+            Error::Limit(format!("a grid of {items:?} items is past the limit of 2^63"))
         })?;
         let group_size = match self.group {
             Some(size) => {

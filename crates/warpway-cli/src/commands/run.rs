@@ -1,0 +1,136 @@
+//! `warpway run`.
+
+use warpway::raw::{Argument, Image, Program};
+use warpway::{Buffer, Device, Grid};
+
+use super::Kernel;
+use super::values::{Number, Value};
+use crate::failure::{Failure, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    kernel: Kernel,
+    /// The work items, as N, XxY or XxYxZ
+    #[arg(long, value_name = "ITEMS", value_parser = extent)]
+    grid: [usize; 3],
+    /// The items of each group, which must divide the grid [default: chosen by the device]
+    #[arg(long, value_name = "ITEMS", value_parser = extent)]
+    group: Option<[usize; 3]>,
+    /// `cpu` or `cuda[:N]` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
+    #[arg(long)]
+    device: Option<String>,
+    /// Print buffer argument K (from 0) afterwards, one value a line; may be repeated
+    #[arg(long, value_name = "K")]
+    print: Vec<usize>,
+    /// Each a scalar (u32:7), a zeroed buffer (u64[256]) or a .npy file
+    #[arg(last = true, value_name = "ARG")]
+    arguments: Vec<String>,
+}
+
+fn extent(text: &str) -> std::result::Result<[usize; 3], String> {
+    let numbers: Vec<_> = text.split(['x', ',']).map(|part| part.trim().parse().ok()).collect();
+    match numbers[..] {
+        [Some(x)] => Ok([x, 1, 1]),
+        [Some(x), Some(y)] => Ok([x, y, 1]),
+        [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
+        _ => Err("expected one to three whole numbers, such as 1024 or 32x32".into()),
+    }
+}
+
+enum Placed {
+    Scalar(Number, Vec<u8>),
+    Buffer(Number, Buffer<u8>),
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<()> {
+    let values =
+        arguments.arguments.iter().map(|text| Value::parse(text)).collect::<Result<Vec<_>>>()?;
+    if let Some(index) =
+        arguments.print.iter().find(|&&it| matches!(values.get(it), None | Some(Value::Scalar(..))))
+    {
+        return Err(Failure::usage(format!(
+            "--print {index}: argument {index} is not a buffer (they count from 0)"
+        )));
+    }
+    let device = arguments.device.as_deref().map_or_else(Device::open, Device::open_named)?;
+    let compiled = arguments.kernel.compile(&warpway::raw::target_of(&device), None)?;
+    let image = Image::from_bytes(&compiled.image)
+        .map_err(|it| warpway_compiler::Error::Internal(it.to_string()))?;
+
+    let place = |value| -> Result<Placed> {
+        Ok(match value {
+            Value::Scalar(number, bytes) => Placed::Scalar(number, bytes),
+            Value::Zeros(number, count) => {
+                Placed::Buffer(number, device.zeros(count.saturating_mul(number.size))?)
+            }
+            Value::Array(number, bytes) => Placed::Buffer(number, device.upload(&bytes)?),
+        })
+    };
+    let placed = values.into_iter().map(place).collect::<Result<Vec<_>>>()?;
+    let passed: Vec<_> = placed.iter().map(pass).collect();
+    let grid = Grid::items(arguments.grid);
+    let grid = arguments.group.map_or(grid, |size| grid.in_groups_of(size));
+    let _guard = crashes::Guard::new();
+    // SAFETY: the image is fresh from the compiler. A kernel from a file is as unchecked as any C
+    // program that the user runs, and this process holds nothing else of theirs.
+    unsafe { Program::load(&device, image)?.launch(grid, &passed)? };
+    device.synchronize()?;
+
+    for &index in &arguments.print {
+        if let Placed::Buffer(number, buffer) = &placed[index] {
+            let lines = buffer
+                .to_vec()?
+                .chunks(number.size)
+                .map(|bytes| number.show(bytes) + "\n")
+                .collect::<String>();
+            super::print(lines.as_bytes())?;
+        }
+    }
+    Ok(())
+}
+
+fn pass(placed: &Placed) -> Argument<'_> {
+    match placed {
+        Placed::Buffer(_, buffer) => Argument::buffer(buffer),
+        Placed::Scalar(number, bytes) => number.argument(bytes),
+    }
+}
+
+/// A kernel that leaves its buffers, or divides by zero, stops the CPU device with a signal.
+mod crashes {
+    const SIGNALS: [libc::c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
+
+    /// While this lives, such a signal ends the program as a kernel's fault does.
+    pub(super) struct Guard;
+
+    extern "C" fn report(_: libc::c_int) {
+        let message =
+            b"error: the kernel faulted: it used an invalid address, or an undefined operation\n";
+        // SAFETY: both calls are allowed in a signal handler.
+        unsafe {
+            libc::write(2, message.as_ptr().cast(), message.len());
+            libc::_exit(3);
+        }
+    }
+
+    fn handle(handler: libc::sighandler_t) {
+        for signal in SIGNALS {
+            // SAFETY: the handler is the default, or `report`.
+            unsafe { libc::signal(signal, handler) };
+        }
+    }
+
+    impl Guard {
+        pub(super) fn new() -> Guard {
+            handle(report as *const () as libc::sighandler_t);
+            Guard
+        }
+    }
+
+    impl Drop for Guard {
+        fn drop(&mut self) {
+            handle(libc::SIG_DFL);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! A command line of rustc's.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// The options that take a value, beside the one-letter ones.
+const LONG: [&str; 21] = [
+    "--cfg",
+    "--check-cfg",
+    "--crate-type",
+    "--crate-name",
+    "--edition",
+    "--emit",
+    "--print",
+    "--out-dir",
+    "--target",
+    "--cap-lints",
+    "--extern",
+    "--sysroot",
+    "--error-format",
+    "--json",
+    "--color",
+    "--diagnostic-width",
+    "--remap-path-prefix",
+    "--allow",
+    "--warn",
+    "--deny",
+    "--forbid",
+];
+const SHORT: [&str; 9] = ["-C", "-Z", "-L", "-l", "-o", "-A", "-W", "-D", "-F"];
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub(super) struct Invocation {
+    pub(super) rustc: PathBuf,
+    /// Each option with its value. Codegen options are named like `-Copt-level`.
+    pub(super) options: Vec<(String, Option<String>)>,
+}
+
+impl Invocation {
+    /// Unless it is not text, which rustc would refuse too.
+    pub(super) fn parse(arguments: &[OsString]) -> Option<Invocation> {
+        let is_rustc =
+            |it: &OsString| Path::new(it).file_name().is_some_and(|name| name == "rustc");
+        let start = usize::from(arguments.get(1).is_some_and(is_rustc));
+        let mut words = Vec::new();
+        for argument in &arguments[start + 1..] {
+            match argument.to_str()?.strip_prefix('@') {
+                Some(file) => {
+                    words.extend(std::fs::read_to_string(file).ok()?.lines().map(String::from))
+                }
+                None => words.push(argument.to_str()?.to_owned()),
+            }
+        }
+        let (mut words, mut options) = (words.into_iter(), Vec::new());
+        while let Some(word) = words.next() {
+            let word =
+                word.replacen("--codegen=", "-C", usize::from(word.starts_with("--codegen=")));
+            let short = SHORT.into_iter().find(|short| word.starts_with(short));
+            let (name, value) = match (short, word.split_once('=')) {
+                _ if word == "--codegen" => ("-C".into(), words.next()),
+                _ if short == Some(&word) || LONG.contains(&&*word) || word == "--force-warn" => {
+                    (word, words.next())
+                }
+                (Some(short), _) => (short.to_owned(), Some(word[2..].to_owned())),
+                (None, Some((name, value))) if name.starts_with("--") => {
+                    (name.to_owned(), Some(value.to_owned()))
+                }
+                (None, _) => (word, None),
+            };
+            options.push(match (name.as_str(), value) {
+                ("-C", Some(setting)) => {
+                    let (key, value) = setting
+                        .split_once('=')
+                        .map_or((&*setting, None), |(key, value)| (key, Some(value)));
+                    (format!("-C{}", key.replace('_', "-")), value.map(String::from))
+                }
+                ("-O", _) => ("-Copt-level".into(), Some("3".into())),
+                (_, value) => (name, value),
+            });
+        }
+        Some(Invocation { rustc: arguments[start].clone().into(), options })
+    }
+
+    /// The words that spell an option.
+    pub(super) fn spell(name: &str, value: Option<&str>) -> Vec<String> {
+        match value {
+            Some(value) if SHORT.contains(&name) => vec![name.into(), value.into()],
+            Some(value) => vec![format!("{name}={value}")],
+            None => vec![name.into()],
+        }
+    }
+
+    /// Every value of an option. One that is given without a value counts as `yes`.
+    pub(super) fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.options
+            .iter()
+            .filter(move |(it, _)| it == name)
+            .map(|(_, value)| value.as_deref().unwrap_or("yes"))
+    }
+
+    pub(super) fn last<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        self.all(name).last()
+    }
+
+    fn has_type(&self, wanted: &[&str]) -> bool {
+        self.all("--crate-type").flat_map(|list| list.split(',')).any(|it| wanted.contains(&it))
+    }
+
+    /// `cargo check` does not, and neither do cargo's questions.
+    pub(super) fn generates_code(&self) -> bool {
+        let links = self.all("--emit").flat_map(|list| list.split(',')).any(|it| it == "link");
+        links && ["--crate-name", "--out-dir"].iter().all(|name| self.last(name).is_some())
+    }
+
+    pub(super) fn is_library(&self) -> bool {
+        self.last("--test").is_none() && self.has_type(&["lib", "rlib", "dylib"])
+    }
+
+    /// A test without a harness has neither a type nor `--test`.
+    pub(super) fn is_program(&self) -> bool {
+        self.last("--test").is_some()
+            || self.last("--crate-type").is_none()
+            || self.has_type(&["bin", "cdylib"])
+    }
+
+    /// The crate's root file.
+    pub(super) fn source(&self) -> Option<&Path> {
+        self.options
+            .iter()
+            .find(|(name, _)| !name.starts_with('-'))
+            .map(|(name, _)| Path::new(name))
+    }
+
+    /// Whether `debug-assertions` and `overflow-checks` are on. Unless given, they follow the
+    /// optimisation level.
+    pub(super) fn checks(&self) -> (bool, bool) {
+        let switch =
+            |name| self.last(name).map(|value| matches!(value, "y" | "yes" | "on" | "true"));
+        let assertions = switch("-Cdebug-assertions")
+            .unwrap_or(matches!(self.last("-Copt-level"), None | Some("0")));
+        (assertions, switch("-Coverflow-checks").unwrap_or(assertions))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Invocation {
+        Invocation::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>()).unwrap()
+    }
+
+    #[test]
+    fn every_spelling_of_an_option_is_understood() {
+        let invocation = parse(
+            "clippy-driver /bin/rustc a=b.rs -C opt_level=1 -Ccodegen-units=2 --codegen lto --cfg a=\"b\" -L x=y --edition=2024",
+        );
+        assert_eq!(invocation.rustc, Path::new("/bin/rustc"));
+        assert_eq!(invocation.source(), Some(Path::new("a=b.rs")));
+        let words: Vec<_> = invocation
+            .options
+            .iter()
+            .flat_map(|(name, value)| Invocation::spell(name, value.as_deref()))
+            .collect();
+        assert_eq!(
+            words.join(" "),
+            "a=b.rs -Copt-level=1 -Ccodegen-units=2 -Clto --cfg=a=\"b\" -L x=y --edition=2024"
+        );
+    }
+
+    #[test]
+    fn checks_follow_the_optimisation_level() {
+        assert_eq!(parse("rustc").checks(), (true, true));
+        assert_eq!(parse("rustc -O").checks(), (false, false));
+        assert_eq!(parse("rustc -C opt-level=3 -C overflow-checks").checks(), (false, true));
+        assert_eq!(
+            parse("rustc -C opt-level=s -C debug-assertions=on -C overflow-checks=off").checks(),
+            (true, false)
+        );
+    }
+}

@@ -1,0 +1,166 @@
+//! Compiles a program's kernels, into an object for its link.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{env, fs};
+
+use object::write::Object;
+use object::{Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, elf};
+use warpway_compiler::{Job, Program, RustKernel, Source, Toolchain};
+
+use super::in_parallel;
+use super::record::Record;
+use crate::failure::{Failure, Result};
+
+const DEFAULT_TARGETS: [&str; 2] = ["cpu", "ptx"];
+
+/// A program must be linked again when one of these changes.
+pub(super) const VARIABLES: [&str; 3] = ["WARPWAY_TARGETS", "WARPWAY_DUMP", "WARPWAY_LLVM"];
+
+pub(super) struct Settings {
+    targets: Vec<String>,
+    dump: Option<PathBuf>,
+    /// A program must be linked again when one of these changes, too.
+    pub(super) files: Vec<PathBuf>,
+}
+
+impl Settings {
+    pub(super) fn read() -> Result<Settings> {
+        let set = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let manifest = set("CARGO_MANIFEST_PATH").map(PathBuf::from);
+        let (origin, names) = match (set("WARPWAY_TARGETS"), &manifest) {
+            (Some(list), _) => ("WARPWAY_TARGETS".into(), Some(split(&list.to_string_lossy()))),
+            (None, Some(manifest)) => (manifest.display().to_string(), targets_in(manifest)?),
+            (None, None) => (String::new(), None),
+        };
+        let mut targets = Vec::new();
+        for name in names.unwrap_or(DEFAULT_TARGETS.map(String::from).into()) {
+            let target = warpway_compiler::check_target(&name)
+                .map_err(|it| Failure::usage(format!("{origin}: {it}")))?;
+            targets.extend((!targets.contains(&target)).then_some(target));
+        }
+        if targets.is_empty() {
+            return Err(Failure::usage(format!("{origin} names no target")));
+        }
+
+        let mut files: Vec<_> = manifest.into_iter().chain(env::current_exe().ok()).collect();
+        // Cargo has changed the working directory, but not the shell's name for it.
+        let dump = set("WARPWAY_DUMP")
+            .map(|folder| PathBuf::from(set("PWD").unwrap_or_default()).join(folder));
+        if let Some(folder) = &dump {
+            // Cargo builds again if this goes missing with its folder. It must not look newly changed.
+            let witness = folder.join(".warpway-dump");
+            fs::create_dir_all(folder)
+                .and_then(|()| {
+                    fs::File::create(&witness)?
+                        .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
+                })
+                .map_err(|error| Failure::io("write to WARPWAY_DUMP,", folder, error))?;
+            files.push(witness);
+        }
+        Ok(Settings { targets, dump, files })
+    }
+}
+
+fn split(list: &str) -> Vec<String> {
+    list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
+}
+
+fn targets_in(manifest: &Path) -> Result<Option<Vec<String>>> {
+    let text =
+        fs::read_to_string(manifest).map_err(|error| Failure::io("read", manifest, error))?;
+    let table: toml::Table = text.parse().map_err(|error| Failure::io("read", manifest, error))?;
+    let Some(targets) =
+        table.get("package").and_then(|it| it.get("metadata")?.get("warpway")?.get("targets"))
+    else {
+        return Ok(None);
+    };
+    let names = match targets {
+        toml::Value::Array(names) => {
+            names.iter().map(|name| name.as_str().map(String::from)).collect()
+        }
+        other => other.as_str().map(split),
+    };
+    let why = || {
+        format!(
+            "{}: `package.metadata.warpway.targets` must be a list of strings",
+            manifest.display()
+        )
+    };
+    names.map(Some).ok_or_else(|| Failure::usage(why()))
+}
+
+/// Returns the path of the object.
+pub(super) fn compile(root: &Record, program: &Program, settings: &Settings) -> Result<PathBuf> {
+    let toolchain = Toolchain::of(&root.invocation.rustc)?;
+    let mut first = crate::worker(&toolchain);
+    let kernels = first.gather(program)?;
+
+    let (object, stamp_path) = (root.device_path("images.o"), root.device_path("images.stamp"));
+    let mut hasher = DefaultHasher::new();
+    let ourselves = fs::metadata("/proc/self/exe").ok().map(|it| (it.len(), it.modified().ok()));
+    let listed = serde_json::to_vec(&kernels).ok();
+    (
+        fs::read(&program.output).ok(),
+        listed,
+        &settings.targets,
+        ourselves,
+        env::var_os("WARPWAY_LLVM"),
+    )
+        .hash(&mut hasher);
+    let stamp = format!("{:016x}", hasher.finish());
+    if settings.dump.is_none()
+        && object.is_file()
+        && fs::read_to_string(&stamp_path).is_ok_and(|old| old == stamp)
+    {
+        return Ok(object);
+    }
+
+    let spare = std::sync::Mutex::new(Some(first));
+    let worker = || {
+        spare.lock().ok().and_then(|mut it| it.take()).unwrap_or_else(|| crate::worker(&toolchain))
+    };
+    let results = in_parallel(&kernels, worker, |worker, kernel: &RustKernel| {
+        let mut job = Job::new(Source::Rust(kernel.clone()), settings.targets.clone());
+        // Two programs may both hold a kernel of a library's.
+        let owned = kernel.symbol().starts_with(root.name());
+        let prefix = if owned { String::new() } else { format!("{}.", root.name()) };
+        job.dump = settings.dump.as_ref().map(|folder| folder.join(prefix + kernel.symbol()));
+        worker.compile(&job).map_err(|error| {
+            let mut failure = Failure::from(error);
+            failure.message += &format!("\n   = note: in the kernel `{}`", kernel.name());
+            failure
+        })
+    });
+    let (mut images, mut failures) = (Vec::new(), Vec::new());
+    for result in results {
+        result.map_or_else(
+            |failure| failures.push(failure),
+            |compiled| images.extend(compiled.image),
+        );
+    }
+    if let Some(failure) = Failure::join(failures) {
+        return Err(failure);
+    }
+    let _ = fs::remove_file(&stamp_path);
+    fs::write(&object, wrap(&images))
+        .and_then(|()| fs::write(&stamp_path, stamp))
+        .map_err(|it| Failure::io("write", &object, it))?;
+    Ok(object)
+}
+
+/// An object whose one section the linker keeps, although no symbol names it.
+fn wrap(images: &[u8]) -> Vec<u8> {
+    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    let section =
+        object.add_section(Vec::new(), warpway_image::SECTION.into(), SectionKind::ReadOnlyData);
+    object.section_mut(section).flags = SectionFlags::Elf {
+        sh_type: elf::SHT_PROGBITS,
+        sh_flags: elf::SHF_ALLOC | elf::SHF_GNU_RETAIN,
+    };
+    object.append_section_data(section, images, 1);
+    // Without this, some linkers make the stack executable.
+    object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
+    object.write().expect("an object of two plain sections can be written")
+}

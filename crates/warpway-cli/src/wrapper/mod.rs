@@ -1,0 +1,115 @@
+//! The rustc wrapper.
+//!
+//! Each library's compilation is recorded, and passed on untouched. When a program that depends on
+//! `warpway` is linked, its crates are replayed into a tree of bitcode, its kernels are compiled,
+//! and their images are added to the link. `docs/architecture.md` has the reasons.
+
+mod dep_info;
+mod invocation;
+mod kernels;
+mod record;
+mod replay;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use invocation::Invocation;
+use record::{Graph, Record};
+
+use crate::failure::{Failure, Result};
+
+/// Whether the arguments are cargo's for a wrapper: a compiler, then its own.
+pub(crate) fn is_called(arguments: &[OsString]) -> bool {
+    let is_compiler = |argument: &OsString| {
+        let name = Path::new(argument).file_name().unwrap_or_default().to_string_lossy();
+        !name.starts_with('-') && (name.contains("rustc") || name.contains("clippy-driver"))
+    };
+    // Between the two may stand a wrapper that is only for the workspace's members.
+    let is_program = |argument: &OsString| argument.as_encoded_bytes().contains(&b'/');
+    arguments
+        .first()
+        .is_some_and(|first| is_compiler(first) || is_program(first) && arguments.len() > 1)
+}
+
+pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    let chained = std::env::var_os("WARPWAY_RUSTC_WRAPPER").filter(|wrapper| !wrapper.is_empty());
+    let mut words = chained.iter().chain(arguments);
+    let mut host = Command::new(words.next().expect("there is a compiler"));
+    host.args(words);
+    let program = host.get_program().to_owned();
+    let cannot_run = |error| Failure::io("run", program.as_ref(), error);
+
+    if arguments.iter().any(|argument| argument == "-vV") {
+        // Cargo hashes this answer, so what was built without us is never taken for what was built with us.
+        let answer = host.output().map_err(cannot_run)?;
+        let ours = concat!("warpway: ", env!("CARGO_PKG_VERSION"), "\n");
+        let _ = std::io::stderr().write_all(&answer.stderr);
+        let _ = std::io::stdout().write_all(&[&answer.stdout, ours.as_bytes()].concat());
+        return Ok(exit_code(answer.status));
+    }
+    let Some(record) =
+        Invocation::parse(arguments).filter(Invocation::generates_code).map(Record::capture)
+    else {
+        return Err(cannot_run(host.exec()));
+    };
+    if record.invocation.is_library() {
+        record.save()?;
+    }
+    let graph = if record.invocation.is_program() { Graph::of_launching(record)? } else { None };
+    let Some(graph) = graph else { return Err(cannot_run(host.exec())) };
+
+    let settings = kernels::Settings::read()?;
+    let _alone = replay::lock(&graph.root().device_path("program.lock"))?;
+    let object = match replay::replay(&graph) {
+        Ok(program) => kernels::compile(graph.root(), &program, &settings)?,
+        // Most likely the code is wrong, and the host's compiler will say how in cargo's format.
+        Err(failure) => {
+            let status = host.status().map_err(cannot_run)?;
+            return if status.success() { Err(failure) } else { Ok(exit_code(status)) };
+        }
+    };
+    let mut argument = OsString::from("-Clink-arg=");
+    argument.push(object);
+    let status = host.arg(argument).status().map_err(cannot_run)?;
+    if status.success() {
+        dep_info::extend(&graph.root().dep_info(), &settings.files, &kernels::VARIABLES)?;
+    }
+    Ok(exit_code(status))
+}
+
+fn exit_code(status: std::process::ExitStatus) -> ExitCode {
+    status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into())
+}
+
+/// Calls `work` for each item, on as many threads as there are cores, each with its own `state`.
+fn in_parallel<T: Sync, S, R: Send>(
+    items: &[T],
+    state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, &T) -> R + Sync,
+) -> Vec<R> {
+    let jobs = std::env::var("CARGO_BUILD_JOBS").ok().and_then(|jobs| jobs.parse().ok());
+    let threads =
+        jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(items.len());
+    let queue = std::sync::Mutex::new(items.iter().enumerate());
+    let next = || queue.lock().ok()?.next();
+    let drain = || {
+        let mut state = state();
+        std::iter::from_fn(next)
+            .map(|(index, item)| (index, work(&mut state, item)))
+            .collect::<Vec<_>>()
+    };
+    let mut results: Vec<_> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..threads).map(|_| scope.spawn(drain)).collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

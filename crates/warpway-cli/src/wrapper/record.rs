@@ -1,0 +1,161 @@
+//! What is kept of each library's compilation, and the graph of crates that the records form.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::invocation::Invocation;
+use crate::failure::{Failure, Result};
+
+/// The folder, within cargo's own, of the records and the device build.
+const FOLDER: &str = "warpway";
+
+#[derive(Hash, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) invocation: Invocation,
+    pub(super) directory: PathBuf,
+    pub(super) variables: BTreeMap<String, String>,
+}
+
+/// Whether cargo sets this variable for each crate. No other is recorded: it might be a secret.
+pub(super) fn is_per_crate(name: &str) -> bool {
+    ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_"].iter().any(|prefix| name.starts_with(prefix))
+        || ["CARGO_CRATE_NAME", "CARGO_PRIMARY_PACKAGE", "CARGO_TARGET_TMPDIR", "OUT_DIR"]
+            .contains(&name)
+}
+
+impl Record {
+    pub(super) fn capture(invocation: Invocation) -> Record {
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            name.into_string().ok().zip(value.into_string().ok())
+        };
+        let variables =
+            std::env::vars_os().filter_map(text).filter(|(name, _)| is_per_crate(name)).collect();
+        Record { invocation, directory: std::env::current_dir().unwrap_or_default(), variables }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.invocation.last("--crate-name").unwrap_or_default()
+    }
+
+    pub(super) fn package(&self) -> &str {
+        self.variables.get("CARGO_PKG_NAME").map_or("", String::as_str)
+    }
+
+    pub(super) fn stem(&self) -> String {
+        format!("{}{}", self.name(), self.invocation.last("-Cextra-filename").unwrap_or_default())
+    }
+
+    fn host_folder(&self) -> PathBuf {
+        self.directory.join(self.invocation.last("--out-dir").unwrap_or_default())
+    }
+
+    pub(super) fn device_folder(&self) -> PathBuf {
+        self.host_folder().join(FOLDER)
+    }
+
+    /// A file of this crate's in the device build.
+    pub(super) fn device_path(&self, extension: &str) -> PathBuf {
+        self.device_folder().join(format!("lib{}.{extension}", self.stem()))
+    }
+
+    /// The list of files and variables that the host's compilation has read.
+    pub(super) fn dep_info(&self) -> PathBuf {
+        self.host_folder().join(format!("{}.d", self.stem()))
+    }
+
+    /// What the host's compilation of a library has produced.
+    pub(super) fn host_outputs(&self) -> [PathBuf; 2] {
+        ["rlib", "so"]
+            .map(|extension| self.host_folder().join(format!("lib{}.{extension}", self.stem())))
+    }
+
+    pub(super) fn save(&self) -> Result<()> {
+        let (folder, path) = (self.device_folder(), self.device_path("json"));
+        let write = || -> std::io::Result<()> {
+            std::fs::create_dir_all(&folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+            file.write_all(&serde_json::to_vec(self)?)?;
+            file.persist(&path).map(drop).map_err(|error| error.error)
+        };
+        write().map_err(|error| Failure::io("write", &path, error))
+    }
+
+    /// Where the record of the library at `library` would be.
+    pub(super) fn path_for(library: &Path) -> Option<PathBuf> {
+        Some(library.with_file_name(FOLDER).join(library.file_name()?).with_extension("json"))
+    }
+
+    /// The libraries that the crate names.
+    fn externs(&self) -> impl Iterator<Item = PathBuf> {
+        self.invocation
+            .all("--extern")
+            .filter_map(|it| Some(self.directory.join(it.split_once('=')?.1)))
+    }
+}
+
+/// A program's crates, each after those that it depends on.
+pub(super) struct Graph {
+    pub(super) crates: Vec<Crate>,
+}
+
+pub(super) struct Crate {
+    pub(super) record: Record,
+    pub(super) dependencies: Vec<usize>,
+    /// Whether it is the launcher or depends on it, and so can hold kernels.
+    pub(super) launches: bool,
+}
+
+impl Graph {
+    /// The graph of the program that `root` compiles, if that can hold kernels.
+    pub(super) fn of_launching(root: Record) -> Result<Option<Graph>> {
+        let (mut graph, mut unknown) = (Graph { crates: Vec::new() }, Vec::new());
+        let root = graph.add(root, &mut HashMap::new(), &mut unknown);
+        let is_launcher = |path: &PathBuf| {
+            path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"libwarpway-"))
+        };
+        match unknown.first() {
+            Some(library) if graph.crates[root].launches || unknown.iter().any(is_launcher) => {
+                Err(Failure::refused(format!(
+                    "there is no record of how {} was compiled, so it cannot be compiled for a device; run `cargo clean`",
+                    library.display()
+                )))
+            }
+            _ => Ok(graph.crates[root].launches.then_some(graph)),
+        }
+    }
+
+    fn add(
+        &mut self,
+        record: Record,
+        known: &mut HashMap<PathBuf, usize>,
+        unknown: &mut Vec<PathBuf>,
+    ) -> usize {
+        let mut dependencies = Vec::new();
+        for library in record.externs() {
+            let path = Record::path_for(&library).unwrap_or_default();
+            if let Some(&index) = known.get(&path) {
+                dependencies.push(index);
+            } else if let Some(record) =
+                std::fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok())
+            {
+                let index = self.add(record, known, unknown);
+                known.insert(path, index);
+                dependencies.push(index);
+            } else if library.extension().is_none_or(|extension| extension != "so") {
+                // A procedural macro has no record, and serves both builds.
+                unknown.push(library);
+            }
+        }
+        let is_launcher = record.package() == "warpway" && record.invocation.is_library();
+        let launches = is_launcher || dependencies.iter().any(|&index| self.crates[index].launches);
+        self.crates.push(Crate { record, dependencies, launches });
+        self.crates.len() - 1
+    }
+
+    pub(super) fn root(&self) -> &Record {
+        &self.crates[self.crates.len() - 1].record
+    }
+}

@@ -1,0 +1,79 @@
+//! Where a pointer points.
+
+use std::collections::HashSet;
+
+use warpway_llvm::{Layout, Opcode, TypeKind, Value};
+
+/// The bytes that a `getelementptr` adds: a constant, and each other index with its stride.
+pub(crate) fn offset_terms<'m>(layout: &Layout, gep: Value<'m>) -> (i64, Vec<(Value<'m>, u64)>) {
+    let (mut constant, mut terms) = (0i64, Vec::new());
+    let mut ty = gep.indexed_type();
+    for (depth, index) in gep.operands().skip(1).enumerate() {
+        if depth > 0 && ty.kind() == TypeKind::Struct {
+            let field = index.as_u64().or_else(|| index.member(0)?.as_u64()).unwrap_or(0) as u32;
+            constant = constant.wrapping_add(layout.offset(ty, field) as i64);
+            ty = ty.member(field);
+            continue;
+        }
+        if depth > 0 {
+            ty = ty.member(0);
+        }
+        match index.as_i64() {
+            Some(count) => {
+                constant = constant.wrapping_add(count.wrapping_mul(layout.size(ty) as i64))
+            }
+            None => terms.push((index, layout.size(ty))),
+        }
+    }
+    (constant, terms)
+}
+
+/// The bytes that a `getelementptr` adds, if they are constant.
+pub(crate) fn constant_offset(layout: &Layout, gep: Value<'_>) -> Option<i64> {
+    let (constant, terms) = offset_terms(layout, gep);
+    terms.is_empty().then_some(constant)
+}
+
+/// `pointer` as a base and a constant offset.
+pub(crate) fn split<'m>(layout: &Layout, mut pointer: Value<'m>) -> (Value<'m>, i64) {
+    let mut total = 0i64;
+    while pointer.is(Opcode::GetElementPtr)
+        && pointer.operand(0) != pointer
+        && let Some(offset) = constant_offset(layout, pointer)
+    {
+        total = total.wrapping_add(offset);
+        pointer = pointer.operand(0);
+    }
+    (pointer, total)
+}
+
+/// Every value that `pointer` may be derived from by offsets, casts and choices.
+pub(crate) fn origins(pointer: Value<'_>) -> Vec<Value<'_>> {
+    let (mut origins, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![pointer]);
+    while let Some(value) = pending.pop() {
+        match value.opcode() {
+            _ if !seen.insert(value) => {}
+            Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::Freeze) => {
+                pending.push(value.operand(0))
+            }
+            Some(Opcode::Phi) => pending.extend(value.operands()),
+            Some(Opcode::Select) => pending.extend(value.operands().skip(1)),
+            _ => origins.push(value),
+        }
+    }
+    origins
+}
+
+/// The address that a load, store or atomic operation accesses.
+pub(crate) fn accessed(instruction: Value<'_>) -> Option<Value<'_>> {
+    match instruction.opcode()? {
+        Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg => Some(instruction.operand(0)),
+        Opcode::Store => Some(instruction.operand(1)),
+        _ => None,
+    }
+}
+
+/// The bytes of an `alloca`, if they are constant.
+pub(crate) fn slot_size(layout: &Layout, alloca: Value<'_>) -> Option<u64> {
+    Some(alloca.operand(0).as_u64()?.saturating_mul(layout.size(alloca.allocated_type())))
+}

@@ -1,0 +1,7 @@
+//! Questions about a module that several passes ask. Nothing here changes it.
+
+pub(crate) mod addresses;
+pub(crate) mod constants;
+pub(crate) mod footprint;
+pub(crate) mod graph;
+pub(crate) mod stack;

@@ -1,0 +1,152 @@
+//! Kernels in files of LLVM text or bitcode, or in objects and archives that carry bitcode.
+
+use std::path::{Path, PathBuf};
+
+use warpway_llvm::{Attribute, Builder, Context, Linkage, Machine, Module, Place, Value};
+
+use crate::libraries::{Libraries, bitcode_in};
+use crate::{Error, Result, names, passes};
+
+/// Links the inputs, and returns the function called `name` as a kernel, with what it reaches.
+/// `host` gives the data layout for inputs that have none.
+pub(crate) fn load(
+    context: &Context,
+    host: &Machine,
+    paths: &[PathBuf],
+    name: &str,
+) -> Result<Module> {
+    let mut module = context.module(name);
+    let mut archives = Libraries::default();
+    for path in paths {
+        let bytes =
+            std::fs::read(path).map_err(|error| bad(path, format!("cannot be read: {error}")))?;
+        if bytes.starts_with(b"!<arch>\n") {
+            archives.add(path)?;
+            continue;
+        }
+        let input = read(context, host, path, &bytes)?;
+        if !module.layout_text().is_empty() && module.layout_text() != input.layout_text() {
+            passes::freeze_layout(&input, &module.layout())?;
+        }
+        module.link(input).map_err(|error| bad(path, error))?;
+    }
+    if module.layout_text().is_empty() {
+        module.retarget(host);
+    }
+    module.clear_assembly();
+    passes::resolve_aliases(&module);
+    if archives.defines(name) {
+        // Until its real type is known, something must refer to the kernel for it to be linked.
+        let wanted = module.declare(name, module.void().function(&[]));
+        module.add_constant("warpway.wanted", wanted, 8).set_linkage(Linkage::External);
+        archives.resolve(&mut module)?;
+    }
+    let kernel = wrap(find(&module, name)?, name)?;
+    passes::internalize(&module, kernel);
+    passes::replace_std_services(&module);
+    passes::remove_unwinding(&mut module)?;
+    module.run_passes("globaldce", None)?;
+    archives.resolve(&mut module)?;
+    passes::freeze_layout(&module, &warpway_llvm::Layout::of(host))?;
+    module.retarget(host);
+    Ok(module)
+}
+
+fn bad(path: &Path, why: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{}: {why}", path.display()))
+}
+
+fn read(context: &Context, host: &Machine, path: &Path, bytes: &[u8]) -> Result<Module> {
+    let content = match bitcode_in(bytes) {
+        Some(bitcode) => bitcode,
+        None if bytes.starts_with(b"\x7fELF") => {
+            return Err(bad(
+                path,
+                "this object holds no bitcode; compile with -fembed-bitcode or -emit-llvm",
+            ));
+        }
+        None if bytes.contains(&0) => {
+            return Err(bad(path, "this is neither LLVM text nor bitcode"));
+        }
+        None => bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes),
+    };
+    let name = path.display().to_string();
+    let module = context.parse(&name, content).map_err(|error| match error.to_string() {
+        located if located.starts_with(&name) => Error::Input(located.replacen(" error:", "", 1)),
+        other => bad(path, other),
+    })?;
+    if module.layout_text().is_empty() {
+        module.retarget(host);
+    }
+    if !module.layout().is_64_bit_little_endian() {
+        let triple = module.triple();
+        return Err(bad(
+            path,
+            format!("it was compiled for {triple}, but devices are 64-bit and little-endian"),
+        ));
+    }
+    module.verify().map_err(|error| bad(path, error))?;
+    Ok(module)
+}
+
+fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
+    let mut found: Vec<_> =
+        module.function(name).filter(|it| !it.is_declaration()).into_iter().collect();
+    if found.is_empty() {
+        found.extend(
+            module
+                .aliases()
+                .into_iter()
+                .filter(|alias| alias.name() == name)
+                .map(|it| it.operand(0)),
+        );
+        found.extend(module.definitions().into_iter().filter(|&it| names::path_of(it) == name));
+        found.retain(|it| it.is_function());
+    }
+    match found[..] {
+        [function] => Ok(function),
+        [] => {
+            let mut kernels = module.definitions();
+            kernels.retain(|it| it.content_type().result().is_void() && !it.is_local());
+            let listed: Vec<_> =
+                kernels.iter().take(12).map(|&it| format!("`{}`", names::path_of(it))).collect();
+            let hint = match listed.is_empty() {
+                true => String::new(),
+                false => format!("; they have {}", listed.join(", ")),
+            };
+            Err(Error::Input(format!("the inputs define no function `{name}`{hint}")))
+        }
+        _ => Err(Error::Input(format!(
+            "{} functions are called `{name}`; give its symbol",
+            found.len()
+        ))),
+    }
+}
+
+/// A kernel cannot be called, and the function may be, so the kernel is a new one that calls it.
+fn wrap<'m>(function: Value<'m>, name: &str) -> Result<Value<'m>> {
+    let (module, signature) = (function.module(), function.content_type());
+    if !signature.result().is_void() || signature.is_variadic() {
+        return Err(Error::Input(format!(
+            "`{name}` has the type {signature}, but a kernel is a void function of scalars and pointers"
+        )));
+    }
+    for symbol in module.symbols().into_iter().filter(|symbol| symbol.name() == name) {
+        symbol.set_name(&format!("{name}.body"));
+    }
+    let kernel = module.add_function(name, signature);
+    kernel.add_attribute(Place::Function, Attribute::Text(names::KERNEL, ""));
+    let builder = Builder::at_end(kernel.add_block("start"));
+    let call = builder.call(function, &kernel.parameters());
+    for (index, (own, original)) in
+        (0..).zip(kernel.parameters().into_iter().zip(function.parameters()))
+    {
+        own.set_name(&original.name());
+        for target in [kernel, call] {
+            target.copy_attributes(Place::Parameter(index), function, Place::Parameter(index));
+        }
+    }
+    builder.ret(None);
+    function.unmark("noinline");
+    Ok(kernel)
+}

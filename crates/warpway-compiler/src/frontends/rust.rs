@@ -1,0 +1,208 @@
+//! Kernels in the device build of a Rust program.
+//!
+//! Each launch has left a marker constant (see `warpway`'s `linked.rs`): a `TypeId`, a name, an
+//! entry that takes an array of words, and a tree that says what the words are. The kernel made
+//! from it has a real parameter for each, with the aliasing that the launch's borrows promise.
+
+use std::collections::HashSet;
+
+use warpway_image::Key;
+use warpway_llvm::{Attribute, Builder, Context, Linkage, Module, Place, Value};
+
+use super::{COPIED, EMPTY, captures};
+use crate::analysis::constants::Constant;
+use crate::libraries::{Libraries, absorb, is_bitcode, make_optional};
+use crate::{Error, Program, Result, RustKernel, names};
+
+const MAGIC: &[u8; 16] = b"warpway kernel 1";
+const MARKER: &str = "warpway.marker.";
+/// Values up to this size and alignment are parameters; larger ones go through memory.
+const BY_VALUE: (u64, u64) = (1024, 16);
+
+/// A leaf of the marker's tree.
+struct Leaf {
+    kind: u64,
+    size: u64,
+    align: u64,
+}
+
+const GROUP: u64 = 0;
+const VALUE: u64 = 1;
+const READ: u64 = 2;
+const WRITE: u64 = 3;
+
+/// Writes one module with every kernel of the program, and lists them.
+pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKernel>> {
+    let mut module = context.module("kernels");
+    let mut libraries = Libraries::default();
+    let mut count = 0;
+    for (path, launches) in &program.crates {
+        let mut sources = Vec::new();
+        if path.extension().is_some_and(|extension| extension == "bc") {
+            sources.push(read_lazily(context, path)?);
+        } else {
+            for member in libraries.add(path)?.filter(|_| *launches) {
+                sources.extend(libraries.load(context, member)?);
+            }
+        }
+        for source in sources {
+            make_optional(&source);
+            let before = count;
+            for marker in source.variables().into_iter().filter(|&it| is_marker(it)) {
+                marker.set_name(&format!("{MARKER}{count}"));
+                marker.set_linkage(Linkage::External);
+                count += 1;
+            }
+            if count > before {
+                absorb(&mut module, source)?;
+            }
+        }
+    }
+    libraries.resolve(&mut module)?;
+
+    let (mut kernels, mut problems) = (Vec::<RustKernel>::new(), Vec::new());
+    let mut seen = HashSet::new();
+    for marker in (0..count).filter_map(|index| module.variable(&format!("{MARKER}{index}"))) {
+        marker.set_linkage(Linkage::Internal);
+        let (id, name, entry, leaves) = read_marker(marker).ok_or_else(|| {
+            Error::Input(
+                "cannot read a launch; use one version of `warpway` and `warpway-cli`".into(),
+            )
+        })?;
+        if seen.insert(id) {
+            problems.extend(captures::check(entry, &name)?);
+            let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
+            let fingerprint = Key::new(id, &name, shape).fingerprint;
+            let stem = names::identifier(&name);
+            let taken = |symbol: &String| module.symbols().iter().any(|it| it.name() == *symbol);
+            let numbered = (2..).map(|number| format!("{stem}_{number}"));
+            let symbol = [stem.clone()]
+                .into_iter()
+                .chain(numbered)
+                .find(|it| !taken(it))
+                .unwrap_or_default();
+            build_kernel(&symbol, entry, &leaves);
+            kernels.push(RustKernel {
+                path: program.output.clone(),
+                symbol,
+                name,
+                id,
+                fingerprint,
+            });
+        }
+    }
+    if !problems.is_empty() {
+        return Err(Error::Refused(problems));
+    }
+    module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
+    std::fs::write(&program.output, module.to_bitcode())
+        .map_err(|it| Error::io("write", &program.output, it))?;
+    Ok(kernels)
+}
+
+/// One kernel out of what [`gather`] wrote.
+pub(crate) fn load(context: &Context, kernel: &RustKernel) -> Result<Module> {
+    let source = read_lazily(context, &kernel.path)?;
+    make_optional(&source);
+    let missing = || Error::Input(format!("{} lacks `{}`", kernel.path.display(), kernel.name));
+    source.function(&kernel.symbol).ok_or_else(missing)?.set_linkage(Linkage::External);
+    let mut module = context.module(&kernel.symbol);
+    module.link(source)?;
+    Ok(module)
+}
+
+fn read_lazily(context: &Context, path: &std::path::Path) -> Result<Module> {
+    let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, error))?;
+    if !is_bitcode(&bytes) {
+        return Err(Error::Input(format!("{} is not bitcode", path.display())));
+    }
+    context
+        .parse_lazily(&bytes)
+        .map_err(|error| Error::Input(format!("{}: {error}", path.display())))
+}
+
+fn is_marker(variable: Value<'_>) -> bool {
+    let value =
+        variable.initializer().filter(|it| it.ty().kind() == warpway_llvm::TypeKind::Struct);
+    value.and_then(|it| it.member(0)?.as_bytes()).is_some_and(|bytes| bytes == MAGIC)
+}
+
+fn read_marker(marker: Value<'_>) -> Option<([u8; 16], String, Value<'_>, Vec<Leaf>)> {
+    let marker = Constant::at(marker)?;
+    let id = marker.bytes(16, 16)?.try_into().ok()?;
+    let mut leaves = Vec::new();
+    read_tree(&marker.follow(48)?, &mut leaves)?;
+    let entry = marker.function(40)?;
+    Some((id, returned_text(marker.function(32)?)?, entry, leaves))
+}
+
+/// The text that an instance of `type_name` returns.
+fn returned_text(function: Value<'_>) -> Option<String> {
+    fn text(value: Value<'_>) -> Option<Vec<u8>> {
+        value.as_bytes().or_else(|| value.operands().filter(|it| it.is_constant()).find_map(text))
+    }
+    String::from_utf8(function.instructions().into_iter().find_map(text)?).ok()
+}
+
+fn read_tree(node: &Constant<'_>, leaves: &mut Vec<Leaf>) -> Option<()> {
+    const NODE_SIZE: u64 = 40;
+    let kind = node.word(0)?;
+    if kind != GROUP {
+        leaves.push(Leaf { kind, size: node.word(8)?, align: node.word(16)? });
+        return Some(());
+    }
+    (0..node.word(32)?)
+        .try_for_each(|index| read_tree(&node.follow(24)?.advanced(index * NODE_SIZE), leaves))
+}
+
+fn build_kernel(symbol: &str, entry: Value<'_>, leaves: &[Leaf]) {
+    let module = entry.module();
+    let types = leaves.iter().flat_map(|leaf| match leaf {
+        Leaf { kind: VALUE, size: 0, .. } => vec![],
+        Leaf { kind: VALUE, .. } => vec![module.ptr()],
+        _ => vec![module.ptr(), module.int(64)],
+    });
+    let kernel = module.add_function(symbol, module.void().function(&types.collect::<Vec<_>>()));
+    kernel.add_attribute(Place::Function, Attribute::Text(names::KERNEL, ""));
+    let builder = Builder::at_end(kernel.add_block("start"));
+
+    let mut parameters = (0..).zip(kernel.parameters());
+    let (mut words, mut empty) = (Vec::new(), Vec::new());
+    for leaf in leaves {
+        if leaf.kind == VALUE && leaf.size == 0 {
+            empty.push(words.len().to_string());
+            words.push(module.ptr().constant(leaf.align));
+            continue;
+        }
+        let (index, address) = parameters.next().expect("each leaf has its parameters");
+        let add = |attribute| kernel.add_attribute(Place::Parameter(index), attribute);
+        let copied = format!("{},{}", leaf.size, leaf.align);
+        words.push(address);
+        add(Attribute::Number("align", leaf.align));
+        if matches!(leaf.kind, VALUE | READ | WRITE) {
+            add(Attribute::Flag("noalias"));
+        }
+        if matches!(leaf.kind, VALUE | READ) {
+            add(Attribute::Flag("readonly"));
+        }
+        if leaf.kind != VALUE {
+            let (_, length) = parameters.next().expect("each leaf has its parameters");
+            address.set_name("buffer");
+            length.set_name("length");
+            words.push(builder.cast(warpway_llvm::Opcode::IntToPtr, length, module.ptr()));
+        } else if leaf.size <= BY_VALUE.0 && leaf.align <= BY_VALUE.1 {
+            address.set_name("value");
+            add(Attribute::Typed("byval", module.bytes(leaf.size)));
+        } else {
+            add(Attribute::Number("dereferenceable", leaf.size));
+            kernel.add_attribute(Place::Parameter(index), Attribute::Text(COPIED, &copied));
+        }
+    }
+    kernel.add_attribute(Place::Function, Attribute::Text(EMPTY, &empty.join(",")));
+    let array = builder.alloca(module.ptr().array(words.len() as u64), 8);
+    for (index, word) in (0..).zip(words) {
+        builder.store(word, builder.offset(array, 8 * index), 8);
+    }
+    builder.call(entry, &[array]);
+    builder.ret(None);
+}

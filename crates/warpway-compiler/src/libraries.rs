@@ -1,0 +1,162 @@
+//! Linking only what a kernel reaches, out of archives of bitcode.
+//!
+//! The C API links whole modules, but skips `linkonce_odr` definitions that nothing uses, and does
+//! not even read their bodies if the module was loaded lazily. So that is what each becomes.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSection, ReadCache};
+use warpway_llvm::{Context, Linkage, Module, ValueKind};
+
+use crate::{Error, Result, passes};
+
+/// Archives, and which member defines each symbol. The first definition wins.
+#[derive(Default)]
+pub(crate) struct Libraries {
+    members: Vec<Member>,
+    symbols: HashMap<Vec<u8>, usize>,
+}
+
+struct Member {
+    path: PathBuf,
+    start: u64,
+    size: u64,
+}
+
+pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
+/// The bytes themselves, or the bitcode that an object file carries.
+pub(crate) fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
+    if is_bitcode(bytes) {
+        return Some(bytes);
+    }
+    let object = object::File::parse(bytes).ok()?;
+    let section =
+        object.section_by_name(".llvmbc").or_else(|| object.section_by_name(".llvm.lto"))?;
+    section.data().ok().filter(|data| is_bitcode(data))
+}
+
+fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
+    Error::Input(format!("cannot read {}: {why}", path.display()))
+}
+
+impl Libraries {
+    pub(crate) fn open(paths: &[PathBuf]) -> Result<Libraries> {
+        let mut libraries = Libraries::default();
+        paths.iter().try_for_each(|path| libraries.add(path).map(drop))?;
+        Ok(libraries)
+    }
+
+    /// Adds an archive, and returns the numbers of its members.
+    pub(crate) fn add(&mut self, path: &Path) -> Result<std::ops::Range<usize>> {
+        let file = ReadCache::new(File::open(path).map_err(|error| unreadable(path, error))?);
+        let first = self.members.len();
+        let mut index = || -> object::Result<()> {
+            let archive = ArchiveFile::parse(&file)?;
+            let mut numbers = HashMap::new();
+            for member in archive.members() {
+                let (start, size) = member?.file_range();
+                numbers.insert(start, self.members.len());
+                self.members.push(Member { path: path.to_owned(), start, size });
+            }
+            let mut starts = HashMap::new();
+            for symbol in archive.symbols()?.into_iter().flatten() {
+                let symbol = symbol?;
+                let start = match starts.get(&symbol.offset().0) {
+                    Some(&start) => start,
+                    None => archive.member(symbol.offset())?.file_range().0,
+                };
+                starts.insert(symbol.offset().0, start);
+                if let Some(&number) = numbers.get(&start) {
+                    self.symbols.entry(symbol.name().to_vec()).or_insert(number);
+                }
+            }
+            Ok(())
+        };
+        index().map_err(|error| unreadable(path, error))?;
+        Ok(first..self.members.len())
+    }
+
+    pub(crate) fn defines(&self, symbol: &str) -> bool {
+        self.symbols.contains_key(symbol.as_bytes())
+    }
+
+    /// Member `number`, read lazily, unless it has no bitcode.
+    pub(crate) fn load(&self, context: &Context, number: usize) -> Result<Option<Module>> {
+        let Member { path, start, size } = &self.members[number];
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|mut file| {
+                file.seek(SeekFrom::Start(*start))
+                    .and_then(|_| file.take(*size).read_to_end(&mut bytes))
+            })
+            .map_err(|error| unreadable(path, error))?;
+        let parse =
+            |bitcode| context.parse_lazily(bitcode).map_err(|error| unreadable(path, error));
+        bitcode_in(&bytes).map(parse).transpose()
+    }
+
+    /// Defines every symbol of `module` that these libraries can, and then those that the
+    /// definitions need. Returns whether there were any.
+    pub(crate) fn resolve(&self, module: &mut Module) -> Result<bool> {
+        let mut tried = std::collections::HashSet::new();
+        let mut linked = false;
+        loop {
+            let wanted: Vec<_> = (module.symbols().into_iter())
+                .filter(|symbol| symbol.is_declaration() && !symbol.users().is_empty())
+                .map(|symbol| symbol.name())
+                .filter(|name| !tried.contains(name))
+                .filter_map(|name| Some((*self.symbols.get(name.as_bytes())?, name)))
+                .collect();
+            // Earlier libraries depend on later ones, so in this order each is loaded about once.
+            let Some(first) = wanted.iter().map(|(member, _)| *member).min() else {
+                return Ok(linked);
+            };
+            tried.extend(
+                wanted.into_iter().filter(|(member, _)| *member == first).map(|(_, name)| name),
+            );
+            if let Some(source) = self.load(module.context(), first)? {
+                make_optional(&source);
+                absorb(module, source)?;
+                linked = true;
+            }
+        }
+    }
+}
+
+/// Has the linker take from `source` only what is used.
+pub(crate) fn make_optional(source: &Module) {
+    for symbol in source.symbols() {
+        if symbol.linkage() == Linkage::Appending {
+            // The lists of constructors and of what must be kept are the host program's.
+            symbol.set_name("");
+            symbol.set_linkage(Linkage::Private);
+        } else if !symbol.is_declaration() && (!symbol.is_local() || is_rust_static(symbol)) {
+            symbol.set_linkage(Linkage::LinkOnce);
+        }
+    }
+}
+
+/// A local symbol is copied each time that its library is loaded, but a static must have one
+/// address. Rust's symbols are unique, so it can safely be made visible.
+fn is_rust_static(symbol: warpway_llvm::Value<'_>) -> bool {
+    symbol.kind() == ValueKind::Variable
+        && symbol.address_matters()
+        && symbol.name().starts_with("_R")
+}
+
+/// Links `source` in, and at once drops what would draw in the host's machinery for panics.
+pub(crate) fn absorb(module: &mut Module, source: Module) -> Result<()> {
+    module.link(source).map_err(|error| Error::Input(error.to_string()))?;
+    module.clear_assembly();
+    passes::resolve_aliases(module);
+    passes::replace_std_services(module);
+    passes::remove_unwinding(module)?;
+    Ok(module.run_passes("globaldce", None)?)
+}

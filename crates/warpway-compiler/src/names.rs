@@ -1,0 +1,62 @@
+//! The names by which passes recognise things in a module.
+
+use warpway_llvm::{Module, Value};
+
+/// The function attribute that marks the kernel.
+pub(crate) const KERNEL: &str = "warpway-kernel";
+/// Starts the name of each variable whose value belongs to the host program.
+pub(crate) const HOST_STATE: &str = "warpway.host.";
+/// Starts the name of each routine of the device runtime.
+pub(crate) const RUNTIME: &str = "__warpway_";
+
+pub(crate) const PANIC: &str = "__warpway_panic";
+pub(crate) const FAULT: &str = "warpway_fault";
+pub(crate) const SITE: &str = "warpway_site";
+pub(crate) const UNWIND: &str = "warpway_unwind";
+pub(crate) const CLAIM: &str = "__warpway_claim";
+pub(crate) const STATE_WORD: &str = "warpway_state_word";
+pub(crate) const STATE_POINTER: &str = "warpway_state_pointer";
+/// Takes a pointer, and hides from the optimiser what happens to the memory behind it.
+pub(crate) const OPAQUE: &str = "warpway_opaque";
+/// Called where a panic would be caught.
+pub(crate) const CATCH: &str = "warpway.catch";
+
+/// A Rust symbol as a path, without hashes. Any other is returned as it is.
+pub(crate) fn demangle(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// The same for a function or variable, without the number that LLVM adds to tell copies apart.
+pub(crate) fn path_of(symbol: Value<'_>) -> String {
+    let path = demangle(&symbol.name());
+    match path.rsplit_once('.') {
+        Some((stem, number)) if number.bytes().all(|byte| byte.is_ascii_digit()) => stem.into(),
+        _ => path,
+    }
+}
+
+/// `name` as letters, digits and single underscores, starting with a letter.
+pub(crate) fn identifier(name: &str) -> String {
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+    let mut joined = words.join("_");
+    joined.truncate(80);
+    if joined.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        joined
+    } else {
+        format!("kernel_{joined}")
+    }
+}
+
+/// The kernel of a module that a front end has prepared.
+pub(crate) fn kernel(module: &Module) -> Value<'_> {
+    let mut functions = module.functions().into_iter();
+    functions
+        .find(|function| function.has(KERNEL) && !function.is_declaration())
+        .expect("a module has a kernel")
+}
+
+/// The calls of the function called `name`, which need not exist.
+pub(crate) fn calls_of<'m>(module: &'m Module, name: &str) -> Vec<Value<'m>> {
+    module.function(name).map(Value::calls).unwrap_or_default()
+}

@@ -1,0 +1,68 @@
+//! Makes a stack overflow a fault. Only recursion and stack slots of variable size need a check:
+//! the launcher provides for everything else.
+//!
+//! ```text
+//! before:  define void @recursive() {
+//! after:   define void @recursive(i64 %stack_base) {
+//!            ; the distance from %stack_base to a slot of this frame, against the configured size
+//!            br i1 %overflow, label %fault, label %body
+//! ```
+
+use warpway_device::abi::slot;
+use warpway_llvm::{Builder, Module, Opcode, Predicate, Value};
+
+use super::support::{call_named, fault};
+use super::thread_parameter;
+use crate::analysis::graph::{callees, cycle_heads};
+use crate::names;
+
+const BASE: &str = "warpway.stack_base";
+
+pub(crate) fn check_stack(module: &Module) {
+    let kernel = names::kernel(module);
+    let variable = |it: &Value<'_>| it.is(Opcode::Alloca) && (it.block() != it.parent().entry() || !it.operand(0).is_constant());
+    for alloca in module.instructions().into_iter().filter(variable) {
+        let builder = Builder::before(alloca);
+        let count = builder.resize(alloca.operand(0), module.int(64), false);
+        check(alloca, builder.binary(Opcode::Mul, count, module.i64(module.layout().size(alloca.allocated_type()))));
+    }
+    for function in cycle_heads([kernel], callees) {
+        check(first_after_slots(function), module.i64(0));
+    }
+    if let Some(placeholder) = module.function(BASE) {
+        let builder = Builder::at_start(kernel);
+        let base = builder.cast(Opcode::PtrToInt, builder.alloca(module.int(8), 1), module.int(64));
+        thread_parameter(placeholder, kernel, base);
+    }
+}
+
+/// Brings the entry block's fixed slots to its start, and returns what follows them.
+fn first_after_slots(function: Value<'_>) -> Value<'_> {
+    let is_slot = |it: &Value<'_>| it.is(Opcode::Alloca) && it.operand(0).is_constant();
+    let instructions = function.entry().instructions();
+    let position = instructions.iter().position(|it| !is_slot(it)).expect("a block has a terminator");
+    let builder = Builder::before(instructions[position]);
+    instructions[position..].iter().filter(|it| is_slot(it)).for_each(|&slot| builder.take(slot));
+    instructions[position]
+}
+
+/// Faults before `instruction` unless `more` bytes are left.
+fn check<'m>(instruction: Value<'m>, more: Value<'m>) {
+    let (module, function) = (instruction.module(), instruction.parent());
+    let (word, overflow) = (module.int(64), function.add_block("overflow"));
+    let frame = Builder::before(first_after_slots(function)).alloca(module.int(8), 1);
+    let builder = Builder::at_end(instruction.split_before()).located_at(instruction);
+    // Below a slot of variable size, a fixed one no longer tells how deep the stack is.
+    let here = if more.is_zero() { frame } else { builder.alloca(module.int(8), 1) };
+    let distance = builder.binary(Opcode::Sub, call_named(&builder, BASE, word, &[]), builder.cast(Opcode::PtrToInt, here, word));
+    // Stacks grow up on some targets and down on others.
+    let used = builder.call(module.intrinsic("llvm.abs", &[word]), &[distance, module.bool(false)]);
+    let needed = builder.call(module.intrinsic("llvm.uadd.sat", &[word]), &[used, more]);
+    let size = call_named(&builder, names::STATE_WORD, word, &[module.i32(slot::STACK_SIZE)]);
+    builder.branch(builder.compare(Predicate::Ugt, needed, size), overflow, instruction.block());
+
+    let builder = Builder::at_end(overflow).located_at(instruction);
+    let name = names::path_of(function).replace('{', "{{");
+    fault(&builder, &format!("stack overflow in `{name}`: past {{0}} bytes; raise WARPWAY_STACK_SIZE"), &[size]);
+    builder.unreachable();
+}

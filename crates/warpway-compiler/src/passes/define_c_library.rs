@@ -1,0 +1,96 @@
+//! Defines the functions of the C library that the inputs call and that a device can do: as an
+//! instruction where there is one, else with the runtime's routine.
+//!
+//! ```text
+//! before:  declare float @floorf(float)
+//! after:   define internal float @floorf(float %x) alwaysinline {
+//!            %y = call float @llvm.floor.f32(float %x)
+//! ```
+
+use warpway_llvm::{Builder, Module, TypeKind, Value};
+
+use super::support::{call_routine, define, fault};
+use crate::names;
+
+/// C's name for `double`, LLVM's, and the number of operands.
+const NATIVE: [(&str, &str, usize); 13] = [
+    ("sqrt", "sqrt", 1),
+    ("fabs", "fabs", 1),
+    ("floor", "floor", 1),
+    ("ceil", "ceil", 1),
+    ("trunc", "trunc", 1),
+    ("round", "round", 1),
+    ("rint", "rint", 1),
+    ("nearbyint", "rint", 1),
+    ("roundeven", "rint", 1),
+    ("copysign", "copysign", 2),
+    ("fmin", "minnum", 2),
+    ("fmax", "maxnum", 2),
+    ("fma", "fma", 3),
+];
+
+/// The functions, beside math, whose routine has their own name.
+const SAME_NAME: [&str; 8] = ["memcmp", "memchr", "strlen", "strnlen", "strcmp", "strncmp", "puts", "putchar"];
+
+/// `has_routine` says whether the runtime defines a symbol.
+pub(crate) fn define_c_library(module: &Module, has_routine: &dyn Fn(&str) -> bool) {
+    for function in module.functions() {
+        let (signature, name) = (function.content_type(), function.name());
+        let misused = || function.calls().iter().any(|call| call.call_signature() != signature);
+        if !function.is_declaration() || function.is_intrinsic() || signature.is_variadic() || misused() {
+            continue;
+        }
+        let (result, parameters) = (signature.result(), function.parameters());
+        let is_math = [result].iter().chain(&signature.parameters()).any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
+        let routine = match name.as_str() {
+            "bcmp" => Some("memcmp".into()),
+            "malloc" | "calloc" | "realloc" | "free" | "aligned_alloc" | "posix_memalign" => Some(format!("c_{name}")),
+            "__udivti3" | "__umodti3" | "__divti3" | "__modti3" => Some(name[2..].into()),
+            _ => (is_math || SAME_NAME.contains(&name.as_str())).then(|| name.clone()),
+        };
+        let finish = |builder: Builder<'_>, value: Value<'_>| { builder.ret((!result.is_void()).then_some(value)); };
+        if let Some(intrinsic) = native(function, &name) {
+            let builder = define(function);
+            let value = builder.call(intrinsic, &parameters);
+            finish(builder, value);
+        } else if let Some(routine) = routine.filter(|it| has_routine(&format!("{}{it}", names::RUNTIME))) {
+            let builder = define(function);
+            let value = call_routine(&builder, &routine, result, &parameters);
+            finish(builder, value);
+        } else if let ("memcpy" | "memmove" | "memset", &[to, from, size]) = (name.as_str(), &parameters[..]) {
+            let builder = define(function);
+            let (from, overloads) = match from.ty().is_pointer() {
+                true => (from, vec![to.ty(), from.ty(), size.ty()]),
+                false => (builder.resize(from, module.int(8), false), vec![to.ty(), size.ty()]),
+            };
+            builder.call(module.intrinsic(&format!("llvm.{name}"), &overloads), &[to, from, size, module.bool(false)]);
+            finish(builder, to);
+        } else if let ("abs" | "labs" | "llabs", &[x]) = (name.as_str(), &parameters[..]) {
+            let builder = define(function);
+            let value = builder.call(module.intrinsic("llvm.abs", &[x.ty()]), &[x, module.bool(false)]);
+            finish(builder, value);
+        } else if let ("__assert_fail", &[test, file, line, _]) = (name.as_str(), &parameters[..]) {
+            let builder = define(function);
+            call_routine(&builder, "assert_fail", module.void(), &[test, file, line]);
+            builder.unreachable();
+        } else if name == "abort" {
+            let builder = define(function);
+            fault(&builder, "aborted", &[]);
+            builder.unreachable();
+        }
+    }
+}
+
+/// The intrinsic that does what `function` does, if it has the signature that its name implies.
+fn native<'m>(function: Value<'m>, name: &str) -> Option<Value<'m>> {
+    let module = function.module();
+    NATIVE.iter().find_map(|&(c_name, intrinsic, operands)| {
+        let ty = match name.strip_prefix(c_name)? {
+            "" => module.double(),
+            "f" => module.float(),
+            _ => return None,
+        };
+        let fits = function.content_type() == ty.function(&vec![ty; operands]);
+        fits.then(|| module.intrinsic(&format!("llvm.{intrinsic}"), &[ty]))
+    })
+}

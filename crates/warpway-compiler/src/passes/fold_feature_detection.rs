@@ -1,0 +1,126 @@
+//! Has `cpuid` report the x86-64 baseline, and fills in the caches that crates keep of its answer,
+//! so that the optimiser drops the code for every other feature.
+//!
+//! A cache is a mutable static, which a kernel must otherwise not touch: the host may have set it.
+//! It is told from one by its stores. They differ, or are unknown, until `cpuid` is a constant, and
+//! are all one constant afterwards. A function pointer that only its own first target ever sets is
+//! a cache too.
+//!
+//! ```text
+//! before:  %known = load atomic i8, ptr @HAS_SHA monotonic, align 1
+//!          ...
+//!          store atomic i8 %from_cpuid, ptr @HAS_SHA monotonic, align 1
+//! after:   uses of %known see i8 0, and the store is gone
+//! ```
+
+use std::collections::BTreeMap;
+
+use warpway_llvm::{Layout, Module, Opcode, Predicate, Value, ValueKind};
+
+use super::support::define;
+use crate::Result;
+use crate::analysis::addresses::constant_offset;
+use crate::analysis::constants::Constant;
+use crate::analysis::graph::callers;
+
+/// Takes a leaf and a register's number, from 0 for `eax`.
+pub(crate) const CPUID: &str = "warpway.cpuid";
+
+/// Leaf 1's `edx`: x87, TSC, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
+const BASELINE: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 0b1111 << 23;
+
+pub(crate) fn fold_feature_detection(module: &mut Module, mut simplify: impl FnMut(&mut Module) -> Result<()>) -> Result<()> {
+    let cpuid = module.function(CPUID).filter(|it| it.is_declaration() && !it.users().is_empty());
+    let mut suspects = Vec::new();
+    for variable in module.variables().into_iter().filter(|it| !it.is_read_only()) {
+        if let Some(accesses) = Accesses::of(variable)
+            && (accesses.patches_itself(variable) || cpuid.is_some() && accesses.stored().is_none())
+        {
+            suspects.push(variable.name());
+        }
+    }
+    if let Some(cpuid) = cpuid {
+        for function in callers([cpuid]).into_iter().filter(|it| it.has("cold") || it.instructions().len() > 500) {
+            // Detection is kept out of line on the host, but here it shrinks to nothing.
+            function.unmark("noinline");
+        }
+        define_cpuid(cpuid);
+        simplify(module)?;
+    }
+    // One cache may be filled from another.
+    loop {
+        let before = suspects.len();
+        suspects.retain(|name| module.variable(name).and_then(fill).is_none());
+        if suspects.len() == before {
+            return Ok(());
+        }
+        simplify(module)?;
+    }
+}
+
+fn define_cpuid(cpuid: Value<'_>) {
+    let (module, builder) = (cpuid.module(), define(cpuid));
+    let [leaf, register] = cpuid.parameters()[..] else { unreachable!("we declared it") };
+    let is = |wanted_leaf, wanted_register| {
+        let same = |value, wanted| builder.compare(Predicate::Eq, value, module.i32(wanted));
+        builder.binary(Opcode::And, same(leaf, wanted_leaf), same(register, wanted_register))
+    };
+    let features = builder.select(is(1, 3), module.i32(BASELINE), module.i32(0));
+    // Leaf 0 gives the highest leaf that there is.
+    builder.ret(Some(builder.select(is(0, 0), module.i32(1), features)));
+}
+
+/// Replaces a cache's loads with what is stored in it, if that is known.
+fn fill(variable: Value<'_>) -> Option<()> {
+    let accesses = Accesses::of(variable)?;
+    let stored = accesses.stored().filter(|stored| !stored.is_empty())?;
+    let value = |(offset, load): &(i64, Value<'_>)| stored.get(offset).copied().filter(|it| it.ty() == load.ty());
+    let values: Vec<_> = accesses.loads.iter().map(value).collect::<Option<_>>()?;
+    accesses.loads.iter().zip(values).for_each(|((_, load), value)| load.replace_with(value));
+    accesses.stores.iter().for_each(|(_, store)| store.erase());
+    variable.set_linkage(warpway_llvm::Linkage::Internal);
+    Some(())
+}
+
+/// The loads and stores of a variable that has no other use, each with its offset.
+#[derive(Default)]
+struct Accesses<'m> {
+    loads: Vec<(i64, Value<'m>)>,
+    stores: Vec<(i64, Value<'m>)>,
+}
+
+impl<'m> Accesses<'m> {
+    fn of(variable: Value<'m>) -> Option<Accesses<'m>> {
+        let mut accesses = Accesses::default();
+        accesses.add(&variable.module().layout(), variable, 0)?;
+        Some(accesses)
+    }
+
+    fn add(&mut self, layout: &Layout, pointer: Value<'m>, offset: i64) -> Option<()> {
+        for user in pointer.users() {
+            match user.opcode() {
+                Some(Opcode::Load) => self.loads.push((offset, user)),
+                Some(Opcode::Store) if user.operand(0) != pointer => self.stores.push((offset, user)),
+                Some(Opcode::GetElementPtr) => self.add(layout, user, offset + constant_offset(layout, user)?)?,
+                _ if user.kind() != ValueKind::Instruction && user.users().is_empty() && !user.is_symbol() => {}
+                _ => return None,
+            }
+        }
+        Some(())
+    }
+
+    /// The value at each offset, if only one constant is ever stored there.
+    fn stored(&self) -> Option<BTreeMap<i64, Value<'m>>> {
+        let mut stored = BTreeMap::new();
+        let agrees = |(offset, store): &(i64, Value<'m>)| {
+            let value = store.operand(0);
+            value.is_constant() && *stored.entry(*offset).or_insert(value) == value
+        };
+        self.stores.iter().all(agrees).then_some(stored)
+    }
+
+    fn patches_itself(&self, variable: Value<'m>) -> bool {
+        let first = variable.initializer().and_then(|value| Constant::of(value).function(0));
+        !self.stores.is_empty() && self.stores.iter().all(|(_, store)| Some(store.parent()) == first)
+    }
+}

@@ -1,0 +1,84 @@
+//! Numbers the places where a kernel can fault, and gives each function one block that records
+//! them. Text and locations go to the image, and the device keeps only the numbers.
+//!
+//! ```text
+//! before:  call void @warpway_fault(ptr @text, i64 %i, i64 0, i64 0, i64 0)
+//! after:   br label %fault
+//!        fault:
+//!          %site = phi i32 [ 0, %here ], ...
+//!          %word = phi i64 [ %i, %here ], ...
+//!          %record = call ptr @__warpway_claim(i32 %site)
+//!          call void @__warpway_put_word(ptr %record, i64 0, i64 %word)
+//!          call void @warpway_unwind()
+//! ```
+
+use warpway_image::{Report, Site};
+use warpway_llvm::{Builder, Module, Value};
+
+use super::support::{call_named, call_routine, cut_before};
+use crate::analysis::constants::Constant;
+use crate::error::{Frame, primary};
+use crate::{Error, Result, names};
+
+/// A site is described by its message, or by one of these and for a case its number.
+const RECORDED: &str = "\x01";
+const CASE: char = '\x02';
+
+pub(super) fn describe_case(case: u32) -> String {
+    format!("{CASE}{case}")
+}
+
+/// Adds the sites that have no number yet to `sites`.
+pub(crate) fn number_fault_sites(module: &Module, sites: &mut Vec<Site>) -> Result<()> {
+    let mut number = |call: Value<'_>| {
+        let site = describe(call)?;
+        let known = sites.iter().position(|other| *other == site);
+        sites.extend(known.is_none().then_some(site));
+        Ok::<_, Error>(module.i32(known.unwrap_or(sites.len() - 1) as u32))
+    };
+    for function in module.definitions() {
+        let calls = |name| {
+            let callee = module.function(name);
+            function.instructions().into_iter().filter(move |it| callee.is_some() && it.called_function() == callee)
+        };
+        for call in calls(names::SITE) {
+            call.replace_with(number(call)?);
+        }
+        let faults: Vec<_> = calls(names::FAULT).collect();
+        let used = |call: &Value<'_>| call.arguments()[1..].iter().rposition(|word| !word.is_zero()).map_or(0, |last| last + 1);
+        let Some(words) = faults.iter().map(used).max() else { continue };
+
+        let exit = function.add_block("fault");
+        let builder = Builder::at_end(exit);
+        let site = builder.phi(module.int(32));
+        let words: Vec<_> = (0..words).map(|_| builder.phi(module.int(64))).collect();
+        let record = call_routine(&builder, "claim", module.ptr(), &[site]);
+        for (index, &word) in (0..).zip(&words) {
+            call_routine(&builder, "put_word", module.void(), &[record, module.i64(index), word]);
+        }
+        call_named(&builder, names::UNWIND, module.void(), &[]);
+        builder.unreachable();
+        for call in faults {
+            let (number, arguments) = (number(call)?, call.arguments());
+            let from = cut_before(call).jump(exit).block();
+            site.add_incoming(number, from);
+            words.iter().zip(&arguments[1..]).for_each(|(word, &value)| word.add_incoming(value, from));
+        }
+    }
+    Ok(())
+}
+
+fn describe(call: Value<'_>) -> Result<Site> {
+    let text = Constant::at(call.operand(0)).and_then(|text| text.c_string()).ok_or_else(|| {
+        Error::Input(format!("`{}` faults with a message that is not a constant", names::path_of(call.parent())))
+    })?;
+    let text = String::from_utf8_lossy(&text);
+    Ok(match text.strip_prefix(CASE).and_then(|case| case.parse().ok()) {
+        Some(case) => Site { report: Report::Reporter(case), location: None },
+        None if text == RECORDED => Site { report: Report::Recorded, location: None },
+        None => {
+            let frames: Vec<_> = call.frames().into_iter().map(Frame::from).collect();
+            Site { report: Report::Text(text.into()), location: primary(&frames).map(ToString::to_string) }
+        }
+    })
+}

@@ -1,0 +1,72 @@
+//! From `linked` to `portable`: the steps that leave nothing of the host, in their order.
+
+use warpway_image::Static;
+use warpway_llvm::Module;
+
+use super::Run;
+use crate::validate::validate;
+use crate::{Result, names, passes};
+
+/// Inlines and simplifies, but leaves unrolling and vectorising to the targets.
+const SIMPLIFY: &str = "thinlto-pre-link<O2>";
+
+/// Optimises while panics, allocations and math are still recognisable, then moves the panics'
+/// formatting out. Returns the reporter's module.
+pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Module>> {
+    let optimize = |module: &mut Module| Ok(module.run_passes(SIMPLIFY, None)?);
+    run.pass("leave-host", module, |module| {
+        passes::internalize(module, names::kernel(module));
+        module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
+        passes::strip_host_attributes(module);
+        passes::hide_host_state(module, !run.has_host);
+        passes::translate_assembly(module);
+        passes::declare_builtins(module);
+        Ok(())
+    })?;
+    run.pass("simplify", module, optimize)?;
+    run.pass("fold-feature-detection", module, |module| {
+        passes::fold_feature_detection(module, optimize)
+    })?;
+    run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
+    run.pass("capture-panics", module, |module| Ok(passes::capture_panics(module)))
+}
+
+/// Supplies everything that the kernel still calls, and refuses it if something cannot be supplied.
+pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>> {
+    let has_routine = run.has_routine()?;
+    run.pass("link-runtime", module, |module| {
+        // Routines call the C library and `core`, and those call routines.
+        loop {
+            module.run_passes("globaldce", None)?;
+            passes::hide_host_state(module, !run.has_host);
+            passes::translate_assembly(module);
+            passes::translate_x86(module, &has_routine);
+            passes::pack_printf_arguments(module);
+            passes::define_c_library(module, &has_routine);
+            passes::call_runtime(module);
+            if !run.link_runtime(module)? {
+                return Ok(());
+            }
+        }
+    })?;
+    let statics = run
+        .pass("place-device-statics", module, |module| Ok(passes::place_device_statics(module)))?;
+    run.pass("dispatch-indirect-calls", module, |module| {
+        passes::declare_builtins(module);
+        passes::dispatch_indirect_calls(module);
+        Ok(module.run_passes("always-inline,globaldce", None)?)
+    })?;
+    validate(module, run.host_flags.as_deref())?;
+    run.pass("check-stack", module, |module| {
+        // Nothing uses these any more.
+        module.variables().into_iter().for_each(|it| {
+            if it.name().starts_with(names::HOST_STATE) && !it.is_declaration() {
+                it.set_linkage(warpway_llvm::Linkage::Internal);
+            }
+        });
+        module.run_passes("globaldce", None)?;
+        passes::check_stack(module);
+        Ok(module.run_passes("globaldce", None)?)
+    })?;
+    Ok(statics)
+}

@@ -1,0 +1,102 @@
+//! The CPU as a device: a loop over a group's items that LLVM vectorises, for three instruction sets.
+
+mod entry;
+mod link;
+
+use warpway_image::{Code, CpuLevel};
+use warpway_llvm::{Attribute, FileKind, Llvm, Machine, Module, Place};
+
+use super::{Hint, Output, Target, Variant};
+use crate::pipeline::Run;
+use crate::toolchain::HOST;
+use crate::{Error, Result};
+
+/// Each instruction set with its suffix and LLVM's name.
+const LEVELS: [(CpuLevel, &str, &str); 3] = [
+    (CpuLevel::Baseline, ":baseline", "x86-64"),
+    (CpuLevel::Avx2, ":avx2", "x86-64-v3"),
+    (CpuLevel::Avx512, ":avx512", "x86-64-v4"),
+];
+
+/// Up to this many instructions, one more variant costs too little to think about.
+const SMALL: usize = 600;
+
+/// Splits the loop over the items where a check of the item's index starts or stops holding, so
+/// that the main part has none.
+const REMOVE_RANGE_CHECKS: &str = "always-inline,globaldce,cgscc(inline,function(sroa,early-cse,simplifycfg)),\
+    function(sroa,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,loop-mssa(licm),irce)";
+
+pub(super) struct Cpu {
+    only: Option<CpuLevel>,
+    /// Whether the code runs once, so that only the time to compile it matters.
+    throwaway: bool,
+}
+
+impl Cpu {
+    pub(super) fn parse(detail: Option<&str>) -> Result<Cpu> {
+        let level = |name: &str| {
+            let known =
+                LEVELS.iter().find(|(_, suffix, _)| &suffix[1..] == name).map(|(level, ..)| *level);
+            known.ok_or_else(|| Error::Usage(format!("there is no target `cpu:{name}`; try `cpu`, `cpu:baseline`, `cpu:avx2` or `cpu:avx512`")))
+        };
+        Ok(Cpu { only: detail.map(level).transpose()?, throwaway: false })
+    }
+
+    pub(super) fn reporter() -> Cpu {
+        Cpu { only: Some(CpuLevel::Baseline), throwaway: true }
+    }
+}
+
+impl Target for Cpu {
+    fn name(&self) -> String {
+        format!("cpu{}", self.only.map_or("", |level| LEVELS[level as usize].1))
+    }
+
+    fn extension(&self) -> &'static str {
+        "o"
+    }
+
+    fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
+        let chosen =
+            LEVELS.into_iter().filter(|(level, ..)| self.only.is_none_or(|only| only == *level));
+        let variant = |(_, suffix, cpu)| {
+            let machine = Machine::new(llvm, HOST, cpu, "", if self.throwaway { 0 } else { 3 })?;
+            Ok(Variant { suffix: if self.only.is_some() { "" } else { suffix }, machine })
+        };
+        chosen.map(variant).collect()
+    }
+
+    fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
+        entry::build(module, machine, !self.throwaway)
+    }
+
+    fn is_worth_building(&self, variant: &Variant, before: Hint) -> bool {
+        variant.suffix != ":avx512" || before.instructions <= SMALL || before.has_wide_vectors
+    }
+
+    fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
+        if self.throwaway {
+            return Ok(
+                module.run_passes("always-inline,globaldce,function(sroa,simplifycfg)", None)?
+            );
+        }
+        for function in module.definitions() {
+            function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
+        }
+        Ok(module.run_passes(&format!("{REMOVE_RANGE_CHECKS},default<O3>"), Some(machine))?)
+    }
+
+    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
+        Ok(machine.emit(module, FileKind::Object)?)
+    }
+
+    fn package(&self, outputs: Vec<Output<'_>>) -> Result<Code> {
+        let link = |output: Output<'_>| {
+            let by_suffix = LEVELS.iter().find(|(_, suffix, _)| *suffix == output.variant.suffix);
+            let level =
+                self.only.or(by_suffix.map(|(level, ..)| *level)).unwrap_or(CpuLevel::Baseline);
+            link::link(&output.bytes, &output.entry, level)
+        };
+        Ok(Code::Cpu(outputs.into_iter().map(link).collect::<Result<_>>()?))
+    }
+}

@@ -1,0 +1,143 @@
+//! NVIDIA's PTX.
+
+mod break_initializer_cycles;
+mod legalize_atomics;
+
+use warpway_device::abi::{Fault, slot};
+use warpway_image::Code;
+use warpway_llvm::{FileKind, Llvm, Machine, Module, Place};
+
+use super::{Output, Target, Variant};
+use crate::pipeline::Run;
+use crate::{Error, Result, names};
+
+const KERNEL_CONVENTION: u32 = 71;
+const MOST_PARAMETER_BYTES: u64 = 4096;
+
+/// Each compute capability with the oldest PTX that has it. 7.3 brings stack slots of variable size.
+const CAPABILITIES: [(u32, u32); 13] = [
+    (70, 73),
+    (72, 73),
+    (75, 73),
+    (80, 73),
+    (86, 73),
+    (87, 74),
+    (89, 78),
+    (90, 78),
+    (100, 86),
+    (101, 86),
+    (103, 88),
+    (120, 87),
+    (121, 88),
+];
+
+pub(super) struct Ptx {
+    capability: u32,
+    version: u32,
+}
+
+impl Ptx {
+    pub(super) fn parse(detail: Option<&str>) -> Result<Ptx> {
+        let name = detail.unwrap_or("sm_75");
+        let known = CAPABILITIES.iter().find(|(capability, _)| format!("sm_{capability}") == name);
+        known.map(|&(capability, version)| Ptx { capability, version }).ok_or_else(|| {
+            let all = CAPABILITIES.map(|(capability, _)| format!("sm_{capability}")).join(", ");
+            Error::Usage(format!(
+                "there is no target `ptx:{name}`; PTX for one of {all} also runs on any later GPU"
+            ))
+        })
+    }
+}
+
+impl Target for Ptx {
+    fn name(&self) -> String {
+        format!("ptx:sm_{}", self.capability)
+    }
+
+    fn extension(&self) -> &'static str {
+        "ptx"
+    }
+
+    fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
+        let (cpu, features) = (format!("sm_{}", self.capability), format!("+ptx{}", self.version));
+        Ok(vec![Variant {
+            suffix: "",
+            machine: Machine::new(llvm, "nvptx64-nvidia-cuda", &cpu, &features, 3)?,
+        }])
+    }
+
+    fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
+        check_parameters(module)?;
+        let slots = names::calls_of(module, names::STATE_POINTER)
+            .into_iter()
+            .filter_map(|call| call.operand(0).as_u64());
+        let words = slots.map(|slot| slot + 1).fold(slot::STATICS.into(), u64::max);
+        let state = format!("{{ ptr, i64, i64, [{} x i64] }}", words - 3);
+        let text = include_str!("builtins.ll")
+            .replace("$STATE", &state)
+            .replace("$REST", &format!("[{} x i64]", words - 3));
+        super::adopt(module, machine, &text.replace("$FAULT", &size_of::<Fault>().to_string()))?;
+
+        let kernel = names::kernel(module);
+        kernel.set_convention(KERNEL_CONVENTION);
+        let is_valid = |name: &str| {
+            let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            plain
+                && name.len() > usize::from(name.starts_with('_'))
+                && !name.starts_with(|c: char| c.is_ascii_digit())
+        };
+        if !is_valid(&kernel.name()) {
+            kernel.set_name(&names::identifier(&kernel.name()));
+        }
+        // The back end mends only some of the names that PTX does not allow, and none that it reserves.
+        for (number, symbol) in module.symbols().into_iter().filter(|it| it.is_local()).enumerate()
+        {
+            symbol.set_name(&format!("{}_${number}", names::identifier(&names::path_of(symbol))));
+        }
+        Ok(module.run_passes("globaldce", None)?)
+    }
+
+    fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
+        module.strip_debug_info();
+        for name in ["__warpway_state", "__warpway_fault"] {
+            if let Some(unused) = module.variable(name).filter(|variable| {
+                !crate::analysis::graph::reachable(names::kernel(module)).contains(variable)
+            }) {
+                unused.set_linkage(warpway_llvm::Linkage::Internal);
+            }
+        }
+        module.run_passes("globaldce", None)?;
+        legalize_atomics::legalize_atomics(module);
+        break_initializer_cycles::break_initializer_cycles(module);
+        Ok(())
+    }
+
+    fn assembly(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
+        self.emit(module, machine)
+    }
+
+    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
+        let text = String::from_utf8_lossy(&machine.emit(module, FileKind::Assembly)?).into_owned();
+        Ok(text.replace(break_initializer_cycles::AHEAD, "").into_bytes())
+    }
+
+    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
+        let Output { entry, bytes, .. } = outputs.remove(0);
+        Ok(Code::Ptx(self.capability, entry, bytes))
+    }
+}
+
+fn check_parameters(module: &Module) -> Result<()> {
+    let (kernel, layout) = (names::kernel(module), module.layout());
+    let total = (0..).zip(kernel.content_type().parameters()).fold(0u64, |end, (index, ty)| {
+        let ty = kernel.byval_type(Place::Parameter(index)).unwrap_or(ty);
+        end.next_multiple_of(layout.align(ty).into()) + layout.size(ty)
+    });
+    if total > MOST_PARAMETER_BYTES {
+        return Err(Error::Input(format!(
+            "the parameters of `{}` take {total} bytes, past PTX's limit of {MOST_PARAMETER_BYTES}; pass a buffer",
+            kernel.name()
+        )));
+    }
+    Ok(())
+}

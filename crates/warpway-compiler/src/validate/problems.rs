@@ -1,0 +1,212 @@
+//! What no device can do, in words for the user.
+
+use warpway_llvm::{Opcode, Type, TypeKind, Value, ValueKind};
+
+use super::Problem;
+use crate::names;
+
+/// What every target defines, with its signature.
+const BUILTINS: [(&str, &str); 13] = [
+    ("warpway_global_id", "i64 (i32)"),
+    ("warpway_local_id", "i64 (i32)"),
+    ("warpway_group_id", "i64 (i32)"),
+    ("warpway_group_size", "i64 (i32)"),
+    ("warpway_group_count", "i64 (i32)"),
+    ("warpway_worker", "i32 ()"),
+    (names::STATE_WORD, "i64 (i32)"),
+    (names::STATE_POINTER, "ptr (i32)"),
+    (names::FAULT, "void (ptr, i64, i64, i64, i64)"),
+    (names::SITE, "i32 (ptr)"),
+    (names::UNWIND, "void ()"),
+    (names::OPAQUE, "void (ptr)"),
+    ("warpway_static", "ptr (ptr)"),
+];
+
+/// The intrinsics that belong to one processor, or that ask about the host's stack or clock.
+const HOST_INTRINSICS: [&str; 21] = [
+    "aarch64",
+    "amdgcn",
+    "arm",
+    "nvvm",
+    "riscv",
+    "spv",
+    "wasm",
+    "eh",
+    "frameaddress",
+    "returnaddress",
+    "addressofreturnaddress",
+    "readcyclecounter",
+    "readsteadycounter",
+    "read_register",
+    "write_register",
+    "thread",
+    "clear_cache",
+    "get",
+    "set",
+    "load",
+    "instrprof",
+];
+
+fn problem(message: String, help: &str) -> Option<Problem> {
+    Some((message, help.into()))
+}
+
+pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
+    let is_exotic = |ty: Type<'_>| matches!(ty.kind(), TypeKind::Float(65..));
+    if let Some(value) =
+        instruction.operands().chain([instruction]).find(|it| it.ty().any(&is_exotic))
+    {
+        let message =
+            format!("the kernel computes with `{}`, a float of more than 64 bits", value.ty());
+        return problem(message, "use `f64` or `double`");
+    }
+    match instruction.opcode()? {
+        Opcode::IndirectBr => {
+            problem("the kernel jumps to a computed label".into(), "use a `switch`")
+        }
+        Opcode::VaArg => variadic(),
+        Opcode::Call | Opcode::CallBr => in_call(instruction, host_flags),
+        Opcode::AtomicRmw if instruction.atomic_op() == warpway_llvm::AtomicOp::Other => problem(
+            "the kernel uses an atomic operation that neither Rust nor C has".into(),
+            "use a compare-and-swap loop",
+        ),
+        Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
+            let value = if instruction.is(Opcode::Load) {
+                instruction
+            } else {
+                instruction.operand(u32::from(!instruction.is(Opcode::Store)))
+            };
+            let is_atomic = instruction.ordering() != warpway_llvm::Ordering::NotAtomic;
+            (is_atomic && instruction.module().layout().size(value.ty()) > 8).then_some(())?;
+            problem("the kernel uses an atomic of more than 64 bits".into(), "use narrower ones")
+        }
+        _ => None,
+    }
+}
+
+fn variadic() -> Option<Problem> {
+    problem(
+        "the kernel uses a function with variable arguments".into(),
+        "only `printf` may take them; pass an array",
+    )
+}
+
+fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
+    let callee = call.callee();
+    let blame = |otherwise: &str| match host_flags {
+        Some(flags) => format!(
+            "the cause is probably `-Ctarget-cpu` or `-Ctarget-feature` (such as `-Ctarget-cpu=native` in \
+             RUSTFLAGS, or `-march`), which makes crates choose code for {flags}; build without it"
+        ),
+        None => otherwise.to_owned(),
+    };
+    if let Some((text, _)) = callee.as_assembly() {
+        let message = format!(
+            "the kernel uses inline assembly: `{}`",
+            text.lines().next().unwrap_or_default().trim()
+        );
+        return problem(
+            message,
+            &blame("assembly is for the host's processor; write it in plain code"),
+        );
+    }
+    if !callee.is_function() || call.call_signature().is_variadic() && !callee.is_declaration() {
+        return variadic();
+    }
+    let name = callee.name();
+    let family = name.strip_prefix("llvm.").map(|rest| rest.split('.').next().unwrap_or(rest));
+    match family {
+        Some("x86") => {
+            let help = match ["rcp", "rsqrt"].iter().any(|approximate| name.contains(approximate)) {
+                true => "its result differs from one processor to the next; divide, or use `sqrt`"
+                    .into(),
+                false => blame(
+                    "SSE and SSE2 work on devices; put anything later behind `is_x86_feature_detected!`",
+                ),
+            };
+            problem(
+                format!("the kernel uses the x86 instruction `{}`", &name["llvm.x86.".len()..]),
+                &help,
+            )
+        }
+        Some("va_start" | "va_copy") => variadic(),
+        Some(family)
+            if HOST_INTRINSICS.contains(&family) && !name.starts_with("llvm.get.active")
+                || !callee.is_intrinsic() =>
+        {
+            problem(
+                format!("the kernel uses `{name}`, which belongs to one kind of processor"),
+                "use portable code",
+            )
+        }
+        None if callee.is_declaration() && call.call_signature() != callee.content_type() => {
+            let message = format!(
+                "the kernel calls `{name}` as {}, but declares it otherwise",
+                call.call_signature()
+            );
+            problem(message, "give it a prototype")
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn in_symbol(symbol: Value<'_>) -> Option<Problem> {
+    let name = symbol.name();
+    if let Some(original) = name.strip_prefix(names::HOST_STATE) {
+        let path = names::demangle(original);
+        // A thread-local lies within items that its macro makes.
+        let path = path
+            .split("::{K#")
+            .next()
+            .unwrap_or(&path)
+            .split("::{constant")
+            .next()
+            .unwrap_or(&path);
+        return match symbol.is_thread_local() {
+            true => problem(
+                format!(
+                    "the kernel uses the thread-local `{path}`, which belongs to a host thread"
+                ),
+                "read it on the host, and capture the value",
+            ),
+            false => problem(
+                format!(
+                    "the kernel uses the mutable static `{path}`, whose value belongs to the host"
+                ),
+                "read it on the host and capture the value, or declare it with `warpway::device_static!`",
+            ),
+        };
+    }
+    if symbol.kind() == ValueKind::Resolver {
+        return problem(
+            format!("the kernel calls `{name}`, which the host's loader picks"),
+            "call one version",
+        );
+    }
+    if !symbol.is_declaration() || symbol.is_intrinsic() {
+        return None;
+    }
+    let path = names::demangle(&name);
+    match BUILTINS.iter().find(|(builtin, _)| *builtin == name) {
+        Some((_, signature)) if *signature == symbol.content_type().to_string() => None,
+        Some((_, signature)) => {
+            problem(format!("`{name}` is declared as {}", symbol.content_type()), &format!("its type is {signature}"))
+        }
+        None if name == names::CATCH => problem(
+            "the kernel catches panics or exceptions".into(),
+            "a panic on a device ends its work item; return a `Result` instead",
+        ),
+        None if matches!(name.as_str(), "printf" | "__printf_chk") => problem(
+            "the kernel uses the result of `printf`, or passes it what is no integer, `double` or pointer".into(),
+            "the host does the formatting, after the kernel has ended",
+        ),
+        None if symbol.is_function() => problem(
+            format!("the kernel calls `{path}`, a function of the host that has no code for a device"),
+            "files, clocks, threads and C libraries are the host's: use them there, and pass in the result",
+        ),
+        None => problem(
+            format!("the kernel uses `{path}`, a variable of the host"),
+            "read it on the host, and pass in the value",
+        ),
+    }
+}
