@@ -1,7 +1,7 @@
 //! Why a job failed.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -96,22 +96,39 @@ impl From<warpway_llvm::Frame> for Frame {
 }
 
 impl Location {
-    /// How far the file is from the user: 0 their own, 1 a dependency, 2 `std` or Warpway.
-    fn distance(&self) -> u8 {
-        let path = Path::new(&self.directory).join(&self.file);
-        let path = path.to_string_lossy();
-        if ["/rustc/", "/rust/deps/", "/warpway/"].iter().any(|root| path.starts_with(root)) {
-            2
+    /// The file's whole path.
+    pub fn path(&self) -> PathBuf {
+        Path::new(&self.directory).join(&self.file)
+    }
+
+    pub(crate) fn owner(&self) -> Owner {
+        let path = self.path().to_string_lossy().into_owned();
+        let has = |parts: &[&str]| parts.iter().any(|part| path.contains(part));
+        if path.starts_with("/warpway/") {
+            Owner::Warpway
+        } else if path.starts_with("/rustc/") || has(&["/rust/deps/", "/rustlib/src/rust/"]) {
+            Owner::Std
+        } else if has(&["/registry/src/", "/git/checkouts/"]) {
+            Owner::Dependency
         } else {
-            ["/registry/src/", "/git/checkouts/"].iter().any(|part| path.contains(part)).into()
+            Owner::User
         }
     }
+}
+
+/// Whose a source file is, from the nearest to the user to the farthest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Owner {
+    User,
+    Dependency,
+    Std,
+    Warpway,
 }
 
 /// The innermost place in `chain` that is as near to the user's own code as any.
 pub(crate) fn primary(chain: &[Frame]) -> Option<&Location> {
     let locations = chain.iter().filter_map(|frame| frame.location.as_ref());
-    locations.min_by_key(|location| (location.distance(), location.line == 0))
+    locations.min_by_key(|location| (location.owner(), location.line == 0))
 }
 
 impl Diagnostic {
@@ -123,10 +140,15 @@ impl Diagnostic {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, here) = (self.path(), std::env::current_dir().unwrap_or_default());
+        let shown = match self.owner() {
+            Owner::Std => Path::new(&self.file),
+            _ => path.strip_prefix(here).unwrap_or(&path),
+        };
         match (self.line, self.column) {
-            (0, _) => write!(f, "{}", self.file),
-            (line, 0) => write!(f, "{}:{line}", self.file),
-            (line, column) => write!(f, "{}:{line}:{column}", self.file),
+            (0, _) => write!(f, "{}", shown.display()),
+            (line, 0) => write!(f, "{}:{line}", shown.display()),
+            (line, column) => write!(f, "{}:{line}:{column}", shown.display()),
         }
     }
 }
@@ -137,11 +159,21 @@ impl fmt::Display for Diagnostic {
         if let Some(location) = self.location() {
             write!(f, "\n  --> {location}")?;
         }
-        for frame in &self.chain {
-            match &frame.location {
-                Some(location) if location.file.starts_with("/warpway/") => {}
-                Some(location) => write!(f, "\n   in {} at {location}", frame.function)?,
-                None => write!(f, "\n   in {}", frame.function)?,
+        let owner = |frame: &Frame| frame.location.as_ref().map(Location::owner);
+        let shown: Vec<_> =
+            self.chain.iter().filter(|it| owner(it) != Some(Owner::Warpway)).collect();
+        for (index, frame) in shown.iter().enumerate() {
+            // Of a run of calls within `std`, the outermost is the one that the user knows.
+            let outer = shown.get(index + 1).map_or(Some(Owner::Std), |outer| owner(outer));
+            let name = frame
+                .function
+                .split_once('<')
+                .map(|(name, _)| name)
+                .filter(|name| !name.is_empty());
+            match (name.unwrap_or(&frame.function).trim_end_matches(':'), &frame.location) {
+                _ if owner(frame) == Some(Owner::Std) && outer == Some(Owner::Std) => {}
+                (name, Some(location)) => write!(f, "\n   in {name} at {location}")?,
+                (name, None) => write!(f, "\n   in {name}")?,
             }
         }
         write!(f, "\n   = help: {}", self.help)

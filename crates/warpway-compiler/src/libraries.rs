@@ -3,7 +3,7 @@
 //! The C API links whole modules, but skips `linkonce_odr` definitions that nothing uses, and does
 //! not even read their bodies if the module was loaded lazily. So that is what each becomes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -105,28 +105,32 @@ impl Libraries {
     /// Defines every symbol of `module` that these libraries can, and then those that the
     /// definitions need. Returns whether there were any.
     pub(crate) fn resolve(&self, module: &mut Module) -> Result<bool> {
-        let mut tried = std::collections::HashSet::new();
-        let mut linked = false;
+        let (mut missing, mut linked) = (HashSet::new(), false);
         loop {
-            let wanted: Vec<_> = (module.symbols().into_iter())
-                .filter(|symbol| symbol.is_declaration() && !symbol.users().is_empty())
-                .map(|symbol| symbol.name())
-                .filter(|name| !tried.contains(name))
-                .filter_map(|name| Some((*self.symbols.get(name.as_bytes())?, name)))
-                .collect();
+            let wanted = self.wanted(module, &missing);
             // Earlier libraries depend on later ones, so in this order each is loaded about once.
             let Some(first) = wanted.iter().map(|(member, _)| *member).min() else {
                 return Ok(linked);
             };
-            tried.extend(
-                wanted.into_iter().filter(|(member, _)| *member == first).map(|(_, name)| name),
-            );
             if let Some(source) = self.load(module.context(), first)? {
                 make_optional(&source);
                 absorb(module, source)?;
                 linked = true;
             }
+            // An index may list what only the member's machine code defines.
+            let left = self.wanted(module, &missing).into_iter();
+            missing.extend(left.filter(|(member, _)| *member == first).map(|(_, name)| name));
         }
+    }
+
+    /// The symbols that `module` needs and a member defines.
+    fn wanted(&self, module: &Module, missing: &HashSet<String>) -> Vec<(usize, String)> {
+        (module.symbols().into_iter())
+            .filter(|symbol| symbol.is_declaration() && !symbol.users().is_empty())
+            .map(|symbol| symbol.name())
+            .filter(|name| !missing.contains(name))
+            .filter_map(|name| Some((*self.symbols.get(name.as_bytes())?, name)))
+            .collect()
     }
 }
 

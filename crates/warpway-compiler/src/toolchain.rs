@@ -46,8 +46,17 @@ impl Toolchain {
 
     /// The rlibs of the standard library, each before those it depends on.
     pub(crate) fn standard_library(&self) -> Result<Vec<PathBuf>> {
-        // `compiler_builtins` is left out: the device runtime has its own, without x86 assembly.
-        const CRATES: [&str; 5] = ["std", "std_detect", "hashbrown", "alloc", "core"];
+        // The device runtime has its own builtins, without x86 assembly, and its own panics.
+        const LEFT_OUT: [&str; 6] = [
+            "compiler_builtins",
+            "profiler_builtins",
+            "panic_unwind",
+            "panic_abort",
+            "proc_macro",
+            "test",
+        ];
+        // The crates that are not listed share their generic instances with programs too.
+        const LAST: [&str; 3] = ["std", "alloc", "core"];
         let folder = self.sysroot.join("lib/rustlib").join(HOST).join("lib");
         let entries =
             std::fs::read_dir(&folder).map_err(|error| Error::io("read", &folder, error))?;
@@ -56,7 +65,8 @@ impl Toolchain {
             .filter_map(|entry| {
                 let name = entry.file_name().into_string().ok()?;
                 let (name, _) = name.strip_prefix("lib")?.strip_suffix(".rlib")?.split_once('-')?;
-                Some((CRATES.iter().position(|&known| known == name)?, entry.path()))
+                let rank = LAST.iter().position(|&known| known == name);
+                (!LEFT_OUT.contains(&name)).then(|| (rank, entry.path()))
             })
             .collect();
         found.sort();

@@ -1,6 +1,5 @@
 //! Reading debug information: where an instruction came from, and what a type holds.
 
-use std::fmt;
 use std::ptr::null_mut;
 
 use crate::sys::{Ref, counted, llvm};
@@ -186,15 +185,5 @@ impl<'m> DebugType<'m> {
             _ => Vec::new(),
         };
         parts.into_iter().filter_map(DebugType::new).collect()
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.line, self.column) {
-            (0, _) => write!(f, "{}", self.file),
-            (line, 0) => write!(f, "{}:{line}", self.file),
-            (line, column) => write!(f, "{}:{line}:{column}", self.file),
-        }
     }
 }

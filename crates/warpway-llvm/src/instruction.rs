@@ -267,6 +267,11 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// What an `icmp` asks.
+    pub fn predicate(self) -> Predicate {
+        llvm!(LLVMGetICmpPredicate(self.one_of(&[Opcode::ICmp]))).into()
+    }
+
     /// What an `atomicrmw` computes.
     pub fn atomic_op(self) -> AtomicOp {
         llvm!(LLVMGetAtomicRMWBinOp(self.one_of(&[Opcode::AtomicRmw]))).into()

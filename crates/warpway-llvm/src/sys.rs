@@ -301,6 +301,7 @@ api! {
     LLVMSetCmpXchgSuccessOrdering(Ref, u32);
     LLVMSetCmpXchgFailureOrdering(Ref, u32);
     LLVMGetAtomicRMWBinOp(Ref) -> u32;
+    LLVMGetICmpPredicate(Ref) -> u32;
     LLVMGetVolatile(Ref) -> i32;
     LLVMGetNumClauses(Ref) -> u32;
     LLVMGetClause(Ref, u32) -> Ref;

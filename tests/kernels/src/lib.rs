@@ -106,7 +106,9 @@ pub fn words(count: usize) -> Vec<u32> {
 
 /// Folds `x` into a running hash.
 pub fn mix(hash: u64, x: u64) -> u64 {
-    (hash.rotate_left(29) ^ x).wrapping_add(0x632b_e59b_d9b4_e019).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    (hash.rotate_left(29) ^ x)
+        .wrapping_add(0x632b_e59b_d9b4_e019)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 /// Hashes bytes.

@@ -6,7 +6,8 @@
 use warpway_llvm::{DebugType, Value};
 
 use crate::analysis::graph::reachable;
-use crate::{Diagnostic, Error, Frame, Result};
+use crate::error::Owner;
+use crate::{Diagnostic, Error, Frame, Location, Result};
 
 const HELP: &str = "a device cannot follow a host address: capture the value itself with `move`, \
                     pass data as a `Buffer`, or name a `static`, `const` or function directly";
@@ -62,8 +63,6 @@ fn find_pointers(
 fn definition(entry: Value<'_>) -> Option<Frame> {
     let functions = reachable(entry).into_iter().filter(|it| it.is_function());
     let frames = functions.flat_map(Value::instructions).filter_map(|it| it.frames().pop());
-    frames.map(Frame::from).find(|frame| {
-        let theirs = |file: &str| !file.starts_with("/warpway/") && !file.starts_with("/rustc/");
-        frame.location.as_ref().is_some_and(|at| at.line != 0 && theirs(&at.file))
-    })
+    let is_theirs = |at: &Location| at.line != 0 && at.owner() < Owner::Std;
+    frames.map(Frame::from).find(|frame| frame.location.as_ref().is_some_and(is_theirs))
 }

@@ -13,15 +13,15 @@
 //! after:   uses of %known see i8 0, and the store is gone
 //! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use warpway_llvm::{Layout, Module, Opcode, Predicate, Value, ValueKind};
 
 use super::support::define;
-use crate::Result;
+use crate::{Result, names};
 use crate::analysis::addresses::constant_offset;
 use crate::analysis::constants::Constant;
-use crate::analysis::graph::callers;
+use crate::analysis::graph::{callees, callers, closure};
 
 /// Takes a leaf and a register's number, from 0 for `eax`.
 pub(crate) const CPUID: &str = "warpway.cpuid";
@@ -40,9 +40,12 @@ pub(crate) fn fold_feature_detection(module: &mut Module, mut simplify: impl FnM
         }
     }
     if let Some(cpuid) = cpuid {
-        for function in callers([cpuid]).into_iter().filter(|it| it.has("cold") || it.instructions().len() > 500) {
-            // Detection is kept out of line on the host, but here it shrinks to nothing.
-            function.unmark("noinline");
+        // Detection is kept out of line on the host, but its answer has to reach the stores.
+        let stores = suspects.iter().filter_map(|name| Accesses::of(module.variable(name)?)).flat_map(|it| it.stores);
+        let below: HashSet<_> = closure(stores.map(|(_, store)| store.parent()), callees).into_iter().collect();
+        for function in callers([cpuid]).into_iter().filter(|it| below.contains(it) && !it.has(names::KERNEL)) {
+            function.calls().into_iter().chain([function]).for_each(|it| it.unmark("noinline"));
+            function.mark("alwaysinline");
         }
         define_cpuid(cpuid);
         simplify(module)?;

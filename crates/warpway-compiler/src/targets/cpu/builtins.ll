@@ -3,9 +3,10 @@
 ; `warpway_device::abi::CpuLaunch`: state, worker, items, group size, group count, scratch.
 %launch = type { ptr, i64, [3 x i64], [3 x i64], [3 x i64], ptr }
 
-; One item: the launch, its position, its group's, whether it may record a fault, and whether it
-; has met one that it did not record. Unless the kernel makes calls, this stays in registers.
-%item = type { ptr, [3 x i64], [3 x i64], i1, i1 }
+; One item: the launch, its position, its group's, whether it may record a fault, whether it has
+; met one, and whether it is known to pass the checks of its index. Unless the kernel makes calls,
+; this stays in registers.
+%item = type { ptr, [3 x i64], [3 x i64], i1, i1, i1 }
 
 ; Becomes a parameter.
 declare ptr @warpway.cpu.item()
@@ -113,21 +114,31 @@ define i1 @warpway.cpu.may_record() {
   ret i1 %records
 }
 
-; Runs the item at %x of a row, and returns whether it has faulted.
-define internal i1 @warpway.cpu.one(ptr %frame, ptr %item, i64 %x, i1 %records) {
+define i1 @warpway.cpu.in_bounds() {
+  %item = call ptr @warpway.cpu.item()
+  %at = getelementptr inbounds %item, ptr %item, i64 0, i32 5
+  %in.bounds = load i1, ptr %at
+  ret i1 %in.bounds
+}
+
+; Runs the item at %x of a row, and returns whether it has met a fault.
+define internal i1 @warpway.cpu.one(ptr %frame, ptr %item, i64 %x, i1 %careful) {
   %x.at = getelementptr inbounds %item, ptr %item, i64 0, i32 1, i64 0
   %records.at = getelementptr inbounds %item, ptr %item, i64 0, i32 3
   %faulted.at = getelementptr inbounds %item, ptr %item, i64 0, i32 4
+  %in.bounds.at = getelementptr inbounds %item, ptr %item, i64 0, i32 5
+  %quick = xor i1 %careful, true
   store i64 %x, ptr %x.at, align 8
-  store i1 %records, ptr %records.at
+  store i1 %careful, ptr %records.at
   store i1 false, ptr %faulted.at
+  store i1 %quick, ptr %in.bounds.at
   call void @warpway.cpu.kernel(ptr %frame, ptr %item)
   %faulted = load i1, ptr %faulted.at
   ret i1 %faulted
 }
 
 ; Runs items %first to %end of a row, of which there is at least one.
-define void @warpway.cpu.row(ptr %frame, ptr %item, i64 %first, i64 %end) {
+define void @warpway.cpu.row(ptr %frame, ptr %item, i64 %first, i64 %end, { i64, i64 } %bounds) {
 start:
   br label %loop
 loop:
@@ -140,26 +151,43 @@ done:
   ret void
 }
 
-; The same for items that do nothing before they fault. Recording would stop the vectoriser, so the
-; loop only finds the first that faults, and then that one runs again.
-define void @warpway.cpu.row_with_replay(ptr %frame, ptr %item, i64 %first, i64 %end) {
+; The same with two copies of the kernel. The quick one runs the items within %bounds, and may only
+; note the first that faults, because recording would stop the vectoriser. The careful one runs the
+; other items, and that one again.
+define void @warpway.cpu.quick_row(ptr %frame, ptr %item, i64 %first, i64 %end, { i64, i64 } %bounds) {
 start:
-  br label %loop
-loop:
-  %x = phi i64 [ %first, %start ], [ %next, %loop ]
-  %bad = phi i64 [ 9223372036854775807, %start ], [ %bad.next, %loop ]
+  %low = extractvalue { i64, i64 } %bounds, 0
+  %high = extractvalue { i64, i64 } %bounds, 1
+  %stop = call i64 @llvm.smin.i64(i64 %high, i64 %end)
+  br label %choose
+choose:
+  %at = phi i64 [ %first, %start ], [ %resume, %next ]
+  %after = add nuw nsw i64 %at, 1
+  %above = icmp sge i64 %at, %low
+  %below = icmp slt i64 %at, %stop
+  %inside = and i1 %above, %below
+  br i1 %inside, label %quick, label %careful, !prof !{!"branch_weights", i32 100, i32 1}
+quick:
+  %x = phi i64 [ %at, %choose ], [ %x.next, %quick ]
+  %bad = phi i64 [ 9223372036854775807, %choose ], [ %bad.next, %quick ]
   %faulted = call i1 @warpway.cpu.one(ptr %frame, ptr %item, i64 %x, i1 false)
   %mine = select i1 %faulted, i64 %x, i64 9223372036854775807
   %bad.next = call i64 @llvm.smin.i64(i64 %bad, i64 %mine)
-  %next = add nuw nsw i64 %x, 1
-  %more = icmp slt i64 %next, %end
-  br i1 %more, label %loop, label %check
+  %x.next = add nuw nsw i64 %x, 1
+  %more = icmp slt i64 %x.next, %stop
+  br i1 %more, label %quick, label %check
 check:
   %clean = icmp eq i64 %bad.next, 9223372036854775807
-  br i1 %clean, label %done, label %replay, !prof !{!"branch_weights", i32 2000, i32 1}
-replay:
-  %again = call i1 @warpway.cpu.one(ptr %frame, ptr %item, i64 %bad.next, i1 true)
-  br label %done
+  br i1 %clean, label %next, label %careful, !prof !{!"branch_weights", i32 100, i32 1}
+careful:
+  %which = phi i64 [ %at, %choose ], [ %bad.next, %check ]
+  %then = phi i64 [ %after, %choose ], [ %stop, %check ]
+  %again = call i1 @warpway.cpu.one(ptr %frame, ptr %item, i64 %which, i1 true)
+  br label %next
+next:
+  %resume = phi i64 [ %stop, %check ], [ %then, %careful ]
+  %unfinished = icmp slt i64 %resume, %end
+  br i1 %unfinished, label %choose, label %done
 done:
   ret void
 }
@@ -184,7 +212,7 @@ define internal { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 %di
 }
 
 ; Runs groups %first to %end, counted along x first.
-define void @warpway.cpu.groups(ptr %frame, ptr %launch, i64 %first, i64 %end) {
+define void @warpway.cpu.groups(ptr %frame, { i64, i64 } %bounds, ptr %launch, i64 %first, i64 %end) {
 start:
   %item = alloca %item, align 8
   store ptr %launch, ptr %item, align 8
@@ -216,14 +244,9 @@ plane:
   store i64 %z, ptr %z.at, align 8
   br label %row
 row:
-  %y = phi i64 [ %y.first, %plane ], [ %y.next, %row.end ]
+  %y = phi i64 [ %y.first, %plane ], [ %y.next, %row ]
   store i64 %y, ptr %y.at, align 8
-  %has.items = icmp slt i64 %x.first, %x.end
-  br i1 %has.items, label %items, label %row.end
-items:
-  call void @warpway.cpu.row(ptr %frame, ptr %item, i64 %x.first, i64 %x.end)
-  br label %row.end
-row.end:
+  call void @warpway.cpu.row(ptr %frame, ptr %item, i64 %x.first, i64 %x.end, { i64, i64 } %bounds)
   %y.next = add nuw nsw i64 %y, 1
   %more.rows = icmp slt i64 %y.next, %y.end
   br i1 %more.rows, label %row, label %plane.end

@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use warpway_device::abi::CpuLaunch;
 use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Opcode, Ordering, Place, Value};
 
+use super::assume_bounds::assume_bounds;
 use crate::analysis::addresses::{accessed, origins};
 use crate::analysis::graph::{callees, closure, components};
 use crate::passes::{define, thread_parameter};
@@ -22,24 +23,26 @@ use crate::{Result, names};
 const VECTORIZABLE: usize = 1500;
 
 pub(super) fn build(module: &mut Module, machine: &Machine, wants_speed: bool) -> Result<()> {
-    let replays = wants_speed && prepare_to_vectorize(names::kernel(module));
+    let is_small = wants_speed && inline_for_vectorizer(names::kernel(module));
+    let replays = is_small && can_replay(names::kernel(module));
     crate::targets::adopt(module, machine, include_str!("builtins.ll"))?;
     let builtin =
         |name: &str| module.function(&format!("warpway.cpu.{name}")).expect("builtins.ll has it");
-    if replays {
-        builtin("row").replace_uses(builtin("row_with_replay"));
-        for claim in names::calls_of(module, names::CLAIM) {
-            guard(claim, builtin("may_record"));
-        }
+    let kernel = names::kernel(module);
+    let (bounds, has_bounds) = assume_bounds(kernel, builtin("in_bounds"), is_small);
+    if replays || has_bounds {
+        builtin("row").replace_uses(builtin("quick_row"));
+    }
+    for claim in names::calls_of(module, names::CLAIM).into_iter().filter(|_| replays) {
+        guard(claim, builtin("may_record"));
     }
 
-    let kernel = names::kernel(module);
     let name = kernel.name();
     kernel.set_name(&format!("{name}.item"));
     kernel.unmark(names::KERNEL);
     kernel.mark("alwaysinline");
     kernel.set_linkage(Linkage::Internal);
-    let run = build_run(kernel, builtin("groups"), builtin("kernel"));
+    let run = build_run(kernel, bounds, builtin("groups"), builtin("kernel"));
     build_entry(&name, run);
     module.run_passes("globaldce", None)?;
 
@@ -54,16 +57,17 @@ pub(super) fn build(module: &mut Module, machine: &Machine, wants_speed: bool) -
     Ok(module.run_passes("globaldce", None)?)
 }
 
-/// Inlines all that a small kernel without loops calls, and returns whether it can fault but
-/// changes nothing before it does, so that an item can be run a second time.
-fn prepare_to_vectorize(kernel: Value<'_>) -> bool {
-    let module = kernel.module();
-    let is_recording = |function: Value<'_>| {
-        [names::CLAIM, "__warpway_put_"].iter().any(|it| function.name().starts_with(it))
+/// What a function calls, other than to record a fault.
+fn working(function: Value<'_>) -> Vec<Value<'_>> {
+    let records = |it: &Value<'_>| {
+        [names::CLAIM, "__warpway_put_"].iter().any(|start| it.name().starts_with(start))
     };
-    let working = |function| {
-        callees(function).into_iter().filter(|&it| !is_recording(it)).collect::<Vec<_>>()
-    };
+    callees(function).into_iter().filter(|callee| !records(callee)).collect()
+}
+
+/// Returns whether the kernel is small enough to be worth trying as vector code, and if so has the
+/// math that it calls inlined.
+fn inline_for_vectorizer(kernel: Value<'_>) -> bool {
     let functions = closure([kernel], working);
     let recurses = components([kernel], working)
         .iter()
@@ -85,7 +89,12 @@ fn prepare_to_vectorize(kernel: Value<'_>) -> bool {
             .for_each(|it| it.mark("alwaysinline"));
     }
 
-    let claims = names::calls_of(module, names::CLAIM);
+    true
+}
+
+/// Whether the kernel can fault but changes nothing before it does, so that an item can be run twice.
+fn can_replay(kernel: Value<'_>) -> bool {
+    let claims = names::calls_of(kernel.module(), names::CLAIM);
     if claims.is_empty() || claims.iter().any(|claim| claim.parent() != kernel) {
         return false;
     }
@@ -94,7 +103,7 @@ fn prepare_to_vectorize(kernel: Value<'_>) -> bool {
             .into_iter()
             .collect();
     let before = kernel.instructions().into_iter().filter(|it| leading.contains(&it.block()));
-    let called = functions[1..].iter().flat_map(|function| function.instructions());
+    let called = closure([kernel], working).into_iter().skip(1).flat_map(Value::instructions);
     !before.chain(called).any(has_effect)
 }
 
@@ -130,7 +139,12 @@ fn guard<'m>(claim: Value<'m>, may_record: Value<'m>) {
 }
 
 /// Builds `run`, and gives `forward` its body. The two meet through a frame that is optimised away.
-fn build_run<'m>(kernel: Value<'m>, groups: Value<'m>, forward: Value<'m>) -> Value<'m> {
+fn build_run<'m>(
+    kernel: Value<'m>,
+    bounds: Value<'m>,
+    groups: Value<'m>,
+    forward: Value<'m>,
+) -> Value<'m> {
     let (module, layout) = (kernel.module(), kernel.module().layout());
     let types = kernel.content_type().parameters();
     let signature = module
@@ -163,7 +177,8 @@ fn build_run<'m>(kernel: Value<'m>, groups: Value<'m>, forward: Value<'m>) -> Va
             inner.load(ty, inner.offset(forward.parameters()[0], offset), layout.align(ty))
         })
         .collect();
-    outer.call(groups, &[&[frame], &parameters[types.len()..]].concat());
+    let bounds = outer.call(bounds, &parameters[..types.len()]);
+    outer.call(groups, &[&[frame, bounds], &parameters[types.len()..]].concat());
     outer.ret(None);
     copy_parameter_attributes(inner.call(kernel, &arguments), kernel);
     inner.ret(None);

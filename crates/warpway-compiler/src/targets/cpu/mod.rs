@@ -1,5 +1,6 @@
 //! The CPU as a device: a loop over a group's items that LLVM vectorises, for three instruction sets.
 
+mod assume_bounds;
 mod entry;
 mod link;
 
@@ -20,11 +21,6 @@ const LEVELS: [(CpuLevel, &str, &str); 3] = [
 
 /// Up to this many instructions, one more variant costs too little to think about.
 const SMALL: usize = 600;
-
-/// Splits the loop over the items where a check of the item's index starts or stops holding, so
-/// that the main part has none.
-const REMOVE_RANGE_CHECKS: &str = "always-inline,globaldce,cgscc(inline,function(sroa,early-cse,simplifycfg)),\
-    function(sroa,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,loop-mssa(licm),irce)";
 
 pub(super) struct Cpu {
     only: Option<CpuLevel>,
@@ -83,7 +79,7 @@ impl Target for Cpu {
         for function in module.definitions() {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
         }
-        Ok(module.run_passes(&format!("{REMOVE_RANGE_CHECKS},default<O3>"), Some(machine))?)
+        Ok(module.run_passes("default<O3>", Some(machine))?)
     }
 
     fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
