@@ -126,6 +126,7 @@ impl Compiler {
 /// From `portable` to one target's code, and its own file.
 fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build, Vec<u8>)> {
     let (name, variants) = (target.name(), target.variants(run.llvm())?);
+    run.pass("prepare", &mut module, |module| target.prepare(run, module))?;
     let mut sites = Vec::new();
     run.pass("number-fault-sites", &mut module, |module| {
         passes::number_fault_sites(module, &mut sites)

@@ -128,7 +128,4 @@ pub struct CpuLaunch {
     pub group_size: [u64; 3],
     /// The groups of the grid.
     pub group_count: [u64; 3],
-    /// The address of this thread's scratch memory: shared memory, and what items keep across
-    /// barriers.
-    pub scratch: u64,
 }

@@ -73,6 +73,8 @@ record! {
         stack: u64,
         /// Bytes of shared memory, not counting what is sized at launch.
         shared: u64,
+        /// Its items work together, so a group cannot be padded or cut short.
+        cooperative: bool,
         /// The most items that a group may have, if the kernel says.
         group_limit: Option<u64>,
     }
@@ -136,6 +138,12 @@ choice! {
         0 => Cpu(variants: Vec<CpuCode>),
         /// The oldest compute capability (75 for `sm_75`), the entry's name, and the text.
         1 => Ptx(capability: u32, entry: String, text: Vec<u8>),
+        /// The optional features that it needs of a device, the entry's name, and the module.
+        2 => Spirv(features: Vec<String>, entry: String, module: Vec<u8>),
+        /// The processor (`gfx1100`), the entry's name, and the code object.
+        3 => Gcn(processor: String, entry: String, object: Vec<u8>),
+        /// A GPU's last IR, in the emulator's own form.
+        4 => Emulated(program: Vec<u8>),
     }
 
     /// Where the message of a fault comes from.

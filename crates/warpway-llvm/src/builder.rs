@@ -16,7 +16,7 @@ macro_rules! build {
 }
 
 impl<'m> Builder<'m> {
-    fn new(module: &'m Module) -> Builder<'m> {
+    pub(crate) fn new(module: &'m Module) -> Builder<'m> {
         Builder { raw: llvm!(LLVMCreateBuilderInContext(module.context().raw())), module }
     }
 
@@ -141,6 +141,12 @@ impl<'m> Builder<'m> {
     pub fn compare(&self, predicate: Predicate, left: Value<'_>, right: Value<'_>) -> Value<'m> {
         assert_eq!(left.ty(), right.ty());
         build!(self, LLVMBuildICmp(predicate as u32, left.raw, right.raw, NO_NAME))
+    }
+
+    /// `fcmp`, with a predicate as [`Value::float_predicate`] gives it.
+    pub fn compare_floats(&self, predicate: u32, left: Value<'_>, right: Value<'_>) -> Value<'m> {
+        assert!(predicate < 16 && left.ty() == right.ty());
+        build!(self, LLVMBuildFCmp(predicate, left.raw, right.raw, NO_NAME))
     }
 
     /// `select`.

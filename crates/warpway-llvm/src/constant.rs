@@ -87,6 +87,20 @@ impl<'m> Value<'m> {
         self.is_small_int().then(|| llvm!(LLVMConstIntGetSExtValue(self.raw)))
     }
 
+    /// The bits of a constant integer or float of any width, in 64-bit words from the lowest.
+    /// The C API has no accessor for these, so they are read by folding.
+    pub fn as_words(self) -> Option<Vec<u64>> {
+        let (TypeKind::Int(bits) | TypeKind::Float(bits)) = self.ty().kind() else { return None };
+        let (builder, ty) = (crate::Builder::new(self.module), self.module.int(bits));
+        matches!(self.kind(), ValueKind::Int | ValueKind::Data).then_some(())?;
+        let whole = builder.cast(crate::Opcode::BitCast, self, ty);
+        let word = |shift: u32| {
+            let shifted = builder.binary(crate::Opcode::LShr, whole, ty.constant(shift.into()));
+            builder.resize(shifted, self.module.int(64), false).as_u64()
+        };
+        (0..bits).step_by(64).map(word).collect()
+    }
+
     /// Whether this is a constant whose bits are all zero.
     pub fn is_zero(self) -> bool {
         llvm!(LLVMIsNull(self.raw)) != 0

@@ -288,3 +288,71 @@ impl<'m> Value<'m> {
             .any(|index| self.module.value(llvm!(LLVMGetClause(self.raw, index))).ty().is_pointer())
     }
 }
+
+impl<'m> Value<'m> {
+    /// What an `fcmp` asks, as bits: 1 equal, 2 greater, 4 less, 8 unordered.
+    pub fn float_predicate(self) -> u32 {
+        llvm!(LLVMGetFCmpPredicate(self.one_of(&[Opcode::FCmp])))
+    }
+
+    /// The lanes that a `shufflevector` picks; `None` is poison.
+    pub fn shuffle_mask(self) -> Vec<Option<u32>> {
+        let count = llvm!(LLVMGetNumMaskElements(self.one_of(&[Opcode::ShuffleVector])));
+        (0..count).map(|lane| llvm!(LLVMGetMaskValue(self.raw, lane)).try_into().ok()).collect()
+    }
+
+    /// The path of an `extractvalue` or `insertvalue`.
+    pub fn indices(self) -> Vec<u32> {
+        let count =
+            llvm!(LLVMGetNumIndices(self.one_of(&[Opcode::ExtractValue, Opcode::InsertValue])));
+        let bytes = crate::sys::bytes(llvm!(LLVMGetIndices(self.raw)).cast(), 4 * count as usize);
+        bytes.as_chunks().0.iter().map(|&index| u32::from_ne_bytes(index)).collect()
+    }
+
+    /// The cases of a `switch`. Its default is its block's first successor.
+    pub fn cases(self) -> Vec<(Value<'m>, Block<'m>)> {
+        self.one_of(&[Opcode::Switch]);
+        let targets = (1..).zip(self.block().successors().into_iter().skip(1));
+        targets.map(|(index, target)| (crate::versions::case_value(self, index), target)).collect()
+    }
+
+    /// An instruction's fast-math flags, as bits: 1 reassoc, 2 nnan, 4 ninf, 8 nsz, 16 arcp,
+    /// 32 contract, 64 afn. `None` if it cannot have any.
+    pub fn fast_math(self) -> Option<u32> {
+        let can = llvm!(LLVMCanValueUseFastMathFlags(self.expect(ValueKind::Instruction))) != 0;
+        can.then(|| llvm!(LLVMGetFastMathFlags(self.raw)))
+    }
+
+    /// Adds fast-math flags to an instruction that can have them.
+    pub fn add_fast_math(self, flags: u32) {
+        if let Some(old) = self.fast_math() {
+            llvm!(LLVMSetFastMathFlags(self.raw, old | flags));
+        }
+    }
+
+    /// Makes a load or store volatile, or not.
+    pub fn set_volatile(self, volatile: bool) {
+        llvm!(LLVMSetVolatile(self.one_of(&[Opcode::Load, Opcode::Store]), volatile.into()));
+    }
+
+    /// Says with which threads an atomic operation or fence synchronises.
+    pub fn set_sync_scope(self, scope: &str) {
+        assert!(self.ordering() != Ordering::NotAtomic, "{self} is not atomic");
+        let id = llvm!(LLVMGetSyncScopeID(
+            self.module.context().raw(),
+            scope.as_ptr().cast(),
+            scope.len()
+        ));
+        llvm!(LLVMSetAtomicSyncScopeID(self.raw, id));
+    }
+
+    /// Gives an instruction empty metadata of a kind, such as `invariant.load`, or takes it away.
+    pub fn set_tag(self, kind: &str, present: bool) {
+        let context = self.module.context().raw();
+        let kind =
+            llvm!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32));
+        let empty = llvm!(LLVMMDNodeInContext2(context, null_mut(), 0));
+        let node = if present { llvm!(LLVMMetadataAsValue(context, empty)) } else { null_mut() };
+        llvm!(LLVMSetMetadata(self.expect(ValueKind::Instruction), kind, node));
+    }
+}

@@ -26,6 +26,7 @@ mod module;
 mod sys;
 mod types;
 mod value;
+mod versions;
 
 pub use attribute::{Attribute, Place};
 pub use block::Block;

@@ -141,6 +141,19 @@ impl Module {
         llvm!(LLVMSetSourceFileName(self.raw, name.as_ptr().cast(), name.len()));
     }
 
+    /// Adds a numeric module flag, which the module must not have yet.
+    pub fn add_flag(&self, key: &str, value: u32) {
+        const ERROR_ON_CONFLICT: u32 = 0;
+        let value = llvm!(LLVMValueAsMetadata(self.i32(value).raw));
+        llvm!(LLVMAddModuleFlag(
+            self.raw,
+            ERROR_ON_CONFLICT,
+            key.as_ptr().cast(),
+            key.len(),
+            value
+        ));
+    }
+
     /// Removes assembly that stands outside every function.
     pub fn clear_assembly(&self) {
         llvm!(LLVMSetModuleInlineAsm2(self.raw, NO_NAME, 0));

@@ -124,6 +124,12 @@ impl<'m> Type<'m> {
         self.module.ty(llvm!(LLVMArrayType2(self.raw, count)))
     }
 
+    /// A vector of `count` of these.
+    pub fn vector(self, count: u32) -> Type<'m> {
+        assert!(count > 0 && self.len() == 0, "there is no vector of {count} {self}");
+        self.module.ty(llvm!(LLVMVectorType(self.raw, count)))
+    }
+
     /// The type of a function that returns this.
     pub fn function(self, parameters: &[Type<'_>]) -> Type<'m> {
         self.signature(parameters, false)

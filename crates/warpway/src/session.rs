@@ -175,7 +175,8 @@ impl Session {
             Value::Bytes(start, _) => *start,
         };
         let arguments: Vec<*const u8> = values.iter().map(pointer).collect();
-        let launch = Launch { geometry, arguments: &arguments, state: &self.state(kernel)? };
+        let launch =
+            Launch { geometry, arguments: &arguments, state: &self.state(kernel)?, shared: 0 };
         // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
         unsafe { kernel.executable.launch(&launch)? };
         if self.driver.is_synchronous() { self.wait() } else { Ok(()) }

@@ -53,6 +53,11 @@ impl<'a> Run<'a> {
         self.compiler.llvm()
     }
 
+    #[allow(dead_code)]
+    pub(crate) fn toolchain(&self) -> &crate::Toolchain {
+        &self.compiler.toolchain
+    }
+
     pub(super) fn has_routine(&self) -> Result<impl Fn(&str) -> bool> {
         let runtime = self.compiler.runtime()?;
         Ok(|symbol: &str| runtime.defines(symbol))
@@ -71,7 +76,7 @@ impl<'a> Run<'a> {
     }
 
     /// Runs one step. Debug builds verify after each, to name the one at fault.
-    pub(super) fn pass<T>(
+    pub(crate) fn pass<T>(
         &self,
         name: &str,
         module: &mut Module,

@@ -1,7 +1,10 @@
 //! What differs from one kind of device to the next.
 
 mod cpu;
+mod emulate;
+mod gcn;
 mod ptx;
+mod spirv;
 
 use warpway_image::Code;
 use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module, TypeKind};
@@ -17,6 +20,18 @@ pub(crate) trait Target {
     fn extension(&self) -> &'static str;
     /// The processors to generate code for, the most widely usable first.
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>>;
+
+    /// Whether the target defines the subgroup builtins, for subgroups of 32. If not, they go
+    /// through shared memory.
+    fn has_subgroups(&self) -> bool {
+        false
+    }
+
+    /// Changes that may add faults, which are lowered next.
+    fn prepare(&self, _: &Run<'_>, _: &mut Module) -> Result<()> {
+        Ok(())
+    }
+
     /// Gives the kernel its ABI, defines the builtins, and changes to the target's data layout.
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()>;
 
@@ -80,6 +95,9 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
     match kind {
         "cpu" => Ok(Box::new(cpu::Cpu::parse(detail)?)),
         "ptx" => Ok(Box::new(ptx::Ptx::parse(detail)?)),
+        "spirv" => spirv::parse(detail),
+        "gcn" => gcn::parse(detail),
+        "emulate" => emulate::parse(detail),
         _ => Err(Error::Usage(format!(
             "there is no target `{name}`; the targets are `cpu` and `ptx[:sm_NN]`"
         ))),

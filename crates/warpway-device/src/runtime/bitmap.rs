@@ -24,7 +24,7 @@ pub struct Bitmap<'a> {
 
 /// A mask of the bits for `size` bytes, of 1 to [`Heap::SPAN`].
 fn run(size: usize) -> u32 {
-    u32::MAX >> (32 - size.div_ceil(Heap::GRANULE) as u32 & 31)
+    u32::MAX >> ((32 - size.div_ceil(Heap::GRANULE) as u32) & 31)
 }
 
 impl Bitmap<'_> {

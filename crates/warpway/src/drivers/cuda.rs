@@ -76,12 +76,19 @@ fn attribute(device: sys::CUdevice, attribute: CUdevice_attribute) -> Result<u32
     Ok(value as u32)
 }
 
-/// The GPUs' numbers, the one with most multiprocessors first.
-pub(super) fn by_speed() -> Vec<u32> {
+pub(super) fn open(number: Option<&str>) -> Result<Arc<dyn Driver>> {
+    let number = number.unwrap_or("0");
+    let no_number =
+        |_| Error::NoDevice(format!("no device is called `cuda:{number}`; try `cuda:0`"));
+    Ok(Arc::new(Cuda::open(number.parse().map_err(no_number)?)?))
+}
+
+/// The GPUs, the one with most multiprocessors first.
+pub(super) fn all(_gpus_only: bool) -> Vec<Arc<dyn Driver>> {
     let mut numbers: Vec<_> = (0..COUNT.clone().unwrap_or(0) as u32).collect();
     let size = |number| attribute(device(number)?, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     numbers.sort_by_cached_key(|&number| std::cmp::Reverse(size(number).unwrap_or(0)));
-    numbers
+    numbers.into_iter().filter_map(|number| Some(Arc::new(Cuda::open(number).ok()?) as _)).collect()
 }
 
 /// A stream in a GPU's primary context, which other libraries in the process share.
@@ -364,7 +371,7 @@ impl Executable for Kernel {
                 x,
                 y,
                 z,
-                0,
+                launch.shared as u32,
                 stream,
                 arguments,
                 null_mut()

@@ -2,7 +2,10 @@
 
 mod cpu;
 mod cuda;
+mod emulate;
+mod hip;
 mod memory;
+mod opencl;
 
 use std::sync::Arc;
 
@@ -55,38 +58,46 @@ pub(crate) struct Launch<'a> {
     pub(crate) arguments: &'a [*const u8],
     /// The words of [`warpway_device::abi::slot`].
     pub(crate) state: &'a [u64],
+    /// The bytes of shared memory that are sized at launch.
+    pub(crate) shared: u64,
 }
 
 pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {
     let (kind, detail) =
         name.split_once(':').map_or((name, None), |(kind, rest)| (kind, Some(rest)));
-    match (kind, detail.map(str::parse)) {
-        ("cpu", _) => Ok(Arc::new(cpu::Cpu::open(detail)?)),
-        ("cuda", None) => Ok(Arc::new(cuda::Cuda::open(0)?)),
-        ("cuda", Some(Ok(number))) => Ok(Arc::new(cuda::Cuda::open(number)?)),
-        _ => Err(Error::NoDevice(format!("no device is called `{name}`; try `cpu` or `cuda[:N]`"))),
+    match kind {
+        "cpu" => Ok(Arc::new(cpu::Cpu::open(detail)?)),
+        "cuda" => cuda::open(detail),
+        "hip" => hip::open(detail),
+        "opencl" => opencl::open(detail),
+        "emulate" => emulate::open(detail),
+        _ => Err(Error::NoDevice(format!(
+            "no device is called `{name}`; try `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`"
+        ))),
     }
 }
 
+/// Lists a kind's devices, or only its GPUs.
+type List = fn(bool) -> Vec<Arc<dyn Driver>>;
+
+/// Each kind of device with the target that it runs, the preferred first.
+const KINDS: [(&str, List); 3] = [("ptx", cuda::all), ("gcn", hip::all), ("spirv", opencl::all)];
+
 /// Every device, the CPU last.
 pub(crate) fn all() -> Vec<Arc<dyn Driver>> {
-    let gpus = cuda::by_speed().into_iter().filter_map(|number| cuda::Cuda::open(number).ok());
-    gpus.map(|gpu| Arc::new(gpu) as _).chain([Arc::new(cpu::Cpu::best()) as _]).collect()
+    KINDS
+        .iter()
+        .flat_map(|(_, list)| list(false))
+        .chain([Arc::new(cpu::Cpu::best()) as _])
+        .collect()
 }
 
 /// The fastest device that can run `image`, or without one the fastest of all.
 pub(crate) fn best(image: Option<&Image>) -> Arc<dyn Driver> {
     let has =
         |target| image.is_none_or(|it| it.builds.iter().any(|it| it.target.starts_with(target)));
-    let runs = |driver: &dyn Driver| image.is_none_or(|image| driver.best_build(image).is_some());
+    let runs = |driver: &Arc<dyn Driver>| image.is_none_or(|it| driver.best_build(it).is_some());
     // Starting a driver is slow, so one that could not be chosen is left alone.
-    let numbers = if has("ptx") { cuda::by_speed() } else { Vec::new() };
-    match numbers
-        .into_iter()
-        .filter_map(|number| cuda::Cuda::open(number).ok())
-        .find(|gpu| runs(gpu))
-    {
-        Some(gpu) => Arc::new(gpu),
-        None => Arc::new(cpu::Cpu::best()),
-    }
+    let mut gpus = KINDS.iter().filter(|(target, _)| has(*target)).flat_map(|(_, list)| list(true));
+    gpus.find(runs).unwrap_or_else(|| Arc::new(cpu::Cpu::best()))
 }

@@ -1,7 +1,7 @@
 ; The CPU's builtins, and the loops that run a range of groups.
 
-; `warpway_device::abi::CpuLaunch`: state, worker, items, group size, group count, scratch.
-%launch = type { ptr, i64, [3 x i64], [3 x i64], [3 x i64], ptr }
+; `warpway_device::abi::CpuLaunch`: state, worker, items, group size, group count.
+%launch = type { ptr, i64, [3 x i64], [3 x i64], [3 x i64] }
 
 ; One item: the launch, its position, its group's, whether it may record a fault, whether it has
 ; met one, and whether it is known to pass the checks of its index. Unless the kernel makes calls,

@@ -118,13 +118,24 @@ impl Target for Ptx {
 
     fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
         let text = String::from_utf8_lossy(&machine.emit(module, FileKind::Assembly)?).into_owned();
-        Ok(text.replace(break_initializer_cycles::AHEAD, "").into_bytes())
+        Ok(respell_wide_parameters(&text.replace(break_initializer_cycles::AHEAD, "")).into_bytes())
     }
 
     fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
         let Output { entry, bytes, .. } = outputs.remove(0);
         Ok(Code::Ptx(self.capability, entry, bytes))
     }
+}
+
+/// LLVM declares a parameter of 65 to 127 bits with a type that only PTX 8.3 has, but accesses it
+/// as it does an `i128`, which it declares as bytes.
+fn respell_wide_parameters(text: &str) -> String {
+    let mut parts = text.split(".param .b128");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        let (name, rest) = part.split_at(part.find([',', ';', ')', '\n']).unwrap_or(part.len()));
+        text + ".param .align 16 .b8" + name + "[16]" + rest
+    })
 }
 
 fn check_parameters(module: &Module) -> Result<()> {

@@ -182,7 +182,6 @@ impl Executable for Kernel {
             items: geometry.items,
             group_size: geometry.group_size,
             group_count: geometry.group_count,
-            scratch: 0,
         };
         let (entry, arguments) = (self.code.entry(), launch.arguments.as_ptr().expose_provenance());
         threads::share(

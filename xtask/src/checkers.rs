@@ -1,0 +1,91 @@
+//! Installs the independent programs that check our output. Warpway itself needs none of them.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use crate::Result;
+use crate::project::{run, target};
+
+/// Packages of conda-forge that go into one prefix.
+pub(crate) struct Checker {
+    pub(crate) name: &'static str,
+    pub(crate) packages: &'static [&'static str],
+}
+
+pub(crate) const PTXAS: Checker = Checker { name: "ptxas", packages: &["cuda-nvcc-tools=13.2"] };
+
+/// Outside the repository, so that every clone shares them.
+fn home() -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cache")));
+    cache.map_or_else(target, |cache| cache.join("warpway")).join("checkers")
+}
+
+impl Checker {
+    /// The prefix, after installing the packages there if need be.
+    pub(crate) fn install(&self) -> Result<PathBuf> {
+        let (prefix, wanted) = (home().join(self.name), self.packages.join(" "));
+        fs::create_dir_all(home())?;
+        let lock = fs::File::create(home().join("lock"))?;
+        lock.lock()?;
+        let witness = prefix.join(".packages");
+        if fs::read_to_string(&witness).ok().as_ref() != Some(&wanted) {
+            eprintln!("installing {wanted}");
+            let _ = fs::remove_dir_all(&prefix);
+            let mut create = Command::new(micromamba()?);
+            create.args([
+                "create",
+                "--yes",
+                "--quiet",
+                "--override-channels",
+                "--channel=conda-forge",
+                "--prefix",
+            ]);
+            run(create.arg(&prefix).args(self.packages))?;
+            fs::write(witness, wanted)?;
+        }
+        Ok(prefix)
+    }
+}
+
+fn micromamba() -> Result<PathBuf> {
+    const PACKAGE: &str =
+        "https://conda.anaconda.org/conda-forge/linux-64/micromamba-2.3.2-0.tar.bz2";
+    if Command::new("micromamba").arg("--version").output().is_ok() {
+        return Ok("micromamba".into());
+    }
+    let (program, archive) = (home().join("bin/micromamba"), home().join("micromamba.tar.bz2"));
+    if !program.is_file() {
+        run(Command::new("curl")
+            .args(["--fail", "--silent", "--show-error", "--location", PACKAGE, "--output"])
+            .arg(&archive))?;
+        debian("bzip2", "bzip2")?;
+        run(Command::new("tar")
+            .arg("-xjf")
+            .arg(&archive)
+            .arg("bin/micromamba")
+            .current_dir(home()))?;
+    }
+    Ok(program)
+}
+
+/// Makes sure that `program` is on the path, installing Debian's `package` if that takes no password.
+pub(crate) fn debian(package: &str, program: &str) -> Result {
+    let path = env::var_os("PATH").unwrap_or_default();
+    if env::split_paths(&path).any(|folder| folder.join(program).is_file()) {
+        return Ok(());
+    }
+    let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
+    let apt = |arguments: &[&str]| {
+        let words = [
+            if is_root { &[][..] } else { &["sudo", "--non-interactive"] },
+            &["apt-get", "-qq"],
+            arguments,
+        ]
+        .concat();
+        run(Command::new(words[0]).args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive"))
+    };
+    apt(&["update"]).and_then(|()| apt(&["install", "--yes", "--no-install-recommends", package]))
+}

@@ -1,0 +1,37 @@
+//! The tests that hold kernels: run on the CPU device, and assembled by NVIDIA's `ptxas`.
+
+use std::process::Command;
+
+use super::{Built, Tests};
+use crate::Result;
+use crate::checkers::PTXAS;
+
+const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_120"];
+
+/// Every test in the dev profile, and the corpus again in release, for three generations of GPU.
+fn builds(tests: &Tests) -> Result<[Built; 2]> {
+    Ok([
+        tests.build("kernels", "dev", "cpu,ptx", &[])?,
+        tests.build("kernels", "release", "cpu,ptx:sm_75,ptx:sm_90,ptx:sm_120", &["corpus"])?,
+    ])
+}
+
+pub(super) fn run_on_cpu(tests: &Tests) -> Result {
+    builds(tests)?
+        .iter()
+        .try_for_each(|built| built.run("cpu", &[]).and_then(|()| built.run("cpu:baseline", &[])))
+}
+
+pub(super) fn assemble_ptx(tests: &Tests) -> Result {
+    let Some(prefix) = tests.checker(PTXAS.install(), "PTX") else { return Ok(()) };
+    let assemble = |built: &Built, architecture: &str| {
+        built.check_files(&format!("{architecture}.ptx"), |file| {
+            let mut ptxas = Command::new(prefix.join("bin/ptxas"));
+            ptxas.args(["--gpu-name", architecture, "--output-file=/dev/null"]).arg(file);
+            ptxas
+        })
+    };
+    let [dev, release] = builds(tests)?;
+    assemble(&dev, ARCHITECTURES[0])?;
+    ARCHITECTURES.into_iter().try_for_each(|architecture| assemble(&release, architecture))
+}

@@ -1,0 +1,138 @@
+//! `cargo xtask test`: the suites, and what they share.
+
+mod emulate;
+mod kernels;
+mod opencl;
+mod unit;
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use crate::Result;
+use crate::project::{self, Project, executables, target};
+
+type Suite = fn(&Tests) -> Result;
+
+const SUITES: [(&str, Suite); 5] = [
+    ("unit", unit::run),
+    ("cpu", kernels::run_on_cpu),
+    ("ptx", kernels::assemble_ptx),
+    ("opencl", opencl::run),
+    ("emulate", emulate::run),
+];
+
+/// What the suites share.
+pub(crate) struct Tests {
+    project: Project,
+    unchecked: RefCell<Vec<String>>,
+}
+
+/// The test programs of a package under `tests`, and the folder with all their kernels' files.
+pub(crate) struct Built {
+    programs: Vec<(String, PathBuf)>,
+    dump: PathBuf,
+}
+
+impl Tests {
+    /// The result of installing a checker. If it failed, notes `what` as unchecked.
+    fn checker<T>(&self, installed: Result<T>, what: &str) -> Option<T> {
+        installed.map_err(|error| self.unchecked.borrow_mut().push(format!("{what}: {error}"))).ok()
+    }
+
+    /// Builds the test programs of `tests/PACKAGE` called `only`, or all, for `targets`.
+    ///
+    /// The programs are copied aside, because the next build for other targets replaces them.
+    fn build(&self, package: &str, profile: &str, targets: &str, only: &[&str]) -> Result<Built> {
+        let label = format!("{package}-{profile}-{}", targets.replace([':', ','], "-"));
+        let (folder, dump) =
+            (target().join("programs").join(&label), target().join("dump").join(&label));
+        let mut cargo = self.project.warpway("test", &format!("tests/{package}"));
+        cargo
+            .args(["--no-run", "--profile", profile])
+            .env("WARPWAY_TARGETS", targets)
+            .env("WARPWAY_DUMP", &dump);
+        cargo.args(only.iter().map(|name| format!("--test={name}")));
+        std::fs::create_dir_all(&folder)?;
+        let mut programs = Vec::new();
+        for (name, path) in executables(&mut cargo)? {
+            std::fs::copy(path, folder.join(&name))?;
+            programs.push((name.clone(), folder.join(name)));
+        }
+        if programs.is_empty() {
+            return Err(format!("tests/{package} has no test programs").into());
+        }
+        Ok(Built { programs, dump })
+    }
+}
+
+impl Built {
+    /// Runs every program on `device`, with further `variables`.
+    fn run(&self, device: &str, variables: &[(&str, &Path)]) -> Result {
+        self.programs.iter().try_for_each(|(name, program)| {
+            eprintln!("running {name} on {device}");
+            project::run(
+                Command::new(program)
+                    .arg("--quiet")
+                    .env("WARPWAY_DEVICE", device)
+                    .envs(variables.iter().copied()),
+            )
+        })
+    }
+
+    /// Has `check` look at each dumped file whose name ends in `suffix`, on all cores.
+    fn check_files(&self, suffix: &str, check: impl Fn(&Path) -> Command + Sync) -> Result {
+        let files = project::files(&self.dump, suffix)?;
+        let (queue, failures) = (Mutex::new(files.iter()), Mutex::new(Vec::new()));
+        let work = || {
+            while let Some(file) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                let failure = match check(file).output() {
+                    Ok(answer) if answer.status.success() => continue,
+                    Ok(answer) => String::from_utf8_lossy(&[answer.stdout, answer.stderr].concat())
+                        .into_owned(),
+                    Err(error) => error.to_string(),
+                };
+                failures
+                    .lock()
+                    .expect("no thread panics")
+                    .push(format!("{}:\n{failure}", file.display()));
+            }
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+        eprintln!("checked {} files that end in {suffix}", files.len());
+        match failures.into_inner()? {
+            _ if files.is_empty() => {
+                Err(format!("{} has no {suffix} files", self.dump.display()).into())
+            }
+            failures if failures.is_empty() => Ok(()),
+            failures => Err(failures.join("\n").into()),
+        }
+    }
+}
+
+pub(crate) fn run(names: &[String]) -> Result {
+    if let Some(unknown) = names.iter().find(|name| SUITES.iter().all(|(known, _)| known != name)) {
+        return Err(format!(
+            "there is no suite `{unknown}`; try {}",
+            SUITES.map(|(name, _)| name).join(", ")
+        )
+        .into());
+    }
+    let tests = Tests { project: Project::build()?, unchecked: RefCell::default() };
+    for (name, suite) in
+        SUITES.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name))
+    {
+        let start = Instant::now();
+        suite(&tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
+        eprintln!("the suite `{name}` ended after {:.0?}", start.elapsed());
+    }
+    let unchecked = tests.unchecked.take();
+    unchecked.iter().for_each(|what| eprintln!("NOT CHECKED: {what}"));
+    if !unchecked.is_empty() && std::env::var("CI").is_ok_and(|value| value == "true") {
+        return Err("with CI=true, every checker must be installed".into());
+    }
+    Ok(())
+}
