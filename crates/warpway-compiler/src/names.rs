@@ -21,6 +21,32 @@ pub(crate) const OPAQUE: &str = "warpway_opaque";
 /// Called where a panic would be caught.
 pub(crate) const CATCH: &str = "warpway.catch";
 
+pub(crate) const BARRIER: &str = "warpway_barrier";
+pub(crate) const SHUFFLE: &str = "warpway_subgroup_shuffle";
+pub(crate) const BALLOT: &str = "warpway_subgroup_ballot";
+pub(crate) const SHARED_DYNAMIC: &str = "warpway_shared_dynamic";
+
+/// What may be left undefined at the stage `portable`, with its signature.
+pub(crate) const BUILTINS: &[(&str, &str)] = &[
+    ("warpway_global_id", "i64 (i32)"),
+    ("warpway_local_id", "i64 (i32)"),
+    ("warpway_group_id", "i64 (i32)"),
+    ("warpway_group_size", "i64 (i32)"),
+    ("warpway_group_count", "i64 (i32)"),
+    ("warpway_worker", "i32 ()"),
+    ("warpway_static", "ptr (ptr)"),
+    (STATE_WORD, "i64 (i32)"),
+    (STATE_POINTER, "ptr (i32)"),
+    (FAULT, "void (ptr, i64, i64, i64, i64)"),
+    (SITE, "i32 (ptr)"),
+    (UNWIND, "void ()"),
+    (OPAQUE, "void (ptr)"),
+    (BARRIER, "void ()"),
+    (SHUFFLE, "i32 (i32, i32)"),
+    (BALLOT, "i32 (i32)"),
+    (SHARED_DYNAMIC, "ptr ()"),
+];
+
 /// A Rust symbol as a path, without hashes. Any other is returned as it is.
 pub(crate) fn demangle(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
