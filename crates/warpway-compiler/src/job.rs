@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Diagnostic, Error};
 
 /// One kernel to compile, for any number of targets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,6 +45,16 @@ pub enum Source {
     Rust(RustKernel),
 }
 
+impl Source {
+    /// The problems that were known before the job started.
+    pub(crate) fn problems(&self) -> &[Diagnostic] {
+        match self {
+            Source::Rust(kernel) => &kernel.problems,
+            Source::Files { .. } => &[],
+        }
+    }
+}
+
 /// The device build of a Rust program.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Program {
@@ -63,6 +73,8 @@ pub struct RustKernel {
     pub(crate) name: String,
     pub(crate) id: [u8; 16],
     pub(crate) fingerprint: u64,
+    /// What is wrong with its captures. A job reports these with whatever else it finds.
+    pub(crate) problems: Vec<Diagnostic>,
 }
 
 impl RustKernel {

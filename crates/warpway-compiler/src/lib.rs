@@ -9,6 +9,7 @@ mod error;
 mod frontends;
 mod job;
 mod libraries;
+mod locate;
 mod names;
 mod passes;
 mod pipeline;
@@ -18,7 +19,7 @@ mod toolchain;
 mod validate;
 mod worker;
 
-pub use error::{Diagnostic, Error, Frame, Location};
+pub use error::{Code, Diagnostic, Error, Evidence, Frame, Location, Owner, function_name};
 pub use job::{Compiled, Job, Program, RustKernel, Source, Stage};
 pub use pipeline::Compiler;
 pub use targets::check_target;

@@ -19,6 +19,7 @@ const STACK: usize = 256 << 20;
 enum Request {
     Gather(Program),
     Compile(Job),
+    Locate { target: String, variant: String, module: String },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +28,7 @@ enum Reply {
     Accepted,
     Gathered(Vec<RustKernel>),
     Compiled(Compiled),
+    Located(Vec<u8>),
     Failed(Error),
     /// The same, but the worker is about to exit.
     Died(Error),
@@ -78,6 +80,15 @@ impl Worker {
     pub fn compile(&mut self, job: &Job) -> Result<Compiled> {
         match self.ask(&Request::Compile(job.clone()))? {
             Reply::Compiled(compiled) => Ok(compiled),
+            _ => Err(Error::Internal("the worker answered another question".into())),
+        }
+    }
+
+    /// As [`Compiler::locate`].
+    pub fn locate(&mut self, target: &str, variant: &str, module: String) -> Result<Vec<u8>> {
+        let (target, variant) = (target.into(), variant.into());
+        match self.ask(&Request::Locate { target, variant, module })? {
+            Reply::Located(assembly) => Ok(assembly),
             _ => Err(Error::Internal("the worker answered another question".into())),
         }
     }
@@ -157,6 +168,23 @@ fn crashed(accepted: bool, how: &str) -> Error {
     }
 }
 
+/// Runs a job. A refusal lists the problems of the kernel's captures too, and is dumped.
+fn compile(compiler: &Compiler, job: &Job) -> Result<Compiled> {
+    let mut found = match compiler.compile(job) {
+        Err(Error::Refused(found)) => found,
+        other => return other,
+    };
+    let known = job.source.problems();
+    found.retain(|it| known.iter().all(|other| other.message != it.message));
+    if let Some((prefix, evidence)) =
+        job.dump.as_ref().zip(found.iter().find_map(|it| it.evidence.as_ref()))
+    {
+        let path = prefix.with_added_extension("refused.ll");
+        std::fs::write(&path, &evidence.module).map_err(|it| Error::io("write", &path, it))?;
+    }
+    Err(Error::Refused([known, &found].concat()))
+}
+
 static ACCEPTED: AtomicBool = AtomicBool::new(false);
 
 fn die(reason: &str) -> ! {
@@ -183,7 +211,10 @@ pub fn serve() -> ExitCode {
             let reply =
                 compiler.as_ref().map_err(Error::clone).and_then(|compiler| match request {
                     Request::Gather(program) => compiler.gather(&program).map(Reply::Gathered),
-                    Request::Compile(job) => compiler.compile(&job).map(Reply::Compiled),
+                    Request::Compile(job) => compile(compiler, &job).map(Reply::Compiled),
+                    Request::Locate { target, variant, module } => {
+                        compiler.locate(&target, &variant, &module).map(Reply::Located)
+                    }
                 });
             send(&mut io::stdout(), &reply.unwrap_or_else(Reply::Failed))?;
         }

@@ -85,6 +85,8 @@ record! {
         report: Report,
         /// `file:line:column`, for a message that does not bring its own.
         location: Option<String>,
+        /// The calls that lead there, the innermost first, each as `function at file:line:column`.
+        chain: Vec<String>,
     }
 
     /// Machine code, linked but for its own address and its imports.

@@ -50,6 +50,9 @@ pub struct Fault {
     pub message: String,
     /// `file:line:column`, unless the code has neither a panic location nor line tables.
     pub location: Option<String>,
+    /// The calls on the device that led there, the innermost first. `Display` shows them when
+    /// `RUST_BACKTRACE` is set.
+    pub chain: Vec<String>,
     /// The kernel's name.
     pub kernel: String,
     /// The work item's position in the grid.
@@ -69,6 +72,14 @@ impl fmt::Display for Fault {
         match &self.location {
             Some(location) => write!(f, " at {location}:\n{}", self.message),
             None => write!(f, " in `{}`:\n{}", self.kernel, self.message),
+        }?;
+        let is_wanted = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
+        if is_wanted && !self.chain.is_empty() {
+            write!(f, "\ndevice call chain:")?;
+            for (depth, frame) in self.chain.iter().enumerate() {
+                write!(f, "\n{depth:4}: {frame}")?;
+            }
         }
+        Ok(())
     }
 }

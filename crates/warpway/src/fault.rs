@@ -59,7 +59,8 @@ impl Record {
         }
         let [item, group] =
             [self.0.item, self.0.group].map(|position| position.map(|at| at as usize));
-        Fault { message, location, kernel: kernel.image.name.clone(), item, group }
+        let chain = site.map(|site| site.chain.clone()).unwrap_or_default();
+        Fault { message, location, chain, kernel: kernel.image.name.clone(), item, group }
     }
 
     /// The location and message of a panic that was formatted into the record.

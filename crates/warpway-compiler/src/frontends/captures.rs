@@ -6,8 +6,7 @@
 use warpway_llvm::{DebugType, Value};
 
 use crate::analysis::graph::reachable;
-use crate::error::Owner;
-use crate::{Diagnostic, Error, Frame, Location, Result};
+use crate::{Code, Diagnostic, Error, Frame, Location, Owner, Result};
 
 const HELP: &str = "a device cannot follow a host address: capture the value itself with `move`, \
                     pass data as a `Buffer`, or name a `static`, `const` or function directly";
@@ -28,12 +27,11 @@ pub(super) fn check(entry: Value<'_>, name: &str) -> Result<Vec<Diagnostic>> {
         let path =
             path.get(1..).unwrap_or_default().join(".").replace("_ref__", "").replace("__", "");
         let message = match path.is_empty() {
-            true => format!("the kernel `{name}` is itself a pointer"),
-            false => format!(
-                "the kernel `{name}` captures `{path}`, a reference or pointer of type `{ty}`"
-            ),
+            true => format!("the kernel is itself a pointer, of type `{ty}`"),
+            false => format!("the kernel captures `{path}`, a reference or pointer of type `{ty}`"),
         };
-        Diagnostic { message, help: HELP.into(), chain: definition(entry).into_iter().collect() }
+        let chain = definition(entry).into_iter().collect();
+        Diagnostic::new(Code::HostPointer, message, HELP.into(), chain)
     };
     Ok(found.into_iter().map(explain).collect())
 }

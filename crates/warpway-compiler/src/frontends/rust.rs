@@ -60,7 +60,7 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
     }
     libraries.resolve(&mut module)?;
 
-    let (mut kernels, mut problems) = (Vec::<RustKernel>::new(), Vec::new());
+    let mut kernels = Vec::new();
     let mut seen = HashSet::new();
     for marker in (0..count).filter_map(|index| module.variable(&format!("{MARKER}{index}"))) {
         marker.set_linkage(Linkage::Internal);
@@ -70,7 +70,7 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
             )
         })?;
         if seen.insert(id) {
-            problems.extend(captures::check(entry, &name)?);
+            let problems = captures::check(entry, &name)?;
             let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
             let fingerprint = Key::new(id, &name, shape).fingerprint;
             let stem = names::identifier(&name);
@@ -88,11 +88,9 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
                 name,
                 id,
                 fingerprint,
+                problems,
             });
         }
-    }
-    if !problems.is_empty() {
-        return Err(Error::Refused(problems));
     }
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
     std::fs::write(&program.output, module.to_bitcode())

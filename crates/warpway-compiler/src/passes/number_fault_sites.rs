@@ -1,5 +1,5 @@
 //! Numbers the places where a kernel can fault, and gives each function one block that records
-//! them. Text and locations go to the image, and the device keeps only the numbers.
+//! them. Text, locations and call chains go to the image, and the device keeps only the numbers.
 //!
 //! ```text
 //! before:  call void @warpway_fault(ptr @text, i64 %i, i64 0, i64 0, i64 0)
@@ -17,7 +17,7 @@ use warpway_llvm::{Builder, Module, Value};
 
 use super::support::{call_named, call_routine, cut_before};
 use crate::analysis::constants::Constant;
-use crate::error::{Frame, primary};
+use crate::error::{Frame, abridge, primary};
 use crate::{Error, Result, names};
 
 /// A site is described by its message, or by one of these and for a case its number.
@@ -73,12 +73,28 @@ fn describe(call: Value<'_>) -> Result<Site> {
         Error::Input(format!("`{}` faults with a message that is not a constant", names::path_of(call.parent())))
     })?;
     let text = String::from_utf8_lossy(&text);
-    Ok(match text.strip_prefix(CASE).and_then(|case| case.parse().ok()) {
-        Some(case) => Site { report: Report::Reporter(case), location: None },
-        None if text == RECORDED => Site { report: Report::Recorded, location: None },
-        None => {
-            let frames: Vec<_> = call.frames().into_iter().map(Frame::from).collect();
-            Site { report: Report::Text(text.into()), location: primary(&frames).map(ToString::to_string) }
+    let report = match text.strip_prefix(CASE).and_then(|case| case.parse().ok()) {
+        Some(case) => Report::Reporter(case),
+        None if text == RECORDED => Report::Recorded,
+        None => Report::Text(text.into()),
+    };
+    let (frames, is_whole) = chain(call);
+    let mut chain: Vec<_> = abridge(&frames).iter().map(ToString::to_string).collect();
+    chain.extend((!is_whole).then(|| "(one of several callers)".into()));
+    Ok(Site { report, location: primary(&frames).map(ToString::to_string), chain })
+}
+
+/// The frames of `call` and of its callers, as far as there is only one, and whether that is as far
+/// as the kernel. The device keeps no stack of calls.
+fn chain(mut call: Value<'_>) -> (Vec<Frame>, bool) {
+    let (mut frames, mut seen) = (Vec::new(), Vec::new());
+    loop {
+        frames.extend(call.frames().into_iter().map(Frame::from));
+        seen.push(call);
+        match call.parent().calls()[..] {
+            [] => return (frames, true),
+            [only] if !seen.contains(&only) => call = only,
+            _ => return (frames, false),
         }
-    })
+    }
 }

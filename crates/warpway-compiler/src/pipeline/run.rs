@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use warpway_llvm::{Llvm, Module};
 
 use super::Compiler;
-use crate::{Error, Job, Result, Source, Stage, names, passes};
+use crate::{Diagnostic, Error, Job, Result, Source, Stage, names, passes};
 
 /// Why a run ends early.
 pub(super) enum Stop {
@@ -27,6 +27,8 @@ pub(crate) struct Run<'a> {
     compiler: &'a Compiler,
     stop_at: Option<Stage>,
     dump: Option<PathBuf>,
+    /// Reasons to refuse the kernel, which wait until validation has had its say.
+    problems: Vec<Diagnostic>,
     /// Whether there is a host program, which owns the mutable statics.
     pub(super) has_host: bool,
     /// The processor or features that the input was compiled for, if past the baseline.
@@ -40,6 +42,7 @@ impl<'a> Run<'a> {
             compiler,
             stop_at: job.stop_at,
             dump: job.dump.clone(),
+            problems: job.source.problems().to_vec(),
             has_host,
             host_flags: host_flags(input),
         }
@@ -94,6 +97,9 @@ impl<'a> Run<'a> {
         module
             .verify()
             .map_err(|error| Error::from(error).during(&format!("at the stage `{stage}`")))?;
+        if stage == Stage::Portable && !self.problems.is_empty() {
+            return Err(Error::Refused(self.problems.clone()).into());
+        }
         self.show(stage, target, "ll", || Ok(module.to_text().into_bytes()))
     }
 

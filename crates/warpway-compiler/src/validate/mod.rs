@@ -3,26 +3,36 @@
 //! This runs after optimisation, so host-only code that can never run is harmless. Every target
 //! gets the same verdict: the CPU device refuses what a GPU would.
 
+mod causes;
 mod problems;
+mod services;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 
 use warpway_llvm::{Module, Value};
 
 use crate::analysis::graph::{closure, mentioned, symbols_in};
-use crate::error::primary;
-use crate::{Diagnostic, Error, Frame, Result, names};
+use crate::{Code, Diagnostic, Error, Evidence, Frame, Result, names};
+use causes::Finding;
 
 /// More would bury the first.
-const MOST_DIAGNOSTICS: usize = 12;
+const MOST_DIAGNOSTICS: usize = 32;
 
 /// What a kernel does, and what to do instead.
-pub(crate) type Problem = (String, String);
+#[derive(Clone)]
+struct Problem {
+    code: Code,
+    message: String,
+    help: String,
+    /// The path of the function or variable that it is about.
+    symbol: Option<String>,
+}
 
 /// `host_flags` is what the input was compiled with beyond the x86-64 baseline, if anything.
 pub(crate) fn validate(module: &Module, host_flags: Option<&str>) -> Result<()> {
     let mut in_data = HashMap::new();
-    refuse(module, |instruction| {
+    let mut findings = find(module, |instruction| {
         problems::in_instruction(instruction, host_flags).or_else(|| {
             symbols_in(instruction.operands()).into_iter().find_map(|symbol| {
                 // A constant is as bad as anything that it points to.
@@ -35,57 +45,107 @@ pub(crate) fn validate(module: &Module, host_flags: Option<&str>) -> Result<()> 
                     .clone()
             })
         })
-    })?;
-    match module.variable("llvm.global_ctors").filter(|list| list.content_type().len() > 0) {
-        None => Ok(()),
-        Some(list) => Err(Error::Refused(vec![Diagnostic {
-            message: "the input has constructors, which would have to run before the kernel".into(),
-            help: "give its variables constant initial values".into(),
-            chain: mentioned(list)
-                .into_iter()
-                .map(|it| Frame { function: names::path_of(it), location: None })
-                .collect(),
-        }])),
+    });
+    findings.iter_mut().for_each(services::explain);
+    let mut diagnostics = diagnose(module, findings);
+    if let Some(list) =
+        module.variable("llvm.global_ctors").filter(|list| list.content_type().len() > 0)
+    {
+        let frame = |it| Frame { function: names::path_of(it), location: None };
+        diagnostics.push(Diagnostic::new(
+            Code::Unsupported,
+            "the input has constructors, which would have to run before the kernel".into(),
+            "give its variables constant initial values".into(),
+            mentioned(list).into_iter().map(frame).collect(),
+        ));
     }
+    verdict(diagnostics)
 }
 
-/// Fails if `check` finds a problem in any instruction that the kernel reaches.
+/// Fails if `check` finds, in any instruction that the kernel reaches, something that the target
+/// lacks. It returns what the kernel does, and what to do instead.
+#[allow(dead_code)]
 pub(crate) fn refuse<'m>(
     module: &'m Module,
-    mut check: impl FnMut(Value<'m>) -> Option<Problem>,
+    check: impl FnMut(Value<'m>) -> Option<(String, String)>,
 ) -> Result<()> {
-    let kernel = names::kernel(module);
-    // For each function, the call through which it is first reached.
-    let mut reached_by = HashMap::new();
-    let functions = closure([kernel], |function| {
-        let calls = function
-            .instructions()
-            .into_iter()
-            .filter_map(|call| Some((call.called_function()?, call)));
-        let callees: Vec<_> = calls.filter(|(callee, _)| *callee != kernel).collect();
-        for &(callee, call) in &callees {
-            reached_by.entry(callee).or_insert(call);
-        }
-        callees.into_iter().map(|(callee, _)| callee)
-    });
+    refuse_as(Code::Unsupported, module, check)
+}
 
-    let mut diagnostics = Vec::<Diagnostic>::new();
-    for instruction in functions.into_iter().flat_map(Value::instructions) {
-        let Some((message, help)) = check(instruction) else { continue };
-        let calls = std::iter::successors(Some(instruction), |last| {
-            reached_by.get(&last.parent()).copied()
+/// The same, for a problem of any kind.
+pub(crate) fn refuse_as<'m>(
+    code: Code,
+    module: &'m Module,
+    mut check: impl FnMut(Value<'m>) -> Option<(String, String)>,
+) -> Result<()> {
+    let problem = |(message, help)| Problem { code, message, help, symbol: None };
+    verdict(diagnose(module, find(module, |instruction| check(instruction).map(problem))))
+}
+
+fn verdict(diagnostics: Vec<Diagnostic>) -> Result<()> {
+    if diagnostics.is_empty() { Ok(()) } else { Err(Error::Refused(diagnostics)) }
+}
+
+fn find<'m>(
+    module: &'m Module,
+    mut check: impl FnMut(Value<'m>) -> Option<Problem>,
+) -> Vec<Finding<'m>> {
+    let kernel = names::kernel(module);
+    let called = |function: Value<'m>| {
+        function.instructions().into_iter().filter_map(Value::called_function)
+    };
+    let instructions = closure([kernel], called).into_iter().flat_map(Value::instructions);
+    let found: Vec<_> = instructions.filter_map(|it| Some((it, check(it)?))).collect();
+    let reached_by = if found.is_empty() { HashMap::new() } else { shortest_calls(kernel) };
+    let finding = |(instruction, problem)| {
+        let calls = std::iter::successors(Some(instruction), |last: &Value<'m>| {
+            reached_by.get(&last.parent()).copied().flatten()
         });
         let frames = calls.flat_map(Value::frames).map(Frame::from);
-        let chain: Vec<_> =
-            frames.filter(|frame| !frame.function.starts_with("warpway.")).collect();
-        // One line of the user's can lead to dozens of system calls; the nearest explains it.
-        let repeats = |other: &Diagnostic| match primary(&chain) {
-            Some(place) => other.location() == Some(place),
-            None => other.message == message,
-        };
-        if diagnostics.len() < MOST_DIAGNOSTICS && !diagnostics.iter().any(repeats) {
-            diagnostics.push(Diagnostic { message, help, chain });
+        let chain = frames.filter(|frame| !frame.function.starts_with("warpway.")).collect();
+        Finding { instruction, problem, chain }
+    };
+    found.into_iter().map(finding).collect()
+}
+
+/// For each function, the call that reaches it through the fewest frames, inlined ones included.
+fn shortest_calls(kernel: Value<'_>) -> HashMap<Value<'_>, Option<Value<'_>>> {
+    let (mut reached_by, mut offers) = (HashMap::new(), vec![(kernel, None)]);
+    let mut nearest = BinaryHeap::from([Reverse((0, 0))]);
+    while let Some(Reverse((depth, offer))) = nearest.pop() {
+        let (function, call) = offers[offer];
+        if reached_by.contains_key(&function) {
+            continue;
+        }
+        reached_by.insert(function, call);
+        for call in function.instructions() {
+            if let Some(callee) = call.called_function().filter(|it| !it.is_declaration()) {
+                nearest.push(Reverse((depth + call.frames().len(), offers.len())));
+                offers.push((callee, Some(call)));
+            }
         }
     }
-    if diagnostics.is_empty() { Ok(()) } else { Err(Error::Refused(diagnostics)) }
+    reached_by
+}
+
+fn diagnose(module: &Module, findings: Vec<Finding<'_>>) -> Vec<Diagnostic> {
+    let (instructions, mut diagnostics): (Vec<_>, Vec<_>) =
+        causes::group(findings).into_iter().take(MOST_DIAGNOSTICS).unzip();
+    if diagnostics.is_empty() {
+        return diagnostics;
+    }
+    // A tag is the one way to find an instruction again in the module's text.
+    let tag = |index: usize| format!("warpway.refused.{index}");
+    let set_tags = |present| {
+        instructions.iter().enumerate().for_each(|(index, it)| it.set_tag(&tag(index), present));
+    };
+    set_tags(true);
+    let text = module.to_text();
+    set_tags(false);
+    for (index, diagnostic) in diagnostics.iter_mut().enumerate() {
+        let tag = format!("!{} ", tag(index));
+        let line = text.lines().position(|line| line.contains(&tag));
+        diagnostic.evidence = line.map(|line| Evidence { module: text.clone(), line });
+    }
+    diagnostics
 }

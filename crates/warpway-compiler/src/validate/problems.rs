@@ -3,7 +3,7 @@
 use warpway_llvm::{Opcode, Type, TypeKind, Value, ValueKind};
 
 use super::Problem;
-use crate::names;
+use crate::{Code, names};
 
 /// What every target defines, with its signature.
 const BUILTINS: [(&str, &str); 13] = [
@@ -47,8 +47,8 @@ const HOST_INTRINSICS: [&str; 21] = [
     "instrprof",
 ];
 
-fn problem(message: String, help: &str) -> Option<Problem> {
-    Some((message, help.into()))
+fn problem(code: Code, message: String, help: &str) -> Option<Problem> {
+    Some(Problem { code, message, help: help.into(), symbol: None })
 }
 
 pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
@@ -58,15 +58,18 @@ pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -
     {
         let message =
             format!("the kernel computes with `{}`, a float of more than 64 bits", value.ty());
-        return problem(message, "use `f64` or `double`");
+        return problem(Code::Unsupported, message, "use `f64` or `double`");
     }
     match instruction.opcode()? {
-        Opcode::IndirectBr => {
-            problem("the kernel jumps to a computed label".into(), "use a `switch`")
-        }
+        Opcode::IndirectBr => problem(
+            Code::Unsupported,
+            "the kernel jumps to a computed label".into(),
+            "use a `switch`",
+        ),
         Opcode::VaArg => variadic(),
         Opcode::Call | Opcode::CallBr => in_call(instruction, host_flags),
         Opcode::AtomicRmw if instruction.atomic_op() == warpway_llvm::AtomicOp::Other => problem(
+            Code::Unsupported,
             "the kernel uses an atomic operation that neither Rust nor C has".into(),
             "use a compare-and-swap loop",
         ),
@@ -78,7 +81,11 @@ pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -
             };
             let is_atomic = instruction.ordering() != warpway_llvm::Ordering::NotAtomic;
             (is_atomic && instruction.module().layout().size(value.ty()) > 8).then_some(())?;
-            problem("the kernel uses an atomic of more than 64 bits".into(), "use narrower ones")
+            problem(
+                Code::Unsupported,
+                "the kernel uses an atomic of more than 64 bits".into(),
+                "use narrower ones",
+            )
         }
         _ => None,
     }
@@ -86,6 +93,7 @@ pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -
 
 fn variadic() -> Option<Problem> {
     problem(
+        Code::Unsupported,
         "the kernel uses a function with variable arguments".into(),
         "only `printf` may take them; pass an array",
     )
@@ -106,6 +114,7 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
             text.lines().next().unwrap_or_default().trim()
         );
         return problem(
+            Code::HostAssembly,
             message,
             &blame("assembly is for the host's processor; write it in plain code"),
         );
@@ -125,6 +134,7 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
                 ),
             };
             problem(
+                Code::HostIntrinsic,
                 format!("the kernel uses the x86 instruction `{}`", &name["llvm.x86.".len()..]),
                 &help,
             )
@@ -135,6 +145,7 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
                 || !callee.is_intrinsic() =>
         {
             problem(
+                Code::HostIntrinsic,
                 format!("the kernel uses `{name}`, which belongs to one kind of processor"),
                 "use portable code",
             )
@@ -144,13 +155,20 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
                 "the kernel calls `{name}` as {}, but declares it otherwise",
                 call.call_signature()
             );
-            problem(message, "give it a prototype")
+            problem(Code::Undefined, message, "give it a prototype")
         }
         _ => None,
     }
 }
 
 pub(super) fn in_symbol(symbol: Value<'_>) -> Option<Problem> {
+    let problem = of_symbol(symbol)?;
+    let name = symbol.name();
+    let path = names::demangle(name.strip_prefix(names::HOST_STATE).unwrap_or(&name));
+    Some(Problem { symbol: Some(path), ..problem })
+}
+
+fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
     let name = symbol.name();
     if let Some(original) = name.strip_prefix(names::HOST_STATE) {
         let path = names::demangle(original);
@@ -164,12 +182,14 @@ pub(super) fn in_symbol(symbol: Value<'_>) -> Option<Problem> {
             .unwrap_or(&path);
         return match symbol.is_thread_local() {
             true => problem(
+                Code::ThreadLocal,
                 format!(
                     "the kernel uses the thread-local `{path}`, which belongs to a host thread"
                 ),
                 "read it on the host, and capture the value",
             ),
             false => problem(
+                Code::HostStatic,
                 format!(
                     "the kernel uses the mutable static `{path}`, whose value belongs to the host"
                 ),
@@ -179,6 +199,7 @@ pub(super) fn in_symbol(symbol: Value<'_>) -> Option<Problem> {
     }
     if symbol.kind() == ValueKind::Resolver {
         return problem(
+            Code::Undefined,
             format!("the kernel calls `{name}`, which the host's loader picks"),
             "call one version",
         );
@@ -189,22 +210,31 @@ pub(super) fn in_symbol(symbol: Value<'_>) -> Option<Problem> {
     let path = names::demangle(&name);
     match BUILTINS.iter().find(|(builtin, _)| *builtin == name) {
         Some((_, signature)) if *signature == symbol.content_type().to_string() => None,
-        Some((_, signature)) => {
-            problem(format!("`{name}` is declared as {}", symbol.content_type()), &format!("its type is {signature}"))
-        }
+        Some((_, signature)) => problem(
+            Code::Undefined,
+            format!("`{name}` is declared as {}", symbol.content_type()),
+            &format!("its type is {signature}"),
+        ),
         None if name == names::CATCH => problem(
+            Code::CatchUnwind,
             "the kernel catches panics or exceptions".into(),
             "a panic on a device ends its work item; return a `Result` instead",
         ),
         None if matches!(name.as_str(), "printf" | "__printf_chk") => problem(
-            "the kernel uses the result of `printf`, or passes it what is no integer, `double` or pointer".into(),
+            Code::Unsupported,
+            "the kernel uses the result of `printf`, or passes it what is no integer, `double` or \
+             pointer"
+                .into(),
             "the host does the formatting, after the kernel has ended",
         ),
         None if symbol.is_function() => problem(
-            format!("the kernel calls `{path}`, a function of the host that has no code for a device"),
-            "files, clocks, threads and C libraries are the host's: use them there, and pass in the result",
+            Code::Undefined,
+            format!("the kernel calls `{path}`, which has no definition that a device can run"),
+            "only code that comes as Rust or as bitcode is compiled for a device; call it on the host, \
+             and pass in the result",
         ),
         None => problem(
+            Code::HostStatic,
             format!("the kernel uses `{path}`, a variable of the host"),
             "read it on the host, and pass in the value",
         ),

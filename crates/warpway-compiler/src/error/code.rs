@@ -1,0 +1,60 @@
+//! The stable codes of refusals. `docs/refusals.md` has a section for each.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $variant:ident => $name:literal,)*) => {
+        /// The kind of a refusal. Its `Display` never changes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Code] = &[$(Code::$variant),*];
+        }
+
+        impl fmt::Display for Code {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self {
+                    $(Code::$variant => $name,)*
+                })
+            }
+        }
+    };
+}
+
+codes! {
+    /// A variable of a host thread.
+    ThreadLocal => "thread-local",
+    /// A static that the host program may change.
+    HostStatic => "host-static",
+    /// A captured reference, pointer or function pointer.
+    HostPointer => "host-pointer",
+    /// Files, the network and standard streams.
+    Io => "io",
+    /// Clocks and sleeping.
+    Clock => "clock",
+    /// Threads, locks and channels.
+    Threads => "threads",
+    /// The environment, processes, and the system's random numbers.
+    System => "system",
+    /// A function or variable that no input defines, or that is declared wrongly.
+    Undefined => "undefined",
+    /// Inline assembly.
+    HostAssembly => "host-assembly",
+    /// An instruction of one kind of processor.
+    HostIntrinsic => "host-intrinsic",
+    /// Catching a panic or an exception.
+    CatchUnwind => "catch-unwind",
+    /// A type or feature that the target lacks.
+    Unsupported => "unsupported",
+    /// More shared memory than a group has, or a block of unknown size.
+    SharedMemory => "shared-memory",
+    /// A barrier that not all items of a group would reach together.
+    Barrier => "barrier",
+}
