@@ -5,23 +5,6 @@ use warpway_llvm::{Opcode, Type, TypeKind, Value, ValueKind};
 use super::Problem;
 use crate::{Code, names};
 
-/// What every target defines, with its signature.
-const BUILTINS: [(&str, &str); 13] = [
-    ("warpway_global_id", "i64 (i32)"),
-    ("warpway_local_id", "i64 (i32)"),
-    ("warpway_group_id", "i64 (i32)"),
-    ("warpway_group_size", "i64 (i32)"),
-    ("warpway_group_count", "i64 (i32)"),
-    ("warpway_worker", "i32 ()"),
-    (names::STATE_WORD, "i64 (i32)"),
-    (names::STATE_POINTER, "ptr (i32)"),
-    (names::FAULT, "void (ptr, i64, i64, i64, i64)"),
-    (names::SITE, "i32 (ptr)"),
-    (names::UNWIND, "void ()"),
-    (names::OPAQUE, "void (ptr)"),
-    ("warpway_static", "ptr (ptr)"),
-];
-
 /// The intrinsics that belong to one processor, or that ask about the host's stack or clock.
 const HOST_INTRINSICS: [&str; 21] = [
     "aarch64",
@@ -208,7 +191,7 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
         return None;
     }
     let path = names::demangle(&name);
-    match BUILTINS.iter().find(|(builtin, _)| *builtin == name) {
+    match names::BUILTINS.iter().find(|(builtin, _)| *builtin == name) {
         Some((_, signature)) if *signature == symbol.content_type().to_string() => None,
         Some((_, signature)) => problem(
             Code::Undefined,
