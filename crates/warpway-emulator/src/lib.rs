@@ -1,0 +1,24 @@
+//! Runs a GPU's last IR on the CPU, and stops at any misuse.
+//!
+//! The compiler spells that IR as a [`Program`] of scalar instructions, and the launcher runs it on
+//! a [`Gpu`]. This crate knows neither LLVM, nor Warpway's builtins, state or faults: only what the
+//! vendors say that their hardware does.
+#![forbid(unsafe_code)]
+
+pub mod address;
+mod arithmetic;
+mod encoding;
+mod group;
+mod item;
+mod memory;
+mod program;
+
+pub use group::{Launch, Module};
+pub use memory::Gpu;
+pub use program::{Constant, Family, Function, Instruction, Op, Program, Query, Variable, Warp};
+
+/// What a kernel did that the hardware does not allow, or leaves undefined.
+pub type Misuse = String;
+
+/// What memory and values hold that nothing has written.
+pub const UNDEFINED: u8 = 0xa5;
