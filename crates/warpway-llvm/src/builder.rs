@@ -1,7 +1,9 @@
 //! Making instructions.
 
 use crate::sys::{NO_NAME, Ref, llvm};
-use crate::{Block, Module, Opcode, Ordering, Place, Predicate, Type, TypeKind, Value, ValueKind};
+use crate::{
+    AtomicOp, Block, Module, Opcode, Ordering, Place, Predicate, Type, TypeKind, Value, ValueKind,
+};
 
 /// A place at which instructions are added. Operations on constants fold instead.
 pub struct Builder<'m> {
@@ -271,6 +273,53 @@ impl<'m> Builder<'m> {
     /// Copies `size` bytes between places that do not overlap.
     pub fn copy_bytes(&self, to: Value<'_>, from: Value<'_>, size: Value<'_>) -> Value<'m> {
         build!(self, LLVMBuildMemCpy(to.raw, 1, from.raw, 1, size.raw))
+    }
+
+    /// The address of element `index` of an array of `ty` that starts at `base`.
+    pub fn element(&self, ty: Type<'_>, base: Value<'_>, index: Value<'_>) -> Value<'m> {
+        assert!(base.ty().is_pointer() && ty.is_sized(), "{base} is no array of {ty}");
+        let mut index = index.raw;
+        build!(self, LLVMBuildGEP2(ty.raw, base.raw, &mut index, 1, NO_NAME))
+    }
+
+    /// An atomic `load` of an integer that is aligned to its size.
+    pub fn load_atomic(&self, ty: Type<'_>, address: Value<'_>, ordering: Ordering) -> Value<'m> {
+        let load = self.load(ty, address, self.module.layout().size(ty) as u32);
+        llvm!(LLVMSetOrdering(load.raw, ordering as u32));
+        load
+    }
+
+    /// `atomicrmw`, on a value that is aligned to its size.
+    pub fn atomic(
+        &self,
+        op: AtomicOp,
+        address: Value<'_>,
+        value: Value<'_>,
+        ordering: Ordering,
+    ) -> Value<'m> {
+        assert!(op != AtomicOp::Other && ordering as u32 >= Ordering::Relaxed as u32);
+        build!(self, LLVMBuildAtomicRMW(op as u32, address.raw, value.raw, ordering as u32, 0))
+    }
+
+    /// A strong `cmpxchg`, which keeps as much of `ordering` when it fails as a load can have.
+    pub fn compare_exchange(
+        &self,
+        address: Value<'_>,
+        expected: Value<'_>,
+        new: Value<'_>,
+        ordering: Ordering,
+    ) -> Value<'m> {
+        assert!(expected.ty() == new.ty() && ordering as u32 >= Ordering::Relaxed as u32);
+        let failure = match ordering {
+            Ordering::Release => Ordering::Relaxed,
+            Ordering::AcqRel => Ordering::Acquire,
+            same => same,
+        };
+        let (success, failure) = (ordering as u32, failure as u32);
+        build!(
+            self,
+            LLVMBuildAtomicCmpXchg(address.raw, expected.raw, new.raw, success, failure, 0)
+        )
     }
 
     /// A fence between all threads.

@@ -122,6 +122,16 @@ impl<'m> Value<'m> {
         frames
     }
 
+    /// The file, line and column of an instruction, without the calls that it was inlined through.
+    pub fn position(self) -> Option<(String, u32, u32)> {
+        let present = |raw: Ref| (!raw.is_null()).then_some(raw);
+        let at = present(llvm!(LLVMInstructionGetDebugLoc(self.expect(ValueKind::Instruction))))?;
+        let scope = llvm!(LLVMDILocationGetScope(at));
+        let file = present(llvm!(LLVMDIScopeGetFile(scope)))?;
+        let name = counted(|length| llvm!(LLVMDIFileGetFilename(file, length)));
+        Some((name, llvm!(LLVMDILocationGetLine(at)), llvm!(LLVMDILocationGetColumn(at))))
+    }
+
     /// The generic arguments of a function that has full debug information, by parameter name.
     pub fn type_arguments(self) -> Vec<(String, DebugType<'m>)> {
         const TEMPLATE_PARAMETERS: usize = 9;
@@ -185,5 +195,32 @@ impl<'m> DebugType<'m> {
             _ => Vec::new(),
         };
         parts.into_iter().filter_map(DebugType::new).collect()
+    }
+}
+
+impl Module {
+    /// Makes each function's symbol its name in debug information, where `wanted` accepts the
+    /// symbol. `strip-nonlinetable-debuginfo` keeps only names.
+    pub fn name_frames_by_symbol(&self, wanted: impl Fn(&str) -> bool) {
+        const PARENT: usize = 1;
+        const NAME: u32 = 2;
+        const SYMBOL: usize = 3;
+        let mut seen = std::collections::HashSet::new();
+        for instruction in self.instructions() {
+            let mut next = llvm!(LLVMInstructionGetDebugLoc(instruction.raw));
+            while !next.is_null() && seen.insert(next) {
+                let mut scope = Node::new(llvm!(LLVMDILocationGetScope(next)), self);
+                while let Some(node) = scope.filter(|node| seen.insert(node.raw)) {
+                    scope = node.field(PARENT).filter(|_| node.kind() != SUBPROGRAM);
+                    if node.kind() == SUBPROGRAM
+                        && node.text(SYMBOL).is_some_and(|symbol| wanted(&symbol))
+                        && let Some(symbol) = node.field(SYMBOL)
+                    {
+                        llvm!(LLVMReplaceMDNodeOperandWith(node.as_value(), NAME, symbol.raw));
+                    }
+                }
+                next = llvm!(LLVMDILocationGetInlinedAt(next));
+            }
+        }
     }
 }

@@ -215,6 +215,34 @@ impl<'m> Value<'m> {
         self.forget_body();
     }
 
+    /// Moves this function's blocks to the end of `other`. Both keep their debug information, and
+    /// uses of the parameters are not changed.
+    pub fn move_blocks_to(self, other: Value<'_>) {
+        for block in self.blocks() {
+            llvm!(LLVMRemoveBasicBlockFromParent(block.raw));
+            llvm!(LLVMAppendExistingBasicBlock(other.function(), block.raw));
+        }
+    }
+
+    /// Moves this function's name, body and debug information to a new one of type `signature`.
+    /// The caller replaces the uses of the old parameters, and of the old function.
+    pub fn move_body(self, signature: Type<'_>) -> Value<'m> {
+        let name = self.name();
+        self.set_name("");
+        let moved = self.module.add_function(&name, signature);
+        moved.set_linkage(self.linkage());
+        moved.set_convention(self.convention());
+        moved.copy_attributes(Place::Function, self, Place::Function);
+        ["allockind", "allocsize", "memory"].into_iter().for_each(|name| moved.unmark(name));
+        self.move_blocks_to(moved);
+        let subprogram = llvm!(LLVMGetSubprogram(self.raw));
+        if !subprogram.is_null() {
+            llvm!(LLVMSetSubprogram(moved.raw, subprogram));
+        }
+        self.forget_body();
+        moved
+    }
+
     fn forget_body(self) {
         self.clear_personality();
         llvm!(LLVMGlobalClearMetadata(self.raw));

@@ -352,6 +352,9 @@ api! {
     LLVMBuildInsertElement(Ref, Ref, Ref, Ref, *const c_char) -> Ref;
     LLVMBuildFreeze(Ref, Ref, *const c_char) -> Ref;
     LLVMBuildMemCpy(Ref, Ref, u32, Ref, u32, Ref) -> Ref;
+    LLVMReplaceMDNodeOperandWith(Ref, u32, Ref);
+    LLVMBuildAtomicCmpXchg(Ref, Ref, Ref, Ref, u32, u32, i32) -> Ref;
+    LLVMBuildAtomicRMW(Ref, u32, Ref, Ref, u32, i32) -> Ref;
     LLVMBuildFence(Ref, u32, i32, *const c_char) -> Ref;
     LLVMGetSubprogram(Ref) -> Ref;
     LLVMSetSubprogram(Ref, Ref);
