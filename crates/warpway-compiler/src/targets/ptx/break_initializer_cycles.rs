@@ -13,7 +13,7 @@ use warpway_llvm::{Linkage, Module, TypeKind};
 use crate::analysis::graph::{cycle_heads, mentioned};
 
 /// No other name has it: `names::identifier` leaves no dollar sign.
-pub(super) const AHEAD: &str = "$ahead";
+const AHEAD: &str = "$ahead";
 
 pub(super) fn break_initializer_cycles(module: &Module) {
     for (number, variable) in cycle_heads(module.variables(), mentioned).into_iter().enumerate() {
@@ -31,4 +31,18 @@ pub(super) fn break_initializer_cycles(module: &Module) {
         ahead.set_align(variable.align().max(1));
         variable.replace_uses(ahead);
     }
+}
+
+/// Makes forward declarations of them. LLVM declares bytes where it defines words, and `ptxas`
+/// wants the two alike.
+pub(super) fn declare_ahead(text: &str) -> String {
+    let respell = |line: &str| {
+        let name = line.strip_prefix(".extern")?.split_once(AHEAD)?.0.rsplit(' ').next()?;
+        let defines = |head: &&str| head.split([' ', '[']).any(|word| word == name);
+        let heads = text.lines().filter_map(|it| it.strip_prefix(".visible")?.split_once(" = "));
+        Some(format!(".extern{};", heads.map(|(head, _)| head).find(defines)?))
+    };
+    text.lines()
+        .map(|line| respell(line).unwrap_or_else(|| line.replace(AHEAD, "")) + "\n")
+        .collect()
 }

@@ -118,7 +118,7 @@ impl Target for Ptx {
 
     fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
         let text = String::from_utf8_lossy(&machine.emit(module, FileKind::Assembly)?).into_owned();
-        Ok(respell_wide_parameters(&text.replace(break_initializer_cycles::AHEAD, "")).into_bytes())
+        Ok(respell_wide_parameters(&break_initializer_cycles::declare_ahead(&text)).into_bytes())
     }
 
     fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
