@@ -79,10 +79,10 @@ fn join_lines(mut records: &[u8], overflowed: bool) -> Vec<(bool, Vec<u8>)> {
         let kind = number::<4>(header, offset_of!(Printed, kind)) as u32;
         let length = number::<4>(header, offset_of!(Printed, length)) as usize;
         let Some(padded) = records.split_off(..length.next_multiple_of(8)) else { break };
-        let to_stderr = kind == Printed::STDERR;
+        let to_stderr = kind & Printed::STDERR != 0;
         let mut line = unfinished.remove(&(item, to_stderr)).unwrap_or_default();
         let old = line.len();
-        match kind {
+        match kind & !Printed::STDERR {
             Printed::PRINTF => printf::format(&padded[..length], &mut line),
             _ => line.extend(&padded[..length]),
         }

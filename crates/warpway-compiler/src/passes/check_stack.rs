@@ -20,11 +20,20 @@ const BASE: &str = "warpway.stack_base";
 
 pub(crate) fn check_stack(module: &Module) {
     let kernel = names::kernel(module);
-    let variable = |it: &Value<'_>| it.is(Opcode::Alloca) && (it.block() != it.parent().entry() || !it.operand(0).is_constant());
+    let variable = |it: &Value<'_>| {
+        it.is(Opcode::Alloca) && (it.block() != it.parent().entry() || !it.operand(0).is_constant())
+    };
     for alloca in module.instructions().into_iter().filter(variable) {
         let builder = Builder::before(alloca);
         let count = builder.resize(alloca.operand(0), module.int(64), false);
-        check(alloca, builder.binary(Opcode::Mul, count, module.i64(module.layout().size(alloca.allocated_type()))));
+        check(
+            alloca,
+            builder.binary(
+                Opcode::Mul,
+                count,
+                module.i64(module.layout().size(alloca.allocated_type())),
+            ),
+        );
     }
     for function in cycle_heads([kernel], callees) {
         check(first_after_slots(function), module.i64(0));
@@ -40,7 +49,8 @@ pub(crate) fn check_stack(module: &Module) {
 fn first_after_slots(function: Value<'_>) -> Value<'_> {
     let is_slot = |it: &Value<'_>| it.is(Opcode::Alloca) && it.operand(0).is_constant();
     let instructions = function.entry().instructions();
-    let position = instructions.iter().position(|it| !is_slot(it)).expect("a block has a terminator");
+    let position =
+        instructions.iter().position(|it| !is_slot(it)).expect("a block has a terminator");
     let builder = Builder::before(instructions[position]);
     instructions[position..].iter().filter(|it| is_slot(it)).for_each(|&slot| builder.take(slot));
     instructions[position]
@@ -54,7 +64,11 @@ fn check<'m>(instruction: Value<'m>, more: Value<'m>) {
     let builder = Builder::at_end(instruction.split_before()).located_at(instruction);
     // Below a slot of variable size, a fixed one no longer tells how deep the stack is.
     let here = if more.is_zero() { frame } else { builder.alloca(module.int(8), 1) };
-    let distance = builder.binary(Opcode::Sub, call_named(&builder, BASE, word, &[]), builder.cast(Opcode::PtrToInt, here, word));
+    let distance = builder.binary(
+        Opcode::Sub,
+        call_named(&builder, BASE, word, &[]),
+        builder.cast(Opcode::PtrToInt, here, word),
+    );
     // Stacks grow up on some targets and down on others.
     let used = builder.call(module.intrinsic("llvm.abs", &[word]), &[distance, module.bool(false)]);
     let needed = builder.call(module.intrinsic("llvm.uadd.sat", &[word]), &[used, more]);
@@ -63,6 +77,10 @@ fn check<'m>(instruction: Value<'m>, more: Value<'m>) {
 
     let builder = Builder::at_end(overflow).located_at(instruction);
     let name = names::path_of(function).replace('{', "{{");
-    fault(&builder, &format!("stack overflow in `{name}`: past {{0}} bytes; raise WARPWAY_STACK_SIZE"), &[size]);
+    fault(
+        &builder,
+        &format!("stack overflow in `{name}`: past {{0}} bytes; raise WARPWAY_STACK_SIZE"),
+        &[size],
+    );
     builder.unreachable();
 }

@@ -7,9 +7,10 @@
 //!            %y = call float @llvm.floor.f32(float %x)
 //! ```
 
+use warpway_device::abi::Printed;
 use warpway_llvm::{Builder, Module, TypeKind, Value};
 
-use super::support::{call_routine, define, fault};
+use super::support::{c_string, call_routine, define, fault};
 use crate::names;
 
 /// C's name for `double`, LLVM's, and the number of operands.
@@ -30,55 +31,107 @@ const NATIVE: [(&str, &str, usize); 13] = [
 ];
 
 /// The functions, beside math, whose routine has their own name.
-const SAME_NAME: [&str; 8] = ["memcmp", "memchr", "strlen", "strnlen", "strcmp", "strncmp", "puts", "putchar"];
+const SAME_NAME: [&str; 19] = [
+    "memcmp", "memchr", "strlen", "strnlen", "strcmp", "strncmp", "strchr", "strrchr", "strcpy",
+    "stpcpy", "strncpy", "strcat", "puts", "putchar", "putc", "fputc", "fputs", "fwrite", "fflush",
+];
+
+/// Linux has a text for each `errno` below this.
+const ERROR_NUMBERS: u32 = 134;
 
 /// `has_routine` says whether the runtime defines a symbol.
 pub(crate) fn define_c_library(module: &Module, has_routine: &dyn Fn(&str) -> bool) {
+    for (name, kind) in [("stdout", Printed::STDOUT), ("stderr", Printed::STDERR)] {
+        if let Some(variable) =
+            module.variable(name).filter(|it| it.is_declaration() && !it.users().is_empty())
+        {
+            variable.replace_uses(module.add_constant("warpway.stream", stream(module, kind), 8));
+        }
+    }
     for function in module.functions() {
         let (signature, name) = (function.content_type(), function.name());
         let misused = || function.calls().iter().any(|call| call.call_signature() != signature);
-        if !function.is_declaration() || function.is_intrinsic() || signature.is_variadic() || misused() {
+        if !function.is_declaration()
+            || function.is_intrinsic()
+            || signature.is_variadic()
+            || misused()
+        {
             continue;
         }
         let (result, parameters) = (signature.result(), function.parameters());
-        let is_math = [result].iter().chain(&signature.parameters()).any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
+        let is_math = [result]
+            .iter()
+            .chain(&signature.parameters())
+            .any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
         let routine = match name.as_str() {
             "bcmp" => Some("memcmp".into()),
-            "malloc" | "calloc" | "realloc" | "free" | "aligned_alloc" | "posix_memalign" => Some(format!("c_{name}")),
+            "malloc" | "calloc" | "realloc" | "free" | "aligned_alloc" | "posix_memalign" => {
+                Some(format!("c_{name}"))
+            }
             "__udivti3" | "__umodti3" | "__divti3" | "__modti3" => Some(name[2..].into()),
             _ => (is_math || SAME_NAME.contains(&name.as_str())).then(|| name.clone()),
         };
-        let finish = |builder: Builder<'_>, value: Value<'_>| { builder.ret((!result.is_void()).then_some(value)); };
+        let finish = |builder: Builder<'_>, value: Value<'_>| {
+            builder.ret((!result.is_void()).then_some(value));
+        };
         if let Some(intrinsic) = native(function, &name) {
             let builder = define(function);
             let value = builder.call(intrinsic, &parameters);
             finish(builder, value);
-        } else if let Some(routine) = routine.filter(|it| has_routine(&format!("{}{it}", names::RUNTIME))) {
+        } else if let Some(routine) =
+            routine.filter(|it| has_routine(&format!("{}{it}", names::RUNTIME)))
+        {
             let builder = define(function);
             let value = call_routine(&builder, &routine, result, &parameters);
             finish(builder, value);
-        } else if let ("memcpy" | "memmove" | "memset", &[to, from, size]) = (name.as_str(), &parameters[..]) {
+        } else if let ("memcpy" | "memmove" | "memset", &[to, from, size]) =
+            (name.as_str(), &parameters[..])
+        {
             let builder = define(function);
             let (from, overloads) = match from.ty().is_pointer() {
                 true => (from, vec![to.ty(), from.ty(), size.ty()]),
                 false => (builder.resize(from, module.int(8), false), vec![to.ty(), size.ty()]),
             };
-            builder.call(module.intrinsic(&format!("llvm.{name}"), &overloads), &[to, from, size, module.bool(false)]);
+            builder.call(
+                module.intrinsic(&format!("llvm.{name}"), &overloads),
+                &[to, from, size, module.bool(false)],
+            );
             finish(builder, to);
         } else if let ("abs" | "labs" | "llabs", &[x]) = (name.as_str(), &parameters[..]) {
             let builder = define(function);
-            let value = builder.call(module.intrinsic("llvm.abs", &[x.ty()]), &[x, module.bool(false)]);
+            let value =
+                builder.call(module.intrinsic("llvm.abs", &[x.ty()]), &[x, module.bool(false)]);
             finish(builder, value);
         } else if let ("__assert_fail", &[test, file, line, _]) = (name.as_str(), &parameters[..]) {
             let builder = define(function);
             call_routine(&builder, "assert_fail", module.void(), &[test, file, line]);
             builder.unreachable();
+        } else if let ("__xpg_strerror_r", &[number, out, size]) = (name.as_str(), &parameters[..])
+        {
+            let builder = define(function);
+            let arguments = [number, out, size, error_texts(module), module.i32(ERROR_NUMBERS)];
+            let value = call_routine(&builder, "strerror_r", result, &arguments);
+            finish(builder, value);
         } else if name == "abort" {
             let builder = define(function);
             fault(&builder, "aborted", &[]);
             builder.unreachable();
         }
     }
+}
+
+/// The `FILE *` for a kind of [`Printed`]. There are no other streams, since nothing opens one.
+pub(super) fn stream(module: &Module, kind: u32) -> Value<'_> {
+    module.ptr().constant(u64::from(kind) + 16)
+}
+
+/// The host's text for each `errno`, with a NUL after each. Every `io::Error` can ask for one.
+fn error_texts(module: &Module) -> Value<'_> {
+    let text = |number| {
+        let message = std::io::Error::from_raw_os_error(number as i32).to_string();
+        message.split(" (os error").next().unwrap_or_default().to_owned()
+    };
+    c_string(module, &(0..ERROR_NUMBERS).map(text).collect::<Vec<_>>().join("\0"))
 }
 
 /// The intrinsic that does what `function` does, if it has the signature that its name implies.

@@ -33,7 +33,9 @@ pub(crate) fn dispatch_indirect_calls(module: &Module) {
         let signature = call.call_signature();
         // Validation refuses a call that passes variable arguments through a pointer.
         if !signature.is_variadic() {
-            let dispatcher = *dispatchers.entry(signature).or_insert_with(|| dispatcher(signature, &targets, module));
+            let dispatcher = *dispatchers
+                .entry(signature)
+                .or_insert_with(|| dispatcher(signature, &targets, module));
             let arguments = [call.arguments(), vec![call.callee()]].concat();
             call.replace_with(Builder::before(call).call(dispatcher, &arguments));
         }
@@ -52,16 +54,24 @@ fn is_indirect(call: Value<'_>) -> bool {
     let callee = call.callee();
     match callee.kind() {
         ValueKind::Assembly => false,
-        ValueKind::Function => !callee.is_declaration() && callee.content_type() != call.call_signature(),
+        ValueKind::Function => {
+            !callee.is_declaration() && callee.content_type() != call.call_signature()
+        }
         _ => true,
     }
 }
 
 fn is_address_taken(function: Value<'_>) -> bool {
     let through_constants = |it: Value<'_>| it.is_constant() && !it.is_symbol();
-    let users = closure(function.users(), |user| if through_constants(user) { user.users() } else { Vec::new() });
+    let users =
+        closure(
+            function.users(),
+            |user| if through_constants(user) { user.users() } else { Vec::new() },
+        );
     users.into_iter().any(|user| match user.kind() {
-        ValueKind::Instruction if user.is_call() && !is_indirect(user) => symbols_in(user.arguments()).contains(&function),
+        ValueKind::Instruction if user.is_call() && !is_indirect(user) => {
+            symbols_in(user.arguments()).contains(&function)
+        }
         ValueKind::Instruction => true,
         _ => user.is_symbol() && !user.name().starts_with("llvm."),
     })
@@ -69,15 +79,21 @@ fn is_address_taken(function: Value<'_>) -> bool {
 
 fn dispatcher<'m>(signature: Type<'m>, targets: &[Value<'m>], module: &'m Module) -> Value<'m> {
     let parameters = [signature.parameters(), vec![module.ptr()]].concat();
-    let dispatcher = module.add_function("warpway.dispatch", signature.result().function(&parameters));
+    let dispatcher =
+        module.add_function("warpway.dispatch", signature.result().function(&parameters));
     dispatcher.set_linkage(Linkage::Internal);
     let mut arguments = dispatcher.parameters();
     let pointer = arguments.pop().expect("the pointer comes last");
 
-    let (start, invalid) = (Builder::at_end(dispatcher.add_block("start")), dispatcher.add_block("invalid"));
+    let (start, invalid) =
+        (Builder::at_end(dispatcher.add_block("start")), dispatcher.add_block("invalid"));
     let switch = start.switch(start.cast(Opcode::PtrToInt, pointer, module.int(64)), invalid);
     let builder = Builder::at_end(invalid);
-    fault(&builder, "called a function pointer that is invalid, or that has another type than the call", &[]);
+    fault(
+        &builder,
+        "called a function pointer that is invalid, or that has another type than the call",
+        &[],
+    );
     builder.unreachable();
     for (number, &target) in (FIRST..).step_by(STEP as usize).zip(targets) {
         if target.content_type() == signature {

@@ -4,7 +4,7 @@
 //! A cache is a mutable static, which a kernel must otherwise not touch: the host may have set it.
 //! It is told from one by its stores. They differ, or are unknown, until `cpuid` is a constant, and
 //! are all one constant afterwards. A function pointer that only its own first target ever sets is
-//! a cache too.
+//! a cache too, if it is declared within a function, where no other code can name it.
 //!
 //! ```text
 //! before:  %known = load atomic i8, ptr @HAS_SHA monotonic, align 1
@@ -18,10 +18,10 @@ use std::collections::{BTreeMap, HashSet};
 use warpway_llvm::{Layout, Module, Opcode, Predicate, Value, ValueKind};
 
 use super::support::define;
-use crate::{Result, names};
 use crate::analysis::addresses::constant_offset;
 use crate::analysis::constants::Constant;
 use crate::analysis::graph::{callees, callers, closure};
+use crate::{Result, names};
 
 /// Takes a leaf and a register's number, from 0 for `eax`.
 pub(crate) const CPUID: &str = "warpway.cpuid";
@@ -29,25 +29,30 @@ pub(crate) const CPUID: &str = "warpway.cpuid";
 /// Leaf 1's `edx`: x87, TSC, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
 const BASELINE: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 0b1111 << 23;
 
-pub(crate) fn fold_feature_detection(module: &mut Module, mut simplify: impl FnMut(&mut Module) -> Result<()>) -> Result<()> {
+pub(crate) fn fold_feature_detection(
+    module: &mut Module,
+    mut simplify: impl FnMut(&mut Module) -> Result<()>,
+) -> Result<()> {
     let cpuid = module.function(CPUID).filter(|it| it.is_declaration() && !it.users().is_empty());
-    let mut suspects = Vec::new();
-    for variable in module.variables().into_iter().filter(|it| !it.is_read_only()) {
-        if let Some(accesses) = Accesses::of(variable)
-            && (accesses.patches_itself(variable) || cpuid.is_some() && accesses.stored().is_none())
-        {
-            suspects.push(variable.name());
-        }
-    }
+    let mut suspects = find_suspects(module, cpuid.is_some());
     if let Some(cpuid) = cpuid {
         // Detection is kept out of line on the host, but its answer has to reach the stores.
-        let stores = suspects.iter().filter_map(|name| Accesses::of(module.variable(name)?)).flat_map(|it| it.stores);
-        let below: HashSet<_> = closure(stores.map(|(_, store)| store.parent()), callees).into_iter().collect();
-        for function in callers([cpuid]).into_iter().filter(|it| below.contains(it) && !it.has(names::KERNEL)) {
+        let stores = suspects
+            .iter()
+            .filter_map(|name| Accesses::of(module.variable(name)?))
+            .flat_map(|it| it.stores);
+        let below: HashSet<_> =
+            closure(stores.map(|(_, store)| store.parent()), callees).into_iter().collect();
+        for function in
+            callers([cpuid]).into_iter().filter(|it| below.contains(it) && !it.has(names::KERNEL))
+        {
             function.calls().into_iter().chain([function]).for_each(|it| it.unmark("noinline"));
             function.mark("alwaysinline");
         }
-        define_cpuid(cpuid);
+        // What becomes constant without `cpuid`'s answer is no cache of it.
+        simplify(module)?;
+        suspects = find_suspects(module, true);
+        module.function(CPUID).into_iter().for_each(define_cpuid);
         simplify(module)?;
     }
     // One cache may be filled from another.
@@ -59,6 +64,16 @@ pub(crate) fn fold_feature_detection(module: &mut Module, mut simplify: impl FnM
         }
         simplify(module)?;
     }
+}
+
+/// The names of the variables that may turn out to be caches.
+fn find_suspects(module: &Module, has_cpuid: bool) -> Vec<String> {
+    let is_suspect = |&variable: &Value<'_>| {
+        let fits =
+            |it: Accesses<'_>| it.patches_itself(variable) || has_cpuid && it.stored().is_none();
+        !variable.is_read_only() && Accesses::of(variable).is_some_and(fits)
+    };
+    module.variables().into_iter().filter(is_suspect).map(Value::name).collect()
 }
 
 fn define_cpuid(cpuid: Value<'_>) {
@@ -77,7 +92,9 @@ fn define_cpuid(cpuid: Value<'_>) {
 fn fill(variable: Value<'_>) -> Option<()> {
     let accesses = Accesses::of(variable)?;
     let stored = accesses.stored().filter(|stored| !stored.is_empty())?;
-    let value = |(offset, load): &(i64, Value<'_>)| stored.get(offset).copied().filter(|it| it.ty() == load.ty());
+    let value = |(offset, load): &(i64, Value<'_>)| {
+        stored.get(offset).copied().filter(|it| it.ty() == load.ty())
+    };
     let values: Vec<_> = accesses.loads.iter().map(value).collect::<Option<_>>()?;
     accesses.loads.iter().zip(values).for_each(|((_, load), value)| load.replace_with(value));
     accesses.stores.iter().for_each(|(_, store)| store.erase());
@@ -103,9 +120,15 @@ impl<'m> Accesses<'m> {
         for user in pointer.users() {
             match user.opcode() {
                 Some(Opcode::Load) => self.loads.push((offset, user)),
-                Some(Opcode::Store) if user.operand(0) != pointer => self.stores.push((offset, user)),
-                Some(Opcode::GetElementPtr) => self.add(layout, user, offset + constant_offset(layout, user)?)?,
-                _ if user.kind() != ValueKind::Instruction && user.users().is_empty() && !user.is_symbol() => {}
+                Some(Opcode::Store) if user.operand(0) != pointer => {
+                    self.stores.push((offset, user))
+                }
+                Some(Opcode::GetElementPtr) => {
+                    self.add(layout, user, offset + constant_offset(layout, user)?)?
+                }
+                _ if user.kind() != ValueKind::Instruction
+                    && user.users().is_empty()
+                    && !user.is_symbol() => {}
                 _ => return None,
             }
         }
@@ -124,6 +147,10 @@ impl<'m> Accesses<'m> {
 
     fn patches_itself(&self, variable: Value<'m>) -> bool {
         let first = variable.initializer().and_then(|value| Constant::of(value).function(0));
-        !self.stores.is_empty() && self.stores.iter().all(|(_, store)| Some(store.parent()) == first)
+        // In Rust's mangling, each `Nv` is one level of functions or statics.
+        let is_nested = variable.name().trim_start_matches(names::HOST_STATE).starts_with("_RNvNv");
+        is_nested
+            && !self.stores.is_empty()
+            && self.stores.iter().all(|(_, store)| Some(store.parent()) == first)
     }
 }

@@ -15,8 +15,12 @@ use crate::names::HOST_STATE;
 pub(crate) fn hide_host_state(module: &Module, thread_locals_only: bool) {
     for variable in module.variables() {
         let name = variable.name();
-        let mutable = !variable.is_read_only() && !variable.is_declaration() && !name.starts_with("llvm.");
-        if mutable && (!thread_locals_only || variable.is_thread_local()) && !name.starts_with(HOST_STATE) {
+        let mutable =
+            !variable.is_read_only() && !variable.is_declaration() && !name.starts_with("llvm.");
+        if mutable
+            && (!thread_locals_only || variable.is_thread_local())
+            && !name.starts_with(HOST_STATE)
+        {
             variable.set_name(&format!("{HOST_STATE}{name}"));
             variable.set_linkage(Linkage::External);
             variable.set_externally_initialized();

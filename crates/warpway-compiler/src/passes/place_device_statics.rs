@@ -15,22 +15,35 @@ use crate::analysis::constants::Constant;
 use crate::names;
 
 pub(crate) fn place_device_statics(module: &Module) -> Vec<Static> {
-    let Some(lookup) = module.function("warpway_static").filter(|it| it.is_declaration() && !it.users().is_empty()) else {
+    let Some(lookup) = module
+        .function("warpway_static")
+        .filter(|it| it.is_declaration() && !it.users().is_empty())
+    else {
         return Vec::new();
     };
     let (builder, wanted) = (define(lookup), lookup.parameters()[0]);
-    let (declarations, statics): (Vec<_>, Vec<_>) = module.variables().into_iter().filter_map(|it| Some((it, read(it)?))).unzip();
-    let address = (slot::STATICS..).zip(declarations).fold(module.ptr().poison(), |other, (slot, declaration)| {
-        let copy = call_named(&builder, names::STATE_POINTER, module.ptr(), &[module.i32(slot)]);
-        builder.select(builder.compare(Predicate::Eq, wanted, declaration), copy, other)
-    });
+    let (declarations, statics): (Vec<_>, Vec<_>) =
+        module.variables().into_iter().filter_map(|it| Some((it, read(it)?))).unzip();
+    let address = (slot::STATICS..).zip(declarations).fold(
+        module.ptr().poison(),
+        |other, (slot, declaration)| {
+            let copy =
+                call_named(&builder, names::STATE_POINTER, module.ptr(), &[module.i32(slot)]);
+            builder.select(builder.compare(Predicate::Eq, wanted, declaration), copy, other)
+        },
+    );
     builder.ret(Some(address));
     statics
 }
 
 /// Reads a `warpway::DeviceStatic`.
 fn read(variable: Value<'_>) -> Option<Static> {
-    let constant = Constant::at(variable).filter(|it| it.bytes(0, 16).is_some_and(|magic| magic == b"warpway static 1"))?;
+    let constant = Constant::at(variable)
+        .filter(|it| it.bytes(0, 16).is_some_and(|magic| magic == b"warpway static 1"))?;
     let (size, align, offset) = (constant.word(32)?, constant.word(40)?, constant.word(48)?);
-    Some(Static { id: constant.bytes(16, 16)?.try_into().ok()?, align, initial: constant.bytes(offset, size)? })
+    Some(Static {
+        id: constant.bytes(16, 16)?.try_into().ok()?,
+        align,
+        initial: constant.bytes(offset, size)?,
+    })
 }

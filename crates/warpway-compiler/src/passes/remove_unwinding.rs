@@ -17,7 +17,9 @@ pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
     invokes.retain(|instruction| instruction.is(Opcode::Invoke));
     for &invoke in &invokes {
         let pad = invoke.block().successors()[1].instructions();
-        if pad.into_iter().any(|it| it.is(Opcode::LandingPad) && it.catches()) && !only_aborts(invoke) {
+        if pad.into_iter().any(|it| it.is(Opcode::LandingPad) && it.catches())
+            && !only_aborts(invoke)
+        {
             call_named(&Builder::before(invoke), names::CATCH, module.void(), &[]);
         }
     }

@@ -7,7 +7,7 @@
 //!          %sums = load <2 x i64>, ptr %result
 //! ```
 
-use warpway_llvm::{Builder, Module, Ordering, TypeKind, Value};
+use warpway_llvm::{Builder, Module, Opcode, Ordering, Predicate, TypeKind, Value};
 
 use super::support::call_routine;
 use crate::names;
@@ -24,13 +24,36 @@ pub(crate) fn translate_x86(module: &Module, has_routine: &dyn Fn(&str) -> bool)
                 "x86.sse.sfence" | "x86.sse2.lfence" | "x86.sse2.mfence" => {
                     call.replace_with(Builder::before(call).fence(Ordering::SeqCst));
                 }
-                _ if short.starts_with("x86.") && has_routine(&format!("{}{routine}", names::RUNTIME)) => {
+                "x86.addcarry.32" | "x86.addcarry.64" => {
+                    with_carry(call, "llvm.uadd.with.overflow")
+                }
+                "x86.subborrow.32" | "x86.subborrow.64" => {
+                    with_carry(call, "llvm.usub.with.overflow")
+                }
+                _ if short.starts_with("x86.")
+                    && has_routine(&format!("{}{routine}", names::RUNTIME)) =>
+                {
                     by_reference(call, &routine);
                 }
                 _ => break,
             }
         }
     }
+}
+
+/// `adc` or `sbb`, as two of the `operation` that reports its overflow.
+fn with_carry(call: Value<'_>, operation: &str) {
+    let (builder, [carry, left, right]) =
+        (Builder::before(call), [0, 1, 2].map(|at| call.operand(at)));
+    let operation = call.module().intrinsic(operation, &[left.ty()]);
+    let is_set = builder.compare(Predicate::Ne, carry, carry.ty().zero());
+    let first = builder.call(operation, &[left, right]);
+    let second = builder
+        .call(operation, &[builder.extract(first, 0), builder.resize(is_set, left.ty(), false)]);
+    let overflow =
+        builder.binary(Opcode::Or, builder.extract(first, 1), builder.extract(second, 1));
+    let results = [builder.resize(overflow, carry.ty(), false), builder.extract(second, 0)];
+    call.replace_with(builder.compose(call.ty(), results));
 }
 
 fn by_reference(call: Value<'_>, routine: &str) {
@@ -43,7 +66,12 @@ fn by_reference(call: Value<'_>, routine: &str) {
         false => argument,
     });
     let arguments: Vec<_> = result.into_iter().chain(operands).collect();
-    let returned = call_routine(&builder, routine, if result.is_some() { module.void() } else { call.ty() }, &arguments);
+    let returned = call_routine(
+        &builder,
+        routine,
+        if result.is_some() { module.void() } else { call.ty() },
+        &arguments,
+    );
     returned.mark("alwaysinline");
     call.replace_with(result.map_or(returned, |result| builder.load(call.ty(), result, 16)));
 }

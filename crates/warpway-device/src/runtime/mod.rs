@@ -14,4 +14,6 @@ pub mod math;
 mod memory;
 #[cfg(warpway_runtime)]
 mod print;
+#[cfg(warpway_runtime)]
+mod services;
 pub mod x86;

@@ -146,10 +146,25 @@ unsafe fn printf_pieces(format: &[u8], arguments: &[u64], mut piece: impl FnMut(
     }
 }
 
-/// `printf`, with each argument widened to a word.
+/// A `FILE *`. The compiler gives `stdout` and `stderr` addresses that end in their kind of record.
+#[repr(transparent)]
+struct Stream(*const u8);
+
+impl Stream {
+    fn kind(&self) -> u32 {
+        self.0.addr() as u32 & Printed::STDERR
+    }
+}
+
+/// `fprintf`, with each argument widened to a word.
 #[unsafe(no_mangle)]
 #[inline(never)]
-unsafe extern "C" fn __warpway_printf(format: *const u8, arguments: *const u64, count: usize) {
+unsafe extern "C" fn __warpway_printf(
+    stream: Stream,
+    format: *const u8,
+    arguments: *const u64,
+    count: usize,
+) {
     // SAFETY: the compiler passes its array, and the rest is what C asks of `printf`'s caller. The
     // second walk writes the bytes that the first has counted.
     unsafe {
@@ -157,7 +172,7 @@ unsafe extern "C" fn __warpway_printf(format: *const u8, arguments: *const u64, 
         let arguments = slice::from_raw_parts(arguments, count);
         let mut length = 0;
         printf_pieces(format, arguments, |piece| length += piece.len());
-        if let Some(mut place) = reserve(Printed::PRINTF, length, format) {
+        if let Some(mut place) = reserve(Printed::PRINTF | stream.kind(), length, format) {
             printf_pieces(format, arguments, |piece| {
                 place.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
                 place = place.add(piece.len());
@@ -179,4 +194,42 @@ unsafe extern "C" fn __warpway_puts(text: *const u8) -> i32 {
 extern "C" fn __warpway_putchar(character: i32) -> i32 {
     emit(Printed::STDOUT, &[character as u8]);
     character & 0xff
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __warpway_fputc(character: i32, stream: Stream) -> i32 {
+    emit(stream.kind(), &[character as u8]);
+    character & 0xff
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __warpway_putc(character: i32, stream: Stream) -> i32 {
+    __warpway_fputc(character, stream)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __warpway_fputs(text: *const u8, stream: Stream) -> i32 {
+    // SAFETY: the caller passes a C string.
+    unsafe { __warpway_fwrite(text, 1, strnlen(text, usize::MAX), stream) };
+    1
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __warpway_fwrite(
+    start: *const u8,
+    size: usize,
+    count: usize,
+    stream: Stream,
+) -> usize {
+    if size == 0 || count == 0 {
+        return 0;
+    }
+    // SAFETY: the caller passes this many readable bytes.
+    emit(stream.kind(), unsafe { slice::from_raw_parts(start, size * count) });
+    count
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __warpway_fflush(_: Stream) -> i32 {
+    0
 }

@@ -102,3 +102,9 @@ pub extern "C" fn __warpway_logb(x: f64) -> f64 {
         x.abs()
     }
 }
+
+/// C's `nan`, without the payload.
+#[unsafe(no_mangle)]
+pub extern "C" fn __warpway_nan(_payload: *const u8) -> f64 {
+    f64::NAN
+}

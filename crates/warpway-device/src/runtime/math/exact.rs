@@ -170,3 +170,15 @@ round_to_integer! {
     f64, rint: __warpway_lrint __warpway_llrint;
     f64, round: __warpway_lround __warpway_llround;
 }
+
+/// C's `nanf`, without the payload.
+#[unsafe(no_mangle)]
+pub extern "C" fn __warpway_nanf(_payload: *const u8) -> f32 {
+    f32::NAN
+}
+
+/// Rust's `f32::midpoint`. The sum is exact wherever halving it is not.
+#[unsafe(no_mangle)]
+pub extern "C" fn __warpway_midpointf(x: f32, y: f32) -> f32 {
+    if (x + y).is_finite() { (x + y) * 0.5 } else { x * 0.5 + y * 0.5 }
+}
