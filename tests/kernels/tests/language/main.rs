@@ -1,0 +1,6 @@
+//! Parts of Rust that GPUs have no instruction for.
+
+mod atomics;
+mod integers;
+mod memory;
+mod statics;

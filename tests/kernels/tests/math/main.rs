@@ -1,0 +1,59 @@
+//! The float methods of `std` give the host's results, exactly or within OpenCL's bounds.
+
+mod methods;
+
+use kernels::{device, mix};
+use methods::METHODS;
+
+macro_rules! width {
+    ($name:ident, $ty:ty) => {
+        #[test]
+        fn $name() {
+            let special: [$ty; 16] = [
+                0.0,
+                -0.0,
+                1.0,
+                -1.0,
+                0.5,
+                -2.5,
+                3.0,
+                (0.5 as $ty).next_down(),
+                1.0 / <$ty>::EPSILON + 1.0,
+                2147483648.0,
+                <$ty>::MAX,
+                <$ty>::MIN_POSITIVE,
+                <$ty>::from_bits(3),
+                <$ty>::INFINITY,
+                <$ty>::NEG_INFINITY,
+                <$ty>::NAN,
+            ];
+            let mut pairs: Vec<_> = special.iter().flat_map(|&x| special.map(|y| (x, y))).collect();
+            // Half lie anywhere in the whole range, and half are of everyday size.
+            let draw = |seed: u64, salt| match mix(mix(seed, salt), 1).rotate_left(32) {
+                bits if seed % 2 == 0 => <$ty>::from_bits(bits as _),
+                bits => bits as i64 as $ty / (1u64 << (55 + seed % 9)) as $ty,
+            };
+            pairs.extend((0..768).map(|seed| (draw(seed, 1), draw(seed, 2))));
+
+            let item = |i: usize, pairs: &[($ty, $ty)]| {
+                let (x, y) = pairs[i % 1024];
+                methods::$name(i / 1024, x, y)
+            };
+            let device = device();
+            let mut out = device.zeros(METHODS.len() * 1024).unwrap();
+            device.tabulate(&mut out, &device.upload(&pairs).unwrap(), item).unwrap();
+            let mut wrong = Vec::new();
+            for (i, got) in out.to_vec().unwrap().into_iter().enumerate() {
+                let ((method, ulps), host) = (METHODS[i / 1024], item(i, &pairs));
+                let apart = u64::from(got.to_bits().abs_diff(host.to_bits()));
+                if got.is_nan() != host.is_nan() || apart > ulps && !host.is_nan() {
+                    wrong.push(format!("{method} of {:?}: {got:?}, not {host:?}", pairs[i % 1024]));
+                }
+            }
+            assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        }
+    };
+}
+
+width!(single, f32);
+width!(double, f64);

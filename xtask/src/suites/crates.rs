@@ -1,0 +1,19 @@
+//! Widely used crates in kernels: run on the CPU device, and assembled by NVIDIA's `ptxas`.
+
+use std::process::Command;
+
+use super::Tests;
+use crate::Result;
+use crate::checkers::PTXAS;
+
+pub(super) fn run(tests: &Tests) -> Result {
+    let built = tests.build("crates", "dev", "cpu,ptx", &[])?;
+    built.run("cpu", &[])?;
+    let Some(prefix) = tests.checker(PTXAS.install(), "the PTX of crates") else { return Ok(()) };
+    built.check_files(".ptx", |file| {
+        let mut ptxas = Command::new(prefix.join("bin/ptxas"));
+        // Optimising these large kernels would take minutes, and checks nothing more.
+        ptxas.args(["--gpu-name=sm_75", "--opt-level=0", "--output-file=/dev/null"]).arg(file);
+        ptxas
+    })
+}
