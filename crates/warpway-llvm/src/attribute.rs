@@ -144,6 +144,11 @@ impl<'m> Value<'m> {
         self.find(place, "align").map(|raw| llvm!(LLVMGetEnumAttributeValue(raw)))
     }
 
+    /// The type in a `byref` attribute.
+    pub fn byref_type(self, place: Place) -> Option<Type<'m>> {
+        self.find(place, "byref").map(|raw| self.module.ty(llvm!(LLVMGetTypeAttributeValue(raw))))
+    }
+
     /// The type in a `byval` attribute.
     pub fn byval_type(self, place: Place) -> Option<Type<'m>> {
         self.find(place, "byval").map(|raw| self.module.ty(llvm!(LLVMGetTypeAttributeValue(raw))))

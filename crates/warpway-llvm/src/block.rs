@@ -89,6 +89,25 @@ impl<'m> Block<'m> {
 }
 
 impl<'m> Value<'m> {
+    /// The blocks of a function that can be reached, each after all that dominate it.
+    pub fn reverse_postorder(self) -> Vec<Block<'m>> {
+        let (entry, mut order) = (self.entry(), Vec::new());
+        let mut seen = std::collections::HashSet::from([entry]);
+        let mut path = vec![(entry, entry.successors())];
+        while let Some((block, rest)) = path.last_mut() {
+            match rest.pop() {
+                Some(next) if seen.insert(next) => path.push((next, next.successors())),
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
     /// Moves the instructions before this one into a new block, which takes over the edges into
     /// the old one and is returned without a terminator. The old block keeps its outgoing edges,
     /// so no phi changes.

@@ -123,6 +123,11 @@ impl<'m> Builder<'m> {
         build!(self, LLVMBuildBinOp(opcode as u32, left.raw, right.raw, NO_NAME))
     }
 
+    /// `fneg`.
+    pub fn negate_float(&self, value: Value<'_>) -> Value<'m> {
+        build!(self, LLVMBuildFNeg(value.raw, NO_NAME))
+    }
+
     /// A conversion. To the value's own type it is nothing.
     pub fn cast(&self, opcode: Opcode, value: Value<'_>, ty: Type<'_>) -> Value<'m> {
         let plain = (Opcode::Trunc as u32..=Opcode::BitCast as u32).contains(&(opcode as u32));

@@ -152,8 +152,8 @@ impl<'m> Value<'m> {
 pub struct DebugType<'m>(Node<'m>);
 
 impl<'m> DebugType<'m> {
-    const BASE: usize = 3;
-    const ELEMENTS: usize = 4;
+    const BASE: usize = 5;
+    const ELEMENTS: usize = 6;
 
     fn new(node: Node<'m>) -> Option<DebugType<'m>> {
         matches!(node.kind(), BASIC_TYPE | DERIVED_TYPE | COMPOSITE_TYPE).then_some(DebugType(node))

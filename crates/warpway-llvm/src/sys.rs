@@ -355,6 +355,7 @@ api! {
     LLVMReplaceMDNodeOperandWith(Ref, u32, Ref);
     LLVMBuildAtomicCmpXchg(Ref, Ref, Ref, Ref, u32, u32, i32) -> Ref;
     LLVMBuildAtomicRMW(Ref, u32, Ref, Ref, u32, i32) -> Ref;
+    LLVMBuildFNeg(Ref, Ref, *const c_char) -> Ref;
     LLVMBuildFence(Ref, u32, i32, *const c_char) -> Ref;
     LLVMGetSubprogram(Ref) -> Ref;
     LLVMSetSubprogram(Ref, Ref);

@@ -85,6 +85,11 @@ impl Module {
 }
 
 impl<'m> Type<'m> {
+    /// The module that the type was asked of.
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
     /// What kind of type this is.
     pub fn kind(self) -> TypeKind {
         match llvm!(LLVMGetTypeKind(self.raw)) {
