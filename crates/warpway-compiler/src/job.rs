@@ -83,6 +83,11 @@ impl RustKernel {
         &self.name
     }
 
+    /// Says where the [`Program`]'s output is now.
+    pub fn move_to(&mut self, output: PathBuf) {
+        self.path = output;
+    }
+
     /// A name of letters, digits and underscores that no other kernel of the program has.
     pub fn symbol(&self) -> &str {
         &self.symbol

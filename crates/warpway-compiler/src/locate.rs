@@ -5,17 +5,17 @@ use warpway_llvm::Context;
 use crate::{Compiler, Error, Result, targets};
 
 impl Compiler {
-    /// The assembly, with line tables, of the text of an `optimized` stage. `variant` is what
-    /// follows the target's name in that stage's dump, such as `avx2`.
-    ///
-    /// This skips the target's legaliser, which drops debug information. So it may fail where a
-    /// build would not, and it serves only to tie a build's assembly to its source.
+    /// The assembly of the text of a `legal` stage, with line tables in which line N stands for the
+    /// module's Nth instruction. `variant` is what follows the target's name in that stage's dump,
+    /// such as `avx2`. This serves only to tie a build's assembly to its IR.
     pub fn locate(&self, target: &str, variant: &str, module: &str) -> Result<Vec<u8>> {
         let target = targets::parse(target)?;
         let variants = target.variants(self.llvm())?;
         let chosen = variants.iter().find(|it| it.suffix.trim_start_matches(':') == variant);
         let chosen = chosen.ok_or_else(|| Error::Usage(format!("no variant `{variant}`")))?;
-        let module = Context::new(self.llvm()).parse("optimized", module.as_bytes())?;
+        let mut module = Context::new(self.llvm()).parse("legal", module.as_bytes())?;
+        module.strip_debug_info();
+        module.run_passes("debugify,strip-nonlinetable-debuginfo", None)?;
         target.assembly(module, &chosen.machine)
     }
 }

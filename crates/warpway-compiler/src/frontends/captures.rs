@@ -14,7 +14,9 @@ const HELP: &str = "a device cannot follow a host address: capture the value its
 /// The problems of the kernel called `name`, whose entry is generic over its `Captures`.
 pub(super) fn check(entry: Value<'_>, name: &str) -> Result<Vec<Diagnostic>> {
     let arguments = entry.type_arguments();
-    let Some((_, captures)) = arguments.into_iter().find(|(parameter, _)| parameter == "Captures")
+    let captures = arguments.into_iter().find(|(parameter, _)| parameter == "Captures");
+    // To see no field in a closure that has a size is to misread the debug information.
+    let Some((_, captures)) = captures.filter(|(_, ty)| ty.bits() == 0 || !ty.parts().is_empty())
     else {
         return Err(Error::Internal(format!(
             "`{name}` has no debug information for what it captures"

@@ -92,6 +92,7 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
             });
         }
     }
+    module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
     std::fs::write(&program.output, module.to_bitcode())
         .map_err(|it| Error::io("write", &program.output, it))?;

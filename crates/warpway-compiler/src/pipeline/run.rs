@@ -73,6 +73,7 @@ impl<'a> Run<'a> {
         if linked {
             passes::strip_host_attributes(module);
             passes::internalize(module, names::kernel(module));
+            module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
             module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
         }
         Ok(linked)

@@ -4,7 +4,7 @@
 use warpway_llvm::Value;
 
 use super::Problem;
-use crate::error::primary;
+use crate::error::{abridge, primary};
 use crate::{Code, Diagnostic, Frame, Location, Owner};
 
 /// A problem at one instruction.
@@ -22,12 +22,14 @@ impl Finding<'_> {
 
     /// Whether it is about a variable that the user, or a crate of their choice, has declared.
     pub(super) fn names_their_state(&self) -> bool {
-        let in_std = |path: &str| {
-            let root = path.trim_start_matches('<').split("::").next().unwrap_or_default();
-            ["std", "core", "alloc", "std_detect"].contains(&root)
-        };
         matches!(self.problem.code, Code::ThreadLocal | Code::HostStatic)
-            && self.problem.symbol.as_deref().is_some_and(|it| it.contains("::") && !in_std(it))
+            && self.problem.symbol.as_deref().is_some_and(|it| it.contains("::"))
+            && !self.names_item_of_std()
+    }
+
+    fn names_item_of_std(&self) -> bool {
+        let path = self.problem.symbol.as_deref().unwrap_or_default().trim_start_matches('<');
+        ["std::", "core::", "alloc::", "std_detect::"].iter().any(|root| path.starts_with(root))
     }
 
     fn is_service(&self) -> bool {
@@ -36,10 +38,12 @@ impl Finding<'_> {
 
     /// Whether it is a detail of `std` that no service accounts for, as in dropping an `io::Error`.
     fn is_aftermath(&self) -> bool {
+        let catches = |frame: &&Frame| frame.function.ends_with("catch_unwind");
         self.problem.symbol.is_some()
-            && self.problem.code != Code::CatchUnwind
+            && !abridge(&self.chain).first().is_some_and(catches)
             && !(self.is_service() || self.names_their_state())
-            && self.chain.first().and_then(Frame::owner) == Some(Owner::Std)
+            && (self.names_item_of_std()
+                || self.chain.first().and_then(Frame::owner) == Some(Owner::Std))
     }
 
     /// Of the findings at one place, the lowest explains the others. What a thread-local's

@@ -19,8 +19,7 @@ struct Service {
 const READ_FIRST: &str = "a device has no operating system: read on the host and upload the data, \
                           or write to a buffer and save it afterwards";
 const ASK_FIRST: &str = "ask on the host, and capture the answer";
-const RANDOM: &str = "seed a generator from the item's index and a captured number; for a map, \
-                      use `BTreeMap` or a hasher with fixed keys";
+const RANDOM: &str = "seed a generator from the item's index and a captured number";
 
 /// The first that fits wins.
 const SERVICES: [Service; 11] = [
@@ -84,7 +83,7 @@ const SERVICES: [Service; 11] = [
         code: Code::System,
         action: "asks the operating system for random numbers",
         help: RANDOM,
-        modules: &["hash/random", "random", "collections/hash"],
+        modules: &["random"],
         functions: "getrandom getentropy arc4random*",
     },
     Service {
@@ -143,7 +142,8 @@ pub(super) fn explain(finding: &mut Finding<'_>) {
     });
     let Some(mut service) = by_module.or(by_function) else { return };
     let opens = |frame: &Frame| {
-        ["open", "create"].iter().any(|it| frame.function.rsplit("::").next() == Some(it))
+        let name = frame.function.rsplit("::").next().unwrap_or_default();
+        ["open", "create", "read", "read_to_string", "write"].contains(&name)
     };
     if service.modules.contains(&"fs") && finding.chain.iter().any(opens) {
         service = &SERVICES[0];
