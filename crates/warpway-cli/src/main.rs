@@ -2,8 +2,11 @@
 //!
 //! Only the worker ever loads LLVM, and it never loads a driver.
 
+mod catalog;
 mod commands;
+mod explorer;
 mod failure;
+mod report;
 mod wrapper;
 
 use std::process::{Command, ExitCode};

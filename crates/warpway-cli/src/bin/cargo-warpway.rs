@@ -3,6 +3,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::iter::Peekable;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -11,6 +12,7 @@ const USAGE: &str = "\
 Builds a program together with its kernels.
 
 Usage: cargo warpway run|build|test|bench|install [CARGO'S OPTIONS]
+       cargo warpway explore [OPTIONS]   (see its --help)
 
 Variables:
   WARPWAY_TARGETS  comma-separated targets, such as cpu,ptx:sm_90
@@ -28,13 +30,17 @@ fn main() -> ExitCode {
     }
 }
 
-fn run_cargo(arguments: impl Iterator<Item = OsString>) -> ExitCode {
+fn run_cargo(mut arguments: Peekable<impl Iterator<Item = OsString>>) -> ExitCode {
     let wrapper = env::current_exe().unwrap_or_default().with_file_name("warpway");
     if !wrapper.is_file() {
         return fail(
             &format!("error: {} is missing; install all of `warpway-cli`", wrapper.display()),
             1,
         );
+    }
+    if arguments.peek().is_some_and(|first| first == "explore") {
+        let error = Command::new(&wrapper).args(arguments).exec();
+        return fail(&format!("error: cannot run {}: {error}", wrapper.display()), 1);
     }
     let set = |name| env::var_os(name).filter(|value| !value.is_empty());
     let mut cargo = Command::new(set("CARGO").unwrap_or("cargo".into()));

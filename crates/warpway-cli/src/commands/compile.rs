@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 pub(super) struct Arguments {
     #[command(flatten)]
     kernel: Kernel,
-    /// `cpu` or `ptx[:sm_NN]`
+    /// Such as `cpu`, `ptx[:sm_NN]`, `spirv` or `gcn[:gfxNNN]`
     #[arg(long)]
     target: String,
     /// Write a stage's text: input, linked, portable, lowered, optimized, legal or asm

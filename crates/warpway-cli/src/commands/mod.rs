@@ -1,28 +1,43 @@
 //! The command line.
 
 mod compile;
+mod explore;
 mod npy;
 mod run;
 mod values;
 
+use std::ffi::OsStr;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 use clap::Parser;
+use tempfile::NamedTempFile;
 use warpway_compiler::{Compiled, Job, Source, Stage, Toolchain};
 
 use crate::failure::{Failure, Result};
+use crate::report::{Format, Origin};
 
 /// Runs ordinary code on GPUs.
 ///
 /// To build a Rust program with its kernels, use `cargo warpway run|build|test`.
 #[derive(Parser)]
 #[command(name = "warpway", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    /// How to report errors: for people, or as rustc's JSON diagnostics on standard output
+    #[arg(long, global = true, value_name = "FORMAT", value_parser = ["human", "json"])]
+    message_format: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     /// Compile a kernel to a target's own file
     Compile(compile::Arguments),
     /// Compile a kernel and run it once
     Run(run::Arguments),
+    /// Browse a kernel's source, IR and assembly, stage by stage
+    Explore(explore::Arguments),
     /// List the devices of this machine
     Devices,
 }
@@ -41,20 +56,10 @@ struct Kernel {
 impl Kernel {
     fn compile(&self, target: &str, stop_at: Option<Stage>) -> Result<Compiled> {
         let target = warpway_compiler::check_target(target)?;
-        // The worker has its own standard input, and none of the caller's other descriptors by name.
-        let mut copies = Vec::new();
-        let mut paths = self.inputs.clone();
-        for path in paths.iter_mut().filter(|path| {
-            path.as_os_str() == "-" || path.starts_with("/dev") || path.to_str().is_none()
-        }) {
-            let source = if path.as_os_str() == "-" { "/dev/stdin".into() } else { path.clone() };
-            let copy = std::fs::read(&source).and_then(|bytes| {
-                let mut copy = tempfile::NamedTempFile::with_prefix("input-")?;
-                copy.write_all(&bytes).map(|()| copy)
-            });
-            copies.push(copy.map_err(|error| Failure::io("read", path, error))?);
-            *path = copies[copies.len() - 1].path().into();
-        }
+        let (paths, _copies) = readable(&self.inputs)?;
+        let mut arguments: Vec<_> = self.inputs.iter().map(|path| path.as_os_str()).collect();
+        arguments.extend(["--kernel", &self.kernel, "--target", &target].map(OsStr::new));
+        let origin = Origin::new(&self.kernel, None, &arguments);
         let mut job = Job::new(Source::Files { paths, kernel: self.kernel.clone() }, vec![target]);
         job.stop_at = stop_at;
         if let Some(folder) =
@@ -70,19 +75,45 @@ impl Kernel {
                 .collect();
             job.dump = Some(folder.join(format!("{stem:_<1}")));
         }
-        Ok(crate::worker(&Toolchain::find()?).compile(&job)?)
+        crate::worker(&Toolchain::find()?).compile(&job).map_err(|it| Failure::from(it).of(&origin))
     }
 }
 
+/// Paths at which the worker can read `inputs`, for as long as the copies live. It has its own
+/// standard input, and none of the caller's other descriptors by name.
+fn readable(inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<NamedTempFile>)> {
+    let (mut paths, mut copies) = (inputs.to_vec(), Vec::new());
+    for path in paths.iter_mut().filter(|path| {
+        let is_ours = path.starts_with("/dev") || path.starts_with("/proc");
+        path.as_os_str() == "-" || is_ours || path.to_str().is_none()
+    }) {
+        let source = if path.as_os_str() == "-" { "/dev/stdin".into() } else { path.clone() };
+        let copy = std::fs::read(&source).and_then(|bytes| {
+            let mut copy = NamedTempFile::with_prefix("input-")?;
+            copy.write_all(&bytes).map(|()| copy)
+        });
+        copies.push(copy.map_err(|error| Failure::io("read", path, error))?);
+        *path = copies[copies.len() - 1].path().into();
+    }
+    Ok((paths, copies))
+}
+
 pub(crate) fn run() -> Result<()> {
-    match Command::parse() {
+    let CommandLine { command, message_format } = CommandLine::parse();
+    let format =
+        if message_format.is_some_and(|it| it == "json") { Format::Json } else { Format::Human };
+    let outcome = match command {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
-        Command::Devices => {
-            let devices = warpway::Device::all()?;
-            print(devices.iter().map(|device| format!("{device}\n")).collect::<String>().as_bytes())
-        }
-    }
+        Command::Explore(arguments) => explore::run(&arguments),
+        Command::Devices => list_devices(),
+    };
+    outcome.map_err(|failure| failure.shown_as(format))
+}
+
+fn list_devices() -> Result<()> {
+    let devices = warpway::Device::all()?;
+    print(devices.iter().map(|device| format!("{device}\n")).collect::<String>().as_bytes())
 }
 
 /// Writes to standard output, whose reader may stop early.

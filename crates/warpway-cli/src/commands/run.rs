@@ -17,7 +17,7 @@ pub(super) struct Arguments {
     /// The items of each group, which must divide the grid [default: chosen by the device]
     #[arg(long, value_name = "ITEMS", value_parser = extent)]
     group: Option<[usize; 3]>,
-    /// `cpu` or `cuda[:N]` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
+    /// Such as `cpu`, `cuda[:N]` or `opencl[:NAME]` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
     #[arg(long)]
     device: Option<String>,
     /// Print buffer argument K (from 0) afterwards, one value a line; may be repeated

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::report::Format;
+
 /// The options that take a value, beside the one-letter ones.
 const LONG: [&str; 21] = [
     "--cfg",
@@ -123,6 +125,16 @@ impl Invocation {
         self.last("--test").is_some()
             || self.last("--crate-type").is_none()
             || self.has_type(&["bin", "cdylib"])
+    }
+
+    /// How the caller wants errors.
+    pub(super) fn format(&self) -> Format {
+        let wants = |word| self.all("--json").flat_map(|list| list.split(',')).any(|it| it == word);
+        let (colour, short) = (wants("diagnostic-rendered-ansi"), wants("diagnostic-short"));
+        match self.last("--error-format") {
+            Some("json") => Format::Rustc { colour, short },
+            _ => Format::Human,
+        }
     }
 
     /// The crate's root file.

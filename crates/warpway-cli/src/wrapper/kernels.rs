@@ -2,16 +2,18 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use object::write::Object;
 use object::{Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, elf};
 use warpway_compiler::{Job, Program, RustKernel, Source, Toolchain};
 
+use super::dump::Dump;
 use super::in_parallel;
 use super::record::Record;
+use crate::catalog::{self, Catalog};
 use crate::failure::{Failure, Result};
+use crate::report::Origin;
 
 const DEFAULT_TARGETS: [&str; 2] = ["cpu", "ptx"];
 
@@ -20,13 +22,13 @@ pub(super) const VARIABLES: [&str; 3] = ["WARPWAY_TARGETS", "WARPWAY_DUMP", "WAR
 
 pub(super) struct Settings {
     targets: Vec<String>,
-    dump: Option<PathBuf>,
+    dump: Option<Dump>,
     /// A program must be linked again when one of these changes, too.
     pub(super) files: Vec<PathBuf>,
 }
 
 impl Settings {
-    pub(super) fn read() -> Result<Settings> {
+    pub(super) fn read(program: &Record) -> Result<Settings> {
         let set = |name| env::var_os(name).filter(|value| !value.is_empty());
         let manifest = set("CARGO_MANIFEST_PATH").map(PathBuf::from);
         let (origin, names) = match (set("WARPWAY_TARGETS"), &manifest) {
@@ -48,17 +50,10 @@ impl Settings {
         // Cargo has changed the working directory, but not the shell's name for it.
         let dump = set("WARPWAY_DUMP")
             .map(|folder| PathBuf::from(set("PWD").unwrap_or_default()).join(folder));
-        if let Some(folder) = &dump {
-            // Cargo builds again if this goes missing with its folder. It must not look newly changed.
-            let witness = folder.join(".warpway-dump");
-            fs::create_dir_all(folder)
-                .and_then(|()| {
-                    fs::File::create(&witness)?
-                        .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
-                })
-                .map_err(|error| Failure::io("write to WARPWAY_DUMP,", folder, error))?;
-            files.push(witness);
-        }
+        let dump = dump.map(|folder| Dump::start(&folder, program)).transpose()?;
+        files.extend(dump.iter().map(|dump| dump.witness.clone()));
+        // The explorer finds this among the program's dependencies.
+        files.push(program.device_path(catalog::EXTENSION));
         Ok(Settings { targets, dump, files })
     }
 }
@@ -95,12 +90,19 @@ fn targets_in(manifest: &Path) -> Result<Option<Vec<String>>> {
 pub(super) fn compile(root: &Record, program: &Program, settings: &Settings) -> Result<PathBuf> {
     let toolchain = Toolchain::of(&root.invocation.rustc)?;
     let mut first = crate::worker(&toolchain);
-    let kernels = first.gather(program)?;
+    let catalog = Catalog {
+        warpway_program: root.name().into(),
+        rustc: root.invocation.rustc.clone(),
+        targets: settings.targets.clone(),
+        kernels: first.gather(program)?,
+    };
+    let (kernels, catalog_path) = (&catalog.kernels, root.device_path(catalog::EXTENSION));
+    catalog.write(&catalog_path)?;
 
     let (object, stamp_path) = (root.device_path("images.o"), root.device_path("images.stamp"));
     let mut hasher = DefaultHasher::new();
     let ourselves = fs::metadata("/proc/self/exe").ok().map(|it| (it.len(), it.modified().ok()));
-    let listed = serde_json::to_vec(&kernels).ok();
+    let listed = serde_json::to_vec(kernels).ok();
     (
         fs::read(&program.output).ok(),
         listed,
@@ -121,16 +123,13 @@ pub(super) fn compile(root: &Record, program: &Program, settings: &Settings) -> 
     let worker = || {
         spare.lock().ok().and_then(|mut it| it.take()).unwrap_or_else(|| crate::worker(&toolchain))
     };
-    let results = in_parallel(&kernels, worker, |worker, kernel: &RustKernel| {
+    let results = in_parallel(kernels, worker, |worker, kernel: &RustKernel| {
         let mut job = Job::new(Source::Rust(kernel.clone()), settings.targets.clone());
-        // Two programs may both hold a kernel of a library's.
-        let owned = kernel.symbol().starts_with(root.name());
-        let prefix = if owned { String::new() } else { format!("{}.", root.name()) };
-        job.dump = settings.dump.as_ref().map(|folder| folder.join(prefix + kernel.symbol()));
+        job.dump = settings.dump.as_ref().map(|dump| dump.of(kernel));
         worker.compile(&job).map_err(|error| {
-            let mut failure = Failure::from(error);
-            failure.message += &format!("\n   = note: in the kernel `{}`", kernel.name());
-            failure
+            let arguments = [catalog_path.as_ref(), "--kernel".as_ref(), kernel.symbol().as_ref()];
+            let listed = Some((catalog_path.clone(), kernel.symbol().into()));
+            Failure::from(error).of(&Origin::new(kernel.name(), listed, &arguments))
         })
     });
     let (mut images, mut failures) = (Vec::new(), Vec::new());

@@ -5,16 +5,19 @@
 //! and their images are added to the link. `docs/architecture.md` has the reasons.
 
 mod dep_info;
+mod dump;
 mod invocation;
 mod kernels;
 mod record;
 mod replay;
+mod seed;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::time::{Duration, SystemTime};
 
 use invocation::Invocation;
 use record::{Graph, Record};
@@ -55,14 +58,27 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
     else {
         return Err(cannot_run(host.exec()));
     };
-    if record.invocation.is_library() {
+    let format = record.invocation.format();
+    compile(record, host).map_err(|failure| failure.shown_as(format))
+}
+
+/// Runs `host`, the compilation that cargo has asked for, with the images if it links a program.
+fn compile(record: Record, mut host: Command) -> Result<ExitCode> {
+    let program = host.get_program().to_owned();
+    let cannot_run = |error| Failure::io("run", program.as_ref(), error);
+    let is_library = record.invocation.is_library();
+    if is_library {
         record.save()?;
+        seed::fix(&mut host, &record)?;
     }
     let graph = if record.invocation.is_program() { Graph::of_launching(record)? } else { None };
     let Some(graph) = graph else { return Err(cannot_run(host.exec())) };
+    if !is_library {
+        seed::fix(&mut host, graph.root())?;
+    }
 
-    let settings = kernels::Settings::read()?;
     let _alone = replay::lock(&graph.root().device_path("program.lock"))?;
+    let settings = kernels::Settings::read(graph.root())?;
     let object = match replay::replay(&graph) {
         Ok(program) => kernels::compile(graph.root(), &program, &settings)?,
         // Most likely the code is wrong, and the host's compiler will say how in cargo's format.
@@ -78,6 +94,15 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
         dep_info::extend(&graph.root().dep_info(), &settings.files, &kernels::VARIABLES)?;
     }
     Ok(exit_code(status))
+}
+
+/// Writes a file whose loss makes cargo build the program again. It must not look newly changed.
+pub(crate) fn write_witness(path: &Path, content: &[u8]) -> Result<()> {
+    let write = |mut file: std::fs::File| {
+        file.write_all(content)?;
+        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
+    };
+    std::fs::File::create(path).and_then(write).map_err(|error| Failure::io("write", path, error))
 }
 
 fn exit_code(status: std::process::ExitStatus) -> ExitCode {

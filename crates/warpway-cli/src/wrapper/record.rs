@@ -17,6 +17,12 @@ pub(super) struct Record {
     pub(super) invocation: Invocation,
     pub(super) directory: PathBuf,
     pub(super) variables: BTreeMap<String, String>,
+    /// Whether it depends on a procedural macro, perhaps through a crate that exports one.
+    #[serde(default)]
+    pub(super) uses_macros: bool,
+    /// The folders that have moved since it was recorded, each with where it is now.
+    #[serde(skip)]
+    moves: Vec<(PathBuf, PathBuf)>,
 }
 
 /// Whether cargo sets this variable for each crate. No other is recorded: it might be a secret.
@@ -33,7 +39,61 @@ impl Record {
         };
         let variables =
             std::env::vars_os().filter_map(text).filter(|(name, _)| is_per_crate(name)).collect();
-        Record { invocation, directory: std::env::current_dir().unwrap_or_default(), variables }
+        let directory = std::env::current_dir().unwrap_or_default();
+        let record =
+            Record { invocation, directory, variables, uses_macros: false, moves: Vec::new() };
+        let uses_macros = record.externs().any(|library| match Record::of(&library) {
+            Some(dependency) => dependency.uses_macros,
+            None => library.extension().is_some_and(|extension| extension == "so"),
+        });
+        Record { uses_macros, ..record }
+    }
+
+    fn of(library: &Path) -> Option<Record> {
+        serde_json::from_slice(&std::fs::read(Record::path_for(library)?).ok()?).ok()
+    }
+
+    /// Cargo finds a library fresh after its target folder or workspace has been moved or copied.
+    /// This follows it to `library`, and a member of the workspace to that of `program`.
+    fn follow(mut self, library: &Path, program: Option<&Path>) -> Record {
+        let depth = if self.invocation.last("--target").is_some() { 3 } else { 2 };
+        let target = |deps: &Path| deps.ancestors().nth(depth).map(PathBuf::from);
+        let targets = target(&self.host_folder()).zip(library.parent().and_then(target));
+        let workspaces = self.workspace().map(PathBuf::from).zip(program.map(PathBuf::from));
+        self.moves = targets.into_iter().chain(workspaces).collect();
+
+        let mut options = std::mem::take(&mut self.invocation.options);
+        for value in options.iter_mut().filter_map(|(_, value)| value.as_mut()) {
+            *value = match value.split_once('=').filter(|_| !value.starts_with('/')) {
+                Some((kind, path)) => format!("{kind}={}", self.moved(path)),
+                None => self.moved(value),
+            };
+        }
+        self.invocation.options = options;
+        self.variables =
+            self.variables.iter().map(|(name, value)| (name.clone(), self.moved(value))).collect();
+        self.directory = self.moved(&self.directory.to_string_lossy()).into();
+        self
+    }
+
+    /// Where `path` is now, if it is a path at all.
+    pub(super) fn moved(&self, path: &str) -> String {
+        let rebase = |(old, new): &(PathBuf, PathBuf)| {
+            let rest =
+                path.strip_prefix(old.to_str()?).filter(|it| it.is_empty() || it.starts_with('/'));
+            Some(format!("{}{}", new.display(), rest?))
+        };
+        self.moves.iter().find_map(rebase).unwrap_or(path.into())
+    }
+
+    /// The root of the workspace, if the crate lies within it. Only then is its source relative.
+    fn workspace(&self) -> Option<&Path> {
+        self.invocation.source().filter(|source| source.is_relative()).map(|_| &*self.directory)
+    }
+
+    /// What the crate is compiled for, if that cannot launch kernels.
+    pub(super) fn foreign_target(&self) -> Option<&str> {
+        self.invocation.last("--target").filter(|&target| target != "x86_64-unknown-linux-gnu")
     }
 
     pub(super) fn name(&self) -> &str {
@@ -99,6 +159,7 @@ impl Record {
 /// A program's crates, each after those that it depends on.
 pub(super) struct Graph {
     pub(super) crates: Vec<Crate>,
+    workspace: Option<PathBuf>,
 }
 
 pub(super) struct Crate {
@@ -111,7 +172,8 @@ pub(super) struct Crate {
 impl Graph {
     /// The graph of the program that `root` compiles, if that can hold kernels.
     pub(super) fn of_launching(root: Record) -> Result<Option<Graph>> {
-        let (mut graph, mut unknown) = (Graph { crates: Vec::new() }, Vec::new());
+        let workspace = root.workspace().map(PathBuf::from);
+        let (mut graph, mut unknown) = (Graph { crates: Vec::new(), workspace }, Vec::new());
         let root = graph.add(root, &mut HashMap::new(), &mut unknown);
         let is_launcher = |path: &PathBuf| {
             path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"libwarpway-"))
@@ -138,9 +200,8 @@ impl Graph {
             let path = Record::path_for(&library).unwrap_or_default();
             if let Some(&index) = known.get(&path) {
                 dependencies.push(index);
-            } else if let Some(record) =
-                std::fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok())
-            {
+            } else if let Some(record) = Record::of(&library) {
+                let record = record.follow(&library, self.workspace.as_deref());
                 let index = self.add(record, known, unknown);
                 known.insert(path, index);
                 dependencies.push(index);

@@ -9,7 +9,7 @@ use warpway_compiler::Program;
 
 use super::invocation::Invocation;
 use super::record::{Crate, Graph, Record, is_per_crate};
-use super::{dep_info, in_parallel};
+use super::{dep_info, in_parallel, seed};
 use crate::failure::{Failure, Result};
 
 /// The host's options that are about its output, and not about what the code means.
@@ -52,6 +52,10 @@ const ADDED: [&str; 6] = [
     "--color=never",
 ];
 
+/// For a crate that cannot launch, and for one that can. Mere line tables lack the paths of inlined
+/// functions, and only full debug information says what a closure captures.
+const DEBUG_INFO: [&str; 2] = ["-Cdebuginfo=limited", "-Cdebuginfo=full"];
+
 /// Holds a lock on the file at `path` for as long as the result lives.
 pub(super) fn lock(path: &Path) -> Result<File> {
     fs::create_dir_all(path.parent().unwrap_or(path))
@@ -62,9 +66,7 @@ pub(super) fn lock(path: &Path) -> Result<File> {
 
 pub(super) fn replay(graph: &Graph) -> Result<Program> {
     let (root, libraries) = graph.crates.split_last().expect("a graph has its root");
-    if let Some(target) =
-        root.record.invocation.last("--target").filter(|&it| it != "x86_64-unknown-linux-gnu")
-    {
+    if let Some(target) = root.record.foreign_target() {
         return Err(Failure::refused(format!(
             "kernels need the host x86_64-unknown-linux-gnu, not {target}"
         )));
@@ -102,7 +104,7 @@ fn stamp(library: &Crate, earlier: &[u64]) -> u64 {
         .record
         .host_outputs()
         .map(|path| path.metadata().ok().map(|it| (it.len(), it.modified().ok())));
-    (&library.record, outputs, ADDED, DROPPED).hash(&mut hasher);
+    (&library.record, outputs, ADDED, DROPPED, DEBUG_INFO).hash(&mut hasher);
     library.dependencies.iter().for_each(|&index| earlier[index].hash(&mut hasher));
     hasher.finish()
 }
@@ -161,8 +163,7 @@ fn command(Crate { record, launches, .. }: &Crate, also_dropped: &[&str]) -> Com
         format!("-Cdebug-assertions={assertions}"),
         format!("-Coverflow-checks={overflow}"),
     ]);
-    // Only full debug information says what a closure captures.
-    rustc.arg(if *launches { "-Cdebuginfo=2" } else { "-Cdebuginfo=line-tables-only" });
+    rustc.arg(DEBUG_INFO[usize::from(*launches)]);
     if let ("warpway" | "warpway-device", true) = (record.package(), invocation.is_library()) {
         rustc.arg("--cfg=warpway_device");
         // Diagnostics recognise the launcher's frames by this, and leave them out.
@@ -184,18 +185,19 @@ fn restore_environment(rustc: &mut Command, record: &Record) {
     let script_output = script_output.and_then(|path| fs::read(path).ok()).unwrap_or_default();
     for line in String::from_utf8_lossy(&script_output).lines() {
         let setting = line.strip_prefix("cargo:").map(|rest| rest.trim_start_matches(':'));
-        rustc
-            .envs(setting.and_then(|it| it.strip_prefix("rustc-env=")?.trim_end().split_once('=')));
+        let pair = setting.and_then(|it| it.strip_prefix("rustc-env=")?.trim_end().split_once('='));
+        rustc.envs(pair.map(|(name, value)| (name, record.moved(value))));
     }
     for (name, value) in dep_info::variables(&record.dep_info()) {
         match value {
-            Some(value) => rustc.env(name, value),
+            Some(value) => rustc.env(name, record.moved(&value)),
             None => rustc.env_remove(name),
         };
     }
 }
 
 fn run(mut rustc: Command, record: &Record) -> Result<()> {
+    seed::fix(&mut rustc, record)?;
     let answer = rustc
         .stdin(Stdio::null())
         .output()

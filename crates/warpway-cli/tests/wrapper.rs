@@ -1,0 +1,238 @@
+//! The rustc wrapper and `cargo warpway`, on small projects.
+
+mod project;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use project::{Project, Run, WARPWAY, assert_has, file_names, target};
+
+static WORKSPACE: LazyLock<Project> = LazyLock::new(|| Project::copy("workspace", "workspace"));
+
+/// The targets of each image in the program.
+fn targets_in(program: &str) -> Vec<Vec<String>> {
+    use object::{Object, ObjectSection};
+    let bytes = std::fs::read(target().join("debug").join(program)).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let section = file.section_by_name(warpway_image::SECTION).map(|it| it.data().unwrap());
+    let images = warpway_image::index(section.unwrap_or_default()).unwrap().into_iter();
+    let builds = images.map(|(_, bytes)| warpway_image::Image::from_bytes(bytes).unwrap().builds);
+    builds.map(|builds| builds.into_iter().map(|build| build.target).collect()).collect()
+}
+
+fn in_workspace(arguments: &str) -> String {
+    WORKSPACE.cargo(arguments).env("WARPWAY_TARGETS", "cpu:baseline").prints()
+}
+
+/// Calls the plug-in from a program that knows nothing of Warpway.
+fn call_plugin(profile: &str) -> String {
+    let (source, program) = (format!("{profile}.rs"), WORKSPACE.folder.join(profile));
+    let text = "unsafe extern \"C\" { safe fn triple(x: u64) -> u64; } fn main() { print!(\"{}\", triple(5)) }";
+    WORKSPACE.write(&source, text);
+    let folder = target().join(profile);
+    WORKSPACE.command("rustc", &format!("{source} -ldylib=plugin -L")).arg(&folder).prints();
+    Command::new(program).env("LD_LIBRARY_PATH", folder).env("WARPWAY_DEVICE", "cpu").prints()
+}
+
+#[test]
+fn every_kind_of_program_runs_kernels_from_itself_and_its_dependencies() {
+    assert_eq!(in_workspace("run --bin app"), "7 1 12 3561\n");
+    assert_eq!(in_workspace("run --example shown"), "example 9\n");
+    let tests = in_workspace("test");
+    for name in ["in_a_library", "in_a_program", "in_a_test"] {
+        assert_has(&tests, &format!("test {name} ... ok"));
+    }
+    assert_eq!(in_workspace("bench --profile dev --bench timed"), "bench 11\n");
+    in_workspace("build -p plugin");
+    assert_eq!(call_plugin("debug"), "15");
+}
+
+#[test]
+fn release_builds_work_with_lto_and_aborting_panics() {
+    assert_eq!(in_workspace("run --release --bin app -- shuffled"), "7 1 12 3560\n");
+    in_workspace("build --release -p plugin");
+    assert_eq!(call_plugin("release"), "15");
+}
+
+#[test]
+fn a_macro_that_iterates_a_hash_set_does_not_swap_closures() {
+    assert_eq!(in_workspace("run --bin app -- shuffled"), "7 1 12 3561\n");
+}
+
+#[test]
+fn checking_and_programs_without_warpway_do_no_device_work() {
+    // Any device work would fail on these.
+    let poison = [("WARPWAY_TARGETS", "nothing"), ("WARPWAY_LLVM", "/nowhere")];
+    let checked = Project::program("checked", "", "one(|| 1);");
+    checked.cargo("check").envs(poison).prints();
+    assert_has(&checked.cargo("build").envs(poison).exits(101).err, "no target `nothing`");
+
+    let plain = Project::program("plain", "", "");
+    plain.replace("Cargo.toml", "\nwarpway =", "\n# warpway =");
+    plain.write("src/lib.rs", "pub const ANSWER: u8 = 42;");
+    plain.write("src/main.rs", "fn main() { print!(\"{}\", plain::ANSWER) }");
+    assert_eq!(plain.cargo("run").envs(poison).prints(), "42");
+    let mut left = file_names(&target().join("debug/deps/warpway"));
+    left.retain(|name| name.contains("plain-") && !name.ends_with(".json"));
+    assert_eq!(left, [""; 0]);
+}
+
+#[test]
+fn a_device_build_is_never_stale() {
+    let project = Project::program("stale", "", "print!(\"{}\", one(|| near::number()));");
+    project
+        .append("Cargo.toml", "near = { path = \"near\" }\n[features]\nmore = [\"near/more\"]\n");
+    let manifest = |name| format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n");
+    project.write("far/Cargo.toml", &manifest("far"));
+    project.write(
+        "far/src/lib.rs",
+        "pub fn number() -> u64 { 1 + option_env!(\"EXTRA\").map_or(0, str::len) as u64 }",
+    );
+    project.write(
+        "near/Cargo.toml",
+        &(manifest("near") + "[features]\nmore = []\n[dependencies]\nfar.path = \"../far\""),
+    );
+    project.write(
+        "near/src/lib.rs",
+        "pub fn number() -> u64 { far::number() + 10 * cfg!(feature = \"more\") as u64 }",
+    );
+
+    assert_eq!(project.cargo("run").prints(), "1");
+    assert!(!project.cargo("build").exits(0).err.contains("Compiling"));
+    project.replace("far/src/lib.rs", "1 +", "2 +");
+    assert_eq!(project.cargo("run").prints(), "2");
+    assert_eq!(project.cargo("run --features more").prints(), "12");
+    assert_eq!(project.cargo("run").prints(), "2");
+    assert_eq!(project.cargo("run").env("EXTRA", "abc").prints(), "5");
+    project.replace("src/main.rs", "near::number()", "100 * near::number()");
+    assert_eq!(project.cargo("run").prints(), "200");
+}
+
+#[test]
+fn a_project_can_move_with_its_target_folder() {
+    // A stand-in for the launcher keeps this quick: it needs a target folder of its own.
+    let project = Project::program("moved", "", "");
+    project.replace("Cargo.toml", "\nwarpway = ", "\nwarpway.path = \"inner\"\n# ");
+    project.write("src/main.rs", "fn main() { print!(\"{}\", warpway::NUMBER) }");
+    project.write(
+        "inner/Cargo.toml",
+        "package = { name = \"warpway\", edition = \"2024\" }\ndependencies.cfg-if = \"1\"",
+    );
+    project.write(
+        "inner/src/lib.rs",
+        "use cfg_if as _; include!(concat!(env!(\"OUT_DIR\"), \"/a.rs\"));",
+    );
+    let script = "std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/a.rs\", \"pub const NUMBER: u8 = 7;\")";
+    project.write("inner/build.rs", &format!("fn main() {{ {script}.unwrap() }}"));
+    assert_eq!(project.cargo("run --target-dir target").prints(), "7");
+
+    let moved = Project { folder: project.folder.with_file_name("moved away") };
+    let _ = std::fs::remove_dir_all(&moved.folder);
+    std::fs::rename(&project.folder, &moved.folder).unwrap();
+    moved.replace("src/main.rs", "NUMBER", "NUMBER + 1");
+    let answer = moved.cargo("run --target-dir target").exits(0);
+    assert_eq!(answer.out, "8");
+    assert!(!answer.err.contains("Compiling cfg-if"), "{}", answer.err);
+}
+
+#[test]
+fn targets_come_from_the_variable_then_the_manifest_then_the_default() {
+    let project = Project::program("targeted", "", "print!(\"{}\", one(|| 1));");
+    project.cargo("build").prints();
+    assert_eq!(targets_in("targeted")[0][..2], ["cpu", "ptx:sm_75"]);
+
+    project.append("Cargo.toml", "[package.metadata.warpway]\ntargets = [\"ptx:sm_90\"]\n");
+    assert_has(&project.cargo("run").exits(101).err, "WARPWAY_TARGETS");
+    assert_eq!(targets_in("targeted"), [["ptx:sm_90"]]);
+    project.replace("Cargo.toml", "sm_90", "sm_80");
+    project.cargo("build").prints();
+    assert_eq!(targets_in("targeted"), [["ptx:sm_80"]]);
+
+    assert_eq!(project.cargo("run").env("WARPWAY_TARGETS", " ptx, cpu,ptx").prints(), "1");
+    assert_eq!(targets_in("targeted"), [["ptx:sm_75", "cpu"]]);
+    project.replace("Cargo.toml", "[\"ptx:sm_80\"]", "[3]");
+    assert_has(&project.cargo("build").exits(101).err, "must be a list of strings");
+}
+
+#[test]
+fn a_program_built_without_the_wrapper_says_so_and_is_built_again_with_it() {
+    let project = Project::program("unwrapped", "", "print!(\"{}\", one(|| 1));");
+    let plain = || project.command(env!("CARGO"), "run");
+    let complaint = plain().exits(101).err;
+    assert_has(&complaint, "built without Warpway's compiler");
+    assert_has(&complaint, "cargo warpway run");
+    assert_eq!(plain().env("RUSTC_WRAPPER", WARPWAY).prints(), "1");
+    assert_has(&plain().exits(101).err, "built without Warpway's compiler");
+}
+
+#[test]
+fn another_wrapper_is_chained() {
+    let project = Project::program("chained", "", "print!(\"{}\", one(|| 1));");
+    let (script, log) = (project.folder.join("tools/log"), project.folder.join("tools/log.txt"));
+    project.write("tools/log", "#!/bin/sh\necho \"$@\" >> \"$0.txt\"\nexec \"$@\"\n");
+    std::fs::set_permissions(&script, PermissionsExt::from_mode(0o755)).unwrap();
+    assert_eq!(project.cargo("run").env("RUSTC_WRAPPER", &script).prints(), "1");
+    assert_has(&project.read("tools/log.txt"), "--crate-name chained");
+
+    std::fs::remove_file(log).unwrap();
+    project.write(".cargo/config.toml", "build.rustc-wrapper = \"tools/log\"");
+    project.replace("src/main.rs", "|| 1", "|| 2");
+    assert_eq!(project.cargo("run").prints(), "2");
+    assert_has(&project.read("tools/log.txt"), "--crate-name chained");
+}
+
+#[test]
+fn an_ordinary_error_is_shown_once_as_rustc_shows_it() {
+    let errors = Project::program("mistyped", "", "one(|| \"1\");").cargo("build").exits(101).err;
+    assert_eq!(errors.matches("error[E0308]").count(), 1, "{errors}");
+    assert!(!errors.contains("device"), "{errors}");
+}
+
+#[test]
+fn a_dump_has_each_kernel_of_each_program_and_nothing_older() {
+    let project =
+        Project::program("dumped", "#[test] fn test() { one(|| 3); }", "one(|| 1); one(|| 2);");
+    // This has the name of the first program, and so has its kernel.
+    project.write("examples/dumped.rs", &project.read("src/main.rs").replace(" one(|| 2);", ""));
+    let dump = project.folder.join("the dump");
+    let build = |targets| {
+        let mut cargo = project.cargo("build --bins --tests --examples");
+        cargo.env("WARPWAY_DUMP", "the dump").env("WARPWAY_TARGETS", targets).prints();
+        file_names(&dump)
+    };
+    let count = |names: &[String], ending| names.iter().filter(|it| it.ends_with(ending)).count();
+    let names = build("ptx");
+    for ending in [
+        "0-input.ll",
+        "1-linked.ll",
+        "2-portable.ll",
+        "3-lowered.ll",
+        "4-optimized.ll",
+        "5-legal.ll",
+        "6-asm.s",
+        ".ptx",
+    ] {
+        assert_eq!(count(&names, ending), 4, "{ending} in {names:#?}");
+    }
+
+    std::fs::remove_dir_all(&dump).unwrap();
+    assert_eq!(build("ptx"), names);
+    project.write("the dump/dumped.notes", "the user's own");
+    project.replace("src/main.rs", " one(|| 2);", "");
+    let names = build("cpu:baseline");
+    assert_eq!([".ptx", ".o", ".notes"].map(|it| count(&names, it)), [0, 3, 1], "{names:#?}");
+}
+
+#[test]
+fn no_secret_of_the_environment_is_recorded() {
+    let project = Project::program("secretive", "", "");
+    project.write("src/lib.rs", "");
+    project.cargo("build").env("CARGO_REGISTRY_TOKEN", "hunter2").prints();
+    let folder = target().join("debug/deps/warpway");
+    let mut records = file_names(&folder);
+    records.retain(|name| name.starts_with("libsecretive-") && name.ends_with(".json"));
+    let read = |name: &String| std::fs::read_to_string(Path::join(&folder, name)).unwrap();
+    assert!(!records.is_empty() && records.iter().all(|name| !read(name).contains("hunter2")));
+}
