@@ -116,7 +116,11 @@ fn norm() -> Terminal {
 #[test]
 fn a_kernel_and_a_target_are_picked_from_lists() {
     let mut terminal = Terminal::open(&EXPLORED, CARGO_WARPWAY, "warpway explore");
-    terminal.shows(&["Kernels", "> explored_main_closure", "explored_norm  (in explored)"]);
+    terminal.shows(&[
+        "Kernels",
+        "> explored_main_closure",
+        "explored_norm  (in explored at src/main.rs:11)",
+    ]);
     terminal.press("j\r", &[" explored::norm", "fmul"]);
     terminal.press("T", &["Targets", "> ptx:sm_75", "cpu:baseline", "cpu:avx2"]);
     terminal.press("j\rN/sqrt\r", &["cpu:baseline: assembly", ">  13 … sqrts"]);

@@ -116,7 +116,7 @@ fn a_refused_package_is_explored_through_cargo() {
     assert_has(&answer.out, "rand::random()");
     assert_has(
         &REFUSED.0.command(WARPWAY, "explore").exits(2).err,
-        "refused_dice  (in refused, refused)",
+        "refused_dice  (in refused at src/main.rs:33, refused)",
     );
 }
 

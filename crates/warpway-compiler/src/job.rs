@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Error};
+use crate::{Diagnostic, Error, Location};
 
 /// One kernel to compile, for any number of targets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +73,7 @@ pub struct RustKernel {
     pub(crate) name: String,
     pub(crate) id: [u8; 16],
     pub(crate) fingerprint: u64,
+    pub(crate) location: Option<Location>,
     /// What is wrong with its captures. A job reports these with whatever else it finds.
     pub(crate) problems: Vec<Diagnostic>,
 }
@@ -81,6 +82,11 @@ impl RustKernel {
     /// The path of the closure or function.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Where its code starts in the source.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
     }
 
     /// Says where the [`Program`]'s output is now.

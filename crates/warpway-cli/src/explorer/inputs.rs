@@ -59,10 +59,16 @@ impl Inputs {
                     .iter()
                     .any(|(catalog, symbol)| catalog == path && symbol == kernel.symbol());
                 let note = if is_refused { ", refused" } else { "" };
+                let at = kernel.location().map(|it| format!(" at {}:{}", it.short_path(), it.line));
+                let at = at.unwrap_or_default();
                 kernels.push(Kernel {
                     name: kernel.name().into(),
                     symbol: kernel.symbol().into(),
-                    label: format!("{}  (in {}{note})", kernel.symbol(), catalog.warpway_program),
+                    label: format!(
+                        "{}  (in {}{at}{note})",
+                        kernel.symbol(),
+                        catalog.warpway_program
+                    ),
                     source: Source::Rust(kernel),
                     targets: catalog.targets.clone(),
                     toolchain: toolchain.clone(),

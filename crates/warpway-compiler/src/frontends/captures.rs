@@ -5,7 +5,7 @@
 
 use warpway_llvm::{DebugType, Value};
 
-use crate::analysis::graph::reachable;
+use crate::analysis::graph::{closure, mentioned};
 use crate::{Code, Diagnostic, Error, Frame, Location, Owner, Result};
 
 const HELP: &str = "a device cannot follow a host address: capture the value itself with `move`, \
@@ -60,9 +60,15 @@ fn find_pointers(
 }
 
 /// Where the user's closure starts: the first code that the entry reaches outside the launcher.
-fn definition(entry: Value<'_>) -> Option<Frame> {
-    let functions = reachable(entry).into_iter().filter(|it| it.is_function());
-    let frames = functions.flat_map(Value::instructions).filter_map(|it| it.frames().pop());
+pub(super) fn definition(entry: Value<'_>) -> Option<Frame> {
     let is_theirs = |at: &Location| at.line != 0 && at.owner() < Owner::Std;
-    frames.map(Frame::from).find(|frame| frame.location.as_ref().is_some_and(is_theirs))
+    let mut found = None;
+    closure([entry], |symbol| {
+        if found.is_none() && symbol.is_function() {
+            let frames = symbol.instructions().into_iter().filter_map(|it| it.frames().pop());
+            found = frames.map(Frame::from).find(|it| it.location.as_ref().is_some_and(is_theirs));
+        }
+        if found.is_none() { mentioned(symbol) } else { Vec::new() }
+    });
+    found
 }

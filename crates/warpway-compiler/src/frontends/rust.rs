@@ -88,6 +88,7 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
                 name,
                 id,
                 fingerprint,
+                location: captures::definition(entry).and_then(|frame| frame.location),
                 problems,
             });
         }
