@@ -1,5 +1,70 @@
-//! The `opencl` devices, which are not built yet.
+//! SPIR-V: checked by `spirv-val`, and run on two OpenCL runtimes for the CPU.
 
-pub(super) fn run(_: &super::Tests) -> crate::Result {
-    Ok(())
+mod modules;
+mod random;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Tests;
+use crate::Result;
+use crate::checkers::Checker;
+use crate::project::target;
+
+const TOOLS: Checker = Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
+const RUNTIMES: [Checker; 2] = [
+    Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
+    Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },
+];
+
+/// An installed runtime, and the variables that make it the only one.
+struct Runtime {
+    name: &'static str,
+    variables: [(&'static str, PathBuf); 2],
+}
+
+impl Runtime {
+    fn variables(&self) -> Vec<(&str, &Path)> {
+        self.variables.iter().map(|(name, path)| (*name, path.as_path())).collect()
+    }
+}
+
+pub(super) fn run(tests: &Tests) -> Result {
+    let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
+    let install = |checker: &Checker| {
+        let prefix = tests.checker(checker.install(), checker.name)?;
+        let variables = [
+            ("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors")),
+            ("OPENCL_DYLIB_PATH", prefix.join("lib/libOpenCL.so.1")),
+        ];
+        Some(Runtime { name: checker.name, variables })
+    };
+    let runtimes: Vec<_> = RUNTIMES.iter().filter_map(install).collect();
+    modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
+
+    let built = tests.build("kernels", "dev", "spirv", &[])?;
+    built.check_files(".spv", |file| validate(&tools, file))?;
+    runtimes.iter().try_for_each(|runtime| {
+        eprintln!("with {}", runtime.name);
+        built.run("opencl", &runtime.variables())
+    })
+}
+
+/// `opencl2.2` refuses 64-bit atomics, which are an extension there. A module that has those and
+/// otherwise only the capabilities of `opencl2.2` is checked as plain SPIR-V.
+fn validate(tools: &Path, file: &Path) -> Command {
+    const CAPABILITY: u32 = 2 << 16 | 17;
+    const INT64_ATOMICS: u32 = 12;
+    // Addresses, Kernel, Float64, Int64, Int64Atomics, Int16, GenericPointer and Int8.
+    const ALLOWED: [u32; 8] = [4, 6, 10, 11, INT64_ATOMICS, 22, 38, 39];
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let words: Vec<_> =
+        bytes.as_chunks().0.iter().skip(5).map(|&word| u32::from_le_bytes(word)).collect();
+    let declared = words.chunks_exact(2).take_while(|pair| pair[0] == CAPABILITY);
+    let capabilities: Vec<_> = declared.map(|pair| pair[1]).collect();
+    let is_exempt =
+        capabilities.contains(&INT64_ATOMICS) && capabilities.iter().all(|it| ALLOWED.contains(it));
+    let mut command = Command::new(tools.join("bin/spirv-val"));
+    command.args(["--target-env", if is_exempt { "spv1.2" } else { "opencl2.2" }]).arg(file);
+    command
 }

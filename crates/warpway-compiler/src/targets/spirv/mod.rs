@@ -1,8 +1,109 @@
-//! The `spirv` target, which is not built yet.
+//! SPIR-V for OpenCL, which we write ourselves.
 
-use super::Target;
-use crate::{Error, Result};
+mod keep_globals_in_kernel;
+#[path = "../../legalize/mod.rs"]
+mod legalize;
+mod pass_parameters;
+mod place_atomics;
+#[cfg(test)]
+mod tests;
 
-pub(super) fn parse(_: Option<&str>) -> Result<Box<dyn Target>> {
-    Err(Error::Usage("this version has no `spirv` target".into()))
+use warpway_image::Code;
+use warpway_llvm::{Llvm, Machine, Module};
+use warpway_spirv::{Unsupported, Written};
+
+use super::{Output, Target, Variant};
+use crate::pipeline::Run;
+use crate::{Error, Result, names};
+
+/// Each position with its value in a fourth dimension.
+const POSITIONS: [(&str, &str); 5] = [
+    ("global_id", "0"),
+    ("local_id", "0"),
+    ("group_id", "0"),
+    ("group_size", "1"),
+    ("group_count", "1"),
+];
+
+struct Spirv;
+
+pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
+    match detail {
+        None => Ok(Box::new(Spirv)),
+        Some(detail) => {
+            Err(Error::Usage(format!("there is no target `spirv:{detail}`; use `spirv`")))
+        }
+    }
+}
+
+impl Target for Spirv {
+    fn name(&self) -> String {
+        "spirv".into()
+    }
+
+    fn extension(&self) -> &'static str {
+        "spv"
+    }
+
+    /// NVIDIA's machine tells the optimiser that this is a GPU. It generates no code.
+    fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
+        Ok(vec![Variant {
+            suffix: "",
+            machine: Machine::new(llvm, "nvptx64-nvidia-cuda", "sm_75", "", 2)?,
+        }])
+    }
+
+    fn prepare(&self, _: &Run<'_>, module: &mut Module) -> Result<()> {
+        legalize::copy_byval_arguments(module)?;
+        legalize::move_frames_to_stack(module)
+    }
+
+    fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
+        pass_parameters::pass_parameters(module)?;
+        let positions = POSITIONS.map(|(name, beyond)| {
+            include_str!("position.ll").replace("$NAME", name).replace("$BEYOND", beyond)
+        });
+        super::adopt(module, machine, &(positions.concat() + include_str!("builtins.ll")))?;
+        let kernel = names::kernel(module);
+        if !kernel.name().bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            kernel.set_name(&names::identifier(&kernel.name()));
+        }
+        Ok(module.run_passes("globaldce", None)?)
+    }
+
+    /// The driver's compiler optimises again, and knows the device.
+    fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
+        Ok(module.run_passes("default<O2>", Some(machine))?)
+    }
+
+    fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
+        legalize::store_initial_pointers(module)?;
+        legalize::expand_atomics(module)?;
+        place_atomics::place_atomics(module);
+        legalize::reduce(module)?;
+        keep_globals_in_kernel::keep_globals_in_kernel(module)
+    }
+
+    fn assembly(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
+        Ok(write(&module)?.to_text().into_bytes())
+    }
+
+    fn emit(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
+        Ok(write(&module)?.to_bytes())
+    }
+
+    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
+        let Output { entry, bytes, .. } = outputs.remove(0);
+        Ok(Code::Spirv(warpway_spirv::features(&bytes).map_err(refusal)?, entry, bytes))
+    }
+}
+
+fn write(module: &Module) -> Result<Written> {
+    let entries: Vec<_> =
+        module.function(legalize::INITIALIZE).into_iter().chain([names::kernel(module)]).collect();
+    warpway_spirv::write(&entries).map_err(refusal)
+}
+
+fn refusal(unsupported: Unsupported) -> Error {
+    Error::Input(unsupported.to_string())
 }

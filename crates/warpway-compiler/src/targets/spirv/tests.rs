@@ -1,0 +1,94 @@
+//! What the CPU runtimes would not notice, read from the written module.
+
+use std::collections::HashMap;
+
+use crate::{Compiler, Job, Source, Stage, Toolchain};
+
+/// The words of each instruction that `kernel` compiles to.
+fn compile(text: &str) -> Vec<Vec<String>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let source = Source::Files { paths: vec![file.path().into()], kernel: "kernel".into() };
+    let mut job = Job::new(source, vec!["spirv".into()]);
+    job.stop_at = Some(Stage::Asm);
+    let compiled = Compiler::new(Toolchain::find().unwrap()).unwrap().compile(&job).unwrap();
+    let text = String::from_utf8_lossy(&compiled.files[0]).into_owned();
+    text.lines().map(|line| line.split_whitespace().map(String::from).collect()).collect()
+}
+
+fn count(module: &[Vec<String>], word: &str) -> usize {
+    module.iter().flatten().filter(|it| *it == word).count()
+}
+
+/// The storage class that each volatile store goes to, sorted.
+fn stored_classes(module: &[Vec<String>]) -> Vec<&str> {
+    let defined: HashMap<_, _> = module
+        .iter()
+        .filter(|it| it.len() > 3 && it[1] == "=")
+        .map(|it| (&it[0], &it[3]))
+        .collect();
+    let stores = module.iter().filter(|it| it[0] == "OpStore" && it[3].contains("Volatile"));
+    let mut classes: Vec<_> = stores.map(|store| defined[defined[&store[1]]].as_str()).collect();
+    classes.sort();
+    classes
+}
+
+const PUT: &str = "
+define internal void @put(ptr %p) noinline {
+  store volatile i32 1, ptr %p
+  ret void
+}";
+
+#[test]
+fn a_function_is_written_once_for_each_space() {
+    let module = compile(&format!(
+        "{PUT}
+define void @kernel(ptr %buffer) {{
+  %slot = alloca i32
+  call void @put(ptr %slot)
+  call void @put(ptr %buffer)
+  ret void
+}}"
+    ));
+    assert_eq!(stored_classes(&module), ["CrossWorkgroup", "Function"]);
+    assert_eq!(count(&module, "GenericPointer"), 0);
+}
+
+#[test]
+fn a_pointer_that_may_be_anywhere_is_generic() {
+    let module = compile(&format!(
+        "{PUT}
+define void @kernel(ptr %buffer, i1 %which, i64 %address) {{
+  %slot = alloca i32
+  %either = select i1 %which, ptr %slot, ptr %buffer
+  call void @put(ptr %either)
+  %loaded = load ptr, ptr %buffer
+  store volatile i32 2, ptr %loaded
+  %made = inttoptr i64 %address to ptr
+  store volatile i32 3, ptr %made
+  ret void
+}}"
+    ));
+    assert_eq!(stored_classes(&module), ["Generic"; 3]);
+    assert_eq!(count(&module, "OpGenericCastToPtr"), 0);
+}
+
+#[test]
+fn a_plain_kernel_has_no_casts_no_contraction_and_few_capabilities() {
+    let module = compile(
+        "
+declare i64 @warpway_global_id(i32)
+define void @kernel(ptr %xs, float %a) {
+  %i = call i64 @warpway_global_id(i32 0)
+  %row = getelementptr [4 x i8], ptr %xs, i64 %i
+  %at = getelementptr i8, ptr %row, i64 8
+  %x = load float, ptr %at
+  %y = call float @llvm.fmuladd.f32(float %x, float %a, float 1.0)
+  store float %y, ptr %row
+  ret void
+}",
+    );
+    let counts = ["OpBitcast", "OpExtInst", "Float64", "OpUnreachable", "ContractionOff", "OpFMul"]
+        .map(|it| count(&module, it));
+    assert_eq!(counts, [0, 0, 0, 0, 1, 1]);
+}

@@ -1,0 +1,327 @@
+//! Building a module, and launching its kernel.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Mutex};
+
+use cl3::command_queue::{enqueue_nd_range_kernel, flush};
+use cl3::kernel::{
+    self, CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
+};
+use cl3::program::{self, CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG};
+use cl3::types::{cl_kernel, cl_program};
+use warpway_device::abi::slot;
+use warpway_image::Needs;
+
+use super::hardware::{number, text};
+use super::interface::{INITIALIZE, Interface, Kind};
+use super::status::Explain;
+use super::{ALIGNMENT, Queue, cache, enqueued, lock};
+use crate::drivers::{Executable, Launch};
+use crate::{Error, Result};
+
+/// The kernel rounds the address of shared memory up to a multiple of this.
+const SHARED_ALIGN: u64 = 16;
+/// The private memory that a group gets unasked. CPU runtimes take it from a thread's stack.
+const GROUP_STACK: u64 = 1 << 20;
+const MOST_STACK: u64 = 1 << 20;
+
+/// A module that the driver has built.
+struct Program {
+    queue: Arc<Queue>,
+    program: cl_program,
+    kernel: cl_kernel,
+    stack_size: u64,
+    /// The largest group, which falls as the kernel takes more registers.
+    most_items: u64,
+    /// The bytes of shared memory that are not sized at launch.
+    shared: u64,
+}
+
+// SAFETY: OpenCL's handles may be used from any thread, one at a time.
+unsafe impl Send for Program {}
+
+impl Program {
+    /// Builds a program that has just been created.
+    fn build(queue: &Arc<Queue>, program: cl_program, options: &CStr) -> Result<Program> {
+        let (device, queue) = (queue.hardware.id, queue.clone());
+        let built =
+            Program { queue, program, kernel: null_mut(), stack_size: 0, most_items: 0, shared: 0 };
+        program::build_program(program, &[device], options, None, null_mut())
+            .explain("build the kernel")
+            .map_err(|error| {
+                let log =
+                    text(program::get_program_build_data(program, device, CL_PROGRAM_BUILD_LOG));
+                Error::Driver(format!("{error}\n{log}").trim_end().into())
+            })?;
+        Ok(built)
+    }
+
+    /// Takes the binary from the cache, or else builds it and puts it there.
+    fn of(queue: &Arc<Queue>, module: &[u8]) -> Result<Program> {
+        let hardware = &queue.hardware;
+        let options = match hardware.has_division_option {
+            true => c"-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt",
+            false => c"-cl-std=CL3.0",
+        };
+        let maker =
+            format!("{}\n{}\n{}\n{options:?}\n", hardware.platform, hardware.name, hardware.driver);
+        let entry = cache::Entry::new([maker.as_bytes(), module].concat());
+        let from_binary = |binary: Vec<u8>| {
+            // SAFETY: this driver made the binary for this device.
+            let program = unsafe {
+                program::create_program_with_binary(queue.context, &[hardware.id], &[&binary])
+            };
+            Program::build(queue, program.ok()?, options).ok()
+        };
+        let from_module = || {
+            let program = program::create_program_with_il(queue.context, module)
+                .explain("read the kernel")?;
+            Program::build(queue, program, options)
+        };
+        let Some(entry) = entry else { return from_module() };
+        if let Some(built) = entry.read().and_then(from_binary) {
+            return Ok(built);
+        }
+        // PoCL 7.1 never initialises the variables of a program that has been asked for its binary.
+        // So that program is not the one that runs, which also makes a first run like any other.
+        let binaries = program::get_program_info(from_module()?.program, CL_PROGRAM_BINARIES);
+        let binary =
+            binaries.ok().and_then(|it| Vec::<Vec<u8>>::from(it).pop()).filter(|it| !it.is_empty());
+        binary
+            .inspect(|binary| entry.write(binary))
+            .and_then(from_binary)
+            .map_or_else(from_module, Ok)
+    }
+
+    fn create_kernel(&mut self, name: &CStr) -> Result<()> {
+        self.release_kernel();
+        self.kernel = kernel::create_kernel(self.program, name).explain("find the kernel")?;
+        let ask = |question| {
+            number(kernel::get_kernel_work_group_data(
+                self.kernel,
+                self.queue.hardware.id,
+                question,
+            ))
+        };
+        (self.most_items, self.shared) =
+            (ask(CL_KERNEL_WORK_GROUP_SIZE), ask(CL_KERNEL_LOCAL_MEM_SIZE));
+        Ok(())
+    }
+
+    fn release_kernel(&mut self) {
+        let old = std::mem::replace(&mut self.kernel, null_mut());
+        if !old.is_null() {
+            // SAFETY: this was the only handle, and a queued launch keeps its own.
+            let _ = unsafe { kernel::release_kernel(old) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The kernel's arguments must be set, and fit to run on.
+    unsafe fn enqueue(&self, items: [usize; 3], group: [usize; 3]) -> Result<()> {
+        let (queue, items, group) = (self.queue.queue, items.as_ptr(), group.as_ptr());
+        // SAFETY: both arrays have three numbers, and the rest is the caller's promise.
+        enqueued(
+            unsafe {
+                enqueue_nd_range_kernel(queue, self.kernel, 3, null(), items, group, 0, null())
+            },
+            "launch the kernel",
+        )?;
+        flush(queue).explain("launch the kernel")
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        let _ = self.queue.finish();
+        self.release_kernel();
+        // SAFETY: this is the only handle.
+        let _ = unsafe { program::release_program(self.program) };
+    }
+}
+
+pub(super) struct Kernel {
+    queue: Arc<Queue>,
+    entry: CString,
+    module: Vec<u8>,
+    interface: Interface,
+    /// An estimate of an item's private memory, without the stack for recursion.
+    frames: u64,
+    /// The stack's size is part of the module, so another size means another program.
+    program: Mutex<Program>,
+}
+
+impl Kernel {
+    pub(super) fn load(
+        queue: &Arc<Queue>,
+        entry: &str,
+        module: &[u8],
+        needs: &Needs,
+    ) -> Result<Kernel> {
+        let damaged = || {
+            Error::Invalid(format!("the SPIR-V of `{entry}` is damaged; build the program again"))
+        };
+        let interface = Interface::read(module, entry).ok_or_else(damaged)?;
+        let entry = CString::new(entry).map_err(|_| damaged())?;
+        let program = Mutex::new(prepare(queue, &entry, module, &interface)?);
+        Ok(Kernel {
+            queue: queue.clone(),
+            entry,
+            module: module.to_vec(),
+            interface,
+            frames: needs.stack,
+            program,
+        })
+    }
+
+    fn resize_stack(&self, program: &mut Program, size: u64) -> Result<()> {
+        let Some(at) = self.interface.stack_size_at.filter(|_| size > program.stack_size) else {
+            return Ok(());
+        };
+        if size > MOST_STACK {
+            return Err(Error::Limit(format!(
+                "a stack of {size} bytes is past OpenCL's limit of {MOST_STACK}; lower WARPWAY_STACK_SIZE"
+            )));
+        }
+        let mut module = self.module.clone();
+        module[at..at + 4].copy_from_slice(&(size as u32).to_le_bytes());
+        *program = prepare(&self.queue, &self.entry, &module, &self.interface)?;
+        Ok(())
+    }
+
+    fn check_limits(&self, program: &Program, launch: &Launch<'_>) -> Result<()> {
+        let (hardware, geometry) = (&self.queue.hardware, &launch.geometry);
+        let extents = geometry.group_size.into_iter().zip(&hardware.group_extents).zip([
+            "items along x",
+            "items along y",
+            "items along z",
+        ]);
+        let mut limits = extents.map(|((size, &limit), unit)| (size, limit, unit)).chain([
+            (geometry.items_in_group(), program.most_items, "items"),
+            (
+                program.shared + self.shared_bytes(launch),
+                hardware.shared_bytes,
+                "bytes of shared memory",
+            ),
+        ]);
+        match limits.find(|(size, limit, _)| size > limit) {
+            Some((size, limit, unit)) => Err(Error::Limit(format!(
+                "a group of {size} {unit} is past the limit of {limit} on {}",
+                hardware.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn shared_bytes(&self, launch: &Launch<'_>) -> u64 {
+        let is_used =
+            self.interface.parameters.iter().any(|(kind, _)| matches!(kind, Kind::Shared));
+        if is_used { launch.shared + SHARED_ALIGN } else { 0 }
+    }
+}
+
+fn prepare(
+    queue: &Arc<Queue>,
+    entry: &CStr,
+    module: &[u8],
+    interface: &Interface,
+) -> Result<Program> {
+    let mut program = Program::of(queue, module)?;
+    program.stack_size =
+        interface.stack_size_at.map_or(0, |at| number(Ok(module[at..at + 4].to_vec())));
+    if interface.has_initializer {
+        program.create_kernel(INITIALIZE)?;
+        // SAFETY: it has no parameters, and writes only the module's own variables.
+        unsafe { program.enqueue([1; 3], [1; 3])? };
+    }
+    program.create_kernel(entry)?;
+    Ok(program)
+}
+
+/// OpenCL takes only null, or an address within an allocation. An empty buffer has neither, but
+/// any address that is aligned as well will do for it.
+fn passable(address: u64, allocations: &BTreeMap<u64, usize>) -> u64 {
+    let is_empty = address.is_power_of_two() && address <= ALIGNMENT as u64;
+    allocations.keys().next().copied().filter(|_| is_empty).unwrap_or(address)
+}
+
+impl Executable for Kernel {
+    fn preferred_group(&self, _: u64, _: bool) -> u64 {
+        let (program, hardware) = (lock(&self.program), &self.queue.hardware);
+        let by_stack = if hardware.is_gpu {
+            u64::MAX
+        } else {
+            GROUP_STACK / (self.frames + program.stack_size).max(1)
+        };
+        let limits =
+            hardware.group_extents.iter().take(2).copied().chain([program.most_items, by_stack]);
+        1 << limits.fold(256, u64::min).max(1).ilog2()
+    }
+
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let mut program = lock(&self.program);
+        self.resize_stack(&mut program, launch.state[slot::STACK_SIZE as usize])?;
+        self.check_limits(&program, launch)?;
+        let (allocations, mut arguments) =
+            (lock(&self.queue.allocations), launch.arguments.iter().copied());
+        for (index, &(kind, slot)) in (0..).zip(&self.interface.parameters) {
+            let value = match (kind, slot) {
+                (Kind::Shared, _) => Some(null()),
+                (_, Some(slot)) => launch.state.get(slot).map(|word| (&raw const *word).cast()),
+                (_, None) => arguments.next(),
+            };
+            let value = value.ok_or_else(|| {
+                Error::Invalid("the kernel's code does not match its signature".into())
+            })?;
+            // SAFETY: each value has the size of its parameter, and OpenCL copies it.
+            let status = unsafe {
+                match kind {
+                    Kind::Address => {
+                        let address = passable(value.cast::<u64>().read_unaligned(), &allocations);
+                        kernel::set_kernel_arg_svm_pointer(
+                            program.kernel,
+                            index,
+                            address as *const c_void,
+                        )
+                    }
+                    Kind::Bytes(size) => {
+                        kernel::set_kernel_arg(program.kernel, index, size, value.cast())
+                    }
+                    Kind::Shared => kernel::set_kernel_arg(
+                        program.kernel,
+                        index,
+                        self.shared_bytes(launch) as usize,
+                        null(),
+                    ),
+                }
+            };
+            status.explain("pass an argument")?;
+        }
+        // A kernel may find the address of any allocation in memory.
+        let all: Vec<u64> = allocations.keys().copied().collect();
+        if !all.is_empty() {
+            let (size, start) = (size_of_val(&all[..]), all.as_ptr().cast());
+            // SAFETY: the list has this size, and the lock keeps what it names alive.
+            unsafe {
+                kernel::set_kernel_exec_info(
+                    program.kernel,
+                    CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                    size,
+                    start,
+                )
+            }
+            .explain("name the kernel's memory")?;
+        }
+        let (size, count) = (launch.geometry.group_size, launch.geometry.group_count);
+        // SAFETY: the arguments are set, and the rest is the caller's promise.
+        unsafe {
+            program.enqueue(
+                [0, 1, 2].map(|at| (size[at] * count[at]) as usize),
+                size.map(|it| it as usize),
+            )
+        }
+    }
+}
