@@ -24,9 +24,18 @@ pub(crate) const CATCH: &str = "warpway.catch";
 pub(crate) const BARRIER: &str = "warpway_barrier";
 pub(crate) const SHUFFLE: &str = "warpway_subgroup_shuffle";
 pub(crate) const BALLOT: &str = "warpway_subgroup_ballot";
+/// `warpway_shared`, with the number of its call in the input.
+pub(crate) const SHARED_SITE: &str = "warpway.shared.site";
 pub(crate) const SHARED_DYNAMIC: &str = "warpway_shared_dynamic";
 
-/// What may be left undefined at the stage `portable`, with its signature.
+/// A barrier for one subgroup, between the two halves of an expanded subgroup operation.
+pub(crate) const SUBGROUP_BARRIER: &str = "warpway.subgroup_barrier";
+/// The calls at which an item waits for others.
+pub(crate) const MEETINGS: [&str; 4] = [BARRIER, SHUFFLE, BALLOT, SUBGROUP_BARRIER];
+/// The kernel attribute that gives the most items that a group may have.
+pub(crate) const GROUP_LIMIT: &str = "warpway-group-limit";
+
+/// What may be undefined when a kernel is validated, with its signature.
 pub(crate) const BUILTINS: &[(&str, &str)] = &[
     ("warpway_global_id", "i64 (i32)"),
     ("warpway_local_id", "i64 (i32)"),
@@ -45,6 +54,8 @@ pub(crate) const BUILTINS: &[(&str, &str)] = &[
     (SHUFFLE, "i32 (i32, i32)"),
     (BALLOT, "i32 (i32)"),
     (SHARED_DYNAMIC, "ptr ()"),
+    (SHARED_SITE, "ptr (i32, i64, i64)"),
+    ("warpway_shared", "ptr (i64, i64)"),
 ];
 
 /// A Rust symbol as a path, without hashes. Any other is returned as it is.
@@ -85,4 +96,20 @@ pub(crate) fn kernel(module: &Module) -> Value<'_> {
 /// The calls of the function called `name`, which need not exist.
 pub(crate) fn calls_of<'m>(module: &'m Module, name: &str) -> Vec<Value<'m>> {
     module.function(name).map(Value::calls).unwrap_or_default()
+}
+
+/// Whether the kernel's items wait for each other or share memory.
+pub(crate) fn is_cooperative(module: &Module) -> bool {
+    MEETINGS.iter().any(|name| !calls_of(module, name).is_empty())
+        || !crate::passes::shared_blocks(module).is_empty()
+}
+
+/// The kernel's launch bound, if it has one.
+pub(crate) fn group_limit(module: &Module) -> Option<u64> {
+    kernel(module).text_attribute(GROUP_LIMIT)?.parse().ok()
+}
+
+/// The most items that one of the kernel's groups can have.
+pub(crate) fn most_items(module: &Module) -> u64 {
+    group_limit(module).unwrap_or(warpway_device::abi::GROUP_LIMIT)
 }

@@ -9,6 +9,7 @@ use warpway_device::abi::slot;
 use warpway_image::{Build, Image, Key, Needs};
 use warpway_llvm::{Context, Llvm, Machine, Module};
 
+use crate::analysis::uniformity::Uniformity;
 use crate::libraries::Libraries;
 use crate::targets::{self, Target};
 use crate::{
@@ -127,16 +128,26 @@ impl Compiler {
 fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build, Vec<u8>)> {
     let (name, variants) = (target.name(), target.variants(run.llvm())?);
     run.pass("prepare", &mut module, |module| target.prepare(run, module))?;
+    run.pass("prepare-meetings", &mut module, |module| prepare_meetings(module, target))?;
     let mut sites = Vec::new();
     run.pass("number-fault-sites", &mut module, |module| {
         passes::number_fault_sites(module, &mut sites)
     })?;
     run.link_runtime(&mut module)?;
-    let mut needs = needs(&module);
     run.pass("propagate-faults", &mut module, |module| {
         passes::forget_inferred_attributes(module);
         passes::propagate_faults(module);
-        passes::return_on_fault(module);
+        Ok(module.run_passes("function(unreachableblockelim),globaldce", None)?)
+    })?;
+    run.pass("leave-together", &mut module, |module| {
+        passes::leave_together(module)?;
+        if target.has_shared_memory() {
+            passes::inline_shared_accessors(module);
+        }
+        Ok(())
+    })?;
+    let mut needs = needs(&module);
+    run.pass("tidy", &mut module, |module| {
         Ok(module.run_passes("function(unreachableblockelim),globaldce", None)?)
     })?;
     run.pass("lower", &mut module, |module| target.lower(run, module, &variants[0].machine))?;
@@ -163,6 +174,21 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
     Ok((Build { target: name, needs, sites, code: target.package(outputs)? }, file))
 }
 
+/// Chooses between the two schemes of `leave_together`, and readies the kernel for the one chosen.
+fn prepare_meetings(module: &mut Module, target: &dyn Target) -> Result<()> {
+    if !names::is_cooperative(module) {
+        return Ok(());
+    }
+    let are_uniform = Uniformity::of(names::kernel(module)).meetings_are_uniform();
+    if !are_uniform || !target.has_subgroups() {
+        passes::expand_subgroups(module)?;
+    }
+    if !are_uniform {
+        passes::check_divergence(module);
+    }
+    Ok(())
+}
+
 /// What the launcher must provide, going by the state that the kernel asks for.
 fn needs(module: &Module) -> Needs {
     let calls = [names::STATE_POINTER, names::STATE_WORD]
@@ -173,6 +199,9 @@ fn needs(module: &Module) -> Needs {
         heap: asks(slot::HEAP),
         output: asks(slot::OUTPUT),
         recursion: asks(slot::STACK_SIZE),
-        ..Needs::default()
+        stack: 0,
+        shared: passes::shared_size(module),
+        cooperative: names::is_cooperative(module),
+        group_limit: names::group_limit(module),
     }
 }

@@ -20,6 +20,11 @@ pub mod slot {
     pub const STATICS: u32 = 8;
 }
 
+/// The most items of a group, on every device.
+pub const GROUP_LIMIT: u64 = 1024;
+/// The most bytes of shared memory, on every device.
+pub const SHARED_LIMIT: u64 = 48 << 10;
+
 /// Ends each piece of a fault's text. UTF-8 never holds it.
 pub const END_OF_PIECE: u8 = 0xff;
 
@@ -104,7 +109,7 @@ impl Printed {
     /// Text for standard error.
     pub const STDERR: u32 = 1;
     /// A `printf`: its format and a NUL, then for each argument 8 bytes, or for `%s` the text and
-    /// a NUL.
+    /// a NUL. With [`Printed::STDERR`] added, it is for standard error.
     pub const PRINTF: u32 = 2;
 }
 

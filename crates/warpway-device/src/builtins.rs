@@ -2,31 +2,77 @@
 
 use core::ffi::c_char;
 
-unsafe extern "C" {
+/// Declares symbols that the compiler defines. In the host's build of a program each panics
+/// instead, so that code which uses them still links.
+macro_rules! builtins {
+    ($($(#[$doc:meta])* $safety:ident fn $name:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
+        #[cfg(any(warpway_device, warpway_runtime))]
+        unsafe extern "C" {
+            $($(#[$doc])* pub $safety fn $name($($parameter: $ty),*) $(-> $result)?;)*
+        }
+        $(builtins!(@host $safety $(#[$doc])* $name($($ty),*) $($result)?);)*
+    };
+    (@host safe $($rest:tt)*) => { builtins!(@stub [] $($rest)*); };
+    (@host unsafe $($rest:tt)*) => { builtins!(@stub [unsafe] $($rest)*); };
+    (@stub [$($safety:tt)?] $(#[$doc:meta])* $name:ident($($ty:ty),*) $($result:ty)?) => {
+        $(#[$doc])*
+        #[cfg(not(any(warpway_device, warpway_runtime)))]
+        #[allow(clippy::missing_safety_doc)]
+        pub $($safety)? fn $name($(_: $ty),*) $(-> $result)? {
+            panic!(concat!("`", stringify!($name), "` works only in a kernel"))
+        }
+    };
+}
+
+builtins! {
     /// The item's position in the grid.
-    pub safe fn warpway_global_id(dimension: u32) -> usize;
+    safe fn warpway_global_id(dimension: u32) -> usize;
     /// The item's position in its group.
-    pub safe fn warpway_local_id(dimension: u32) -> usize;
+    safe fn warpway_local_id(dimension: u32) -> usize;
     /// The group's position in the grid.
-    pub safe fn warpway_group_id(dimension: u32) -> usize;
+    safe fn warpway_group_id(dimension: u32) -> usize;
     /// The items of a group.
-    pub safe fn warpway_group_size(dimension: u32) -> usize;
+    safe fn warpway_group_size(dimension: u32) -> usize;
     /// The groups of the grid.
-    pub safe fn warpway_group_count(dimension: u32) -> usize;
+    safe fn warpway_group_count(dimension: u32) -> usize;
     /// A number that items running at the same time seldom share, spread over all 32 bits.
-    pub safe fn warpway_worker() -> u32;
+    safe fn warpway_worker() -> u32;
+
+    /// Waits for the whole group, and makes its writes visible to it.
+    safe fn warpway_barrier();
+    /// A block of shared memory for this call site. The arguments are constants.
+    safe fn warpway_shared(bytes: usize, align: usize) -> *mut u8;
+    /// The block that is sized at launch, aligned to 16.
+    safe fn warpway_shared_dynamic() -> *mut u8;
+    /// The value of another lane of the subgroup, or this item's own if there is no such lane.
+    safe fn warpway_subgroup_shuffle(value: u32, lane: u32) -> u32;
+    /// A bit for each lane of the subgroup whose vote is not 0.
+    safe fn warpway_subgroup_ballot(vote: u32) -> u32;
+
+    /// Allows the kernel's float arithmetic to be reordered, fused and approximated.
+    safe fn warpway_fast_math();
+    /// Promises that no group has more items than this constant.
+    safe fn warpway_group_limit(items: usize);
+    /// Widens the bits of a `half`.
+    safe fn warpway_half_to_float(bits: u16) -> f32;
+    /// Rounds to the bits of a `half`.
+    safe fn warpway_float_to_half(value: f32) -> u16;
+    /// Adds atomically, and returns the old value. A device may flush subnormal numbers to zero.
+    unsafe fn warpway_atomic_add_float(address: *mut f32, value: f32) -> f32;
+    /// Adds atomically, and returns the old value.
+    unsafe fn warpway_atomic_add_double(address: *mut f64, value: f64) -> f64;
 
     /// A word of the launcher's state; `slot` is a constant of [`crate::abi::slot`].
-    pub safe fn warpway_state_word(slot: u32) -> u64;
+    safe fn warpway_state_word(slot: u32) -> u64;
     /// The same, for a word that holds an address.
-    pub safe fn warpway_state_pointer(slot: u32) -> *mut u8;
+    safe fn warpway_state_pointer(slot: u32) -> *mut u8;
     /// The device's copy of the static that `declaration` describes.
-    pub fn warpway_static(declaration: *const u8) -> *mut u8;
+    unsafe fn warpway_static(declaration: *const u8) -> *mut u8;
 
     /// Faults with a constant message, in which `{0}` to `{3}` stand for the words.
-    pub fn warpway_fault(message: *const c_char, a: u64, b: u64, c: u64, d: u64) -> !;
+    unsafe fn warpway_fault(message: *const c_char, a: u64, b: u64, c: u64, d: u64) -> !;
     /// The number of the fault site that a constant describes.
-    pub fn warpway_site(description: *const c_char) -> u32;
+    unsafe fn warpway_site(description: *const c_char) -> u32;
     /// Ends the item, after a fault has been recorded.
-    pub fn warpway_unwind() -> !;
+    unsafe fn warpway_unwind() -> !;
 }

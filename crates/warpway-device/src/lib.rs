@@ -18,3 +18,16 @@ pub mod builtins;
 #[cfg(feature = "runtime")]
 #[doc(hidden)]
 pub mod runtime;
+
+mod atomic;
+mod half;
+mod position;
+mod shared;
+pub mod subgroup;
+
+pub use atomic::{AtomicF32, AtomicF64};
+pub use half::f16;
+pub use position::{
+    barrier, global_id, group_count, group_id, group_len, group_size, local_id, local_index,
+};
+pub use shared::{Block, Group, Shared, Writing};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::drivers::Memory;
-use crate::{Device, Element, Error, Result};
+use crate::{Destination, Device, Element, Error, Result};
 
 /// An array in a device's memory.
 pub struct Buffer<T> {
@@ -90,12 +90,7 @@ impl<T: Element> Buffer<T> {
 
     /// Replaces the elements, after the launches that are under way.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
-        if values.len() != self.len {
-            let why = format!("cannot write {} values to a buffer of {}", values.len(), self.len);
-            return Err(Error::Invalid(why));
-        }
-        // SAFETY: `values` has this many bytes, and nothing else borrows the buffer.
-        unsafe { self.memory.write(0, values.as_ptr().cast(), size_of_val(values)) }
+        self.as_slice_mut().write(values)
     }
 
     pub(crate) fn memory(&self) -> &Memory {

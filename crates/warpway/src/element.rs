@@ -27,7 +27,20 @@ pub unsafe trait Element: Copy + Send + Sync + 'static {
 /// `Atomic` must have the size, alignment and values of `Self`, and allow only atomic changes.
 pub unsafe trait AtomicElement: Element {
     /// How a kernel sees the element.
-    type Atomic: Sync + 'static;
+    type Atomic: Visible;
+}
+
+/// What a kernel can see a slice of: an element, or an atomic.
+pub trait Visible: Sync + 'static {
+    /// Whether items may change it while others look.
+    const IS_ATOMIC: bool;
+    /// Whether all-zero bytes are a value.
+    const STARTS_AS_ZERO: bool;
+}
+
+impl<T: Element> Visible for T {
+    const IS_ATOMIC: bool = false;
+    const STARTS_AS_ZERO: bool = T::ZEROABLE;
 }
 
 macro_rules! elements {
@@ -62,6 +75,7 @@ elements! {
     [] () => true;
     [] bool => true;
     [] char => true;
+    [] crate::f16 => true;
     [] f32 => true;
     [] f64 => true;
     [] std::cmp::Ordering => true;
@@ -82,6 +96,11 @@ macro_rules! atomics {
             type Atomic = $atomic;
         }
 
+        impl Visible for $atomic {
+            const IS_ATOMIC: bool = true;
+            const STARTS_AS_ZERO: bool = true;
+        }
+
         // SAFETY: as above.
         unsafe impl crate::State for $atomic {
             type Value = $ty;
@@ -93,5 +112,6 @@ atomics!(
     bool => atomic::AtomicBool, u8 => atomic::AtomicU8, u16 => atomic::AtomicU16,
     u32 => atomic::AtomicU32, u64 => atomic::AtomicU64, usize => atomic::AtomicUsize,
     i8 => atomic::AtomicI8, i16 => atomic::AtomicI16, i32 => atomic::AtomicI32,
-    i64 => atomic::AtomicI64, isize => atomic::AtomicIsize
+    i64 => atomic::AtomicI64, isize => atomic::AtomicIsize, f32 => crate::AtomicF32,
+    f64 => crate::AtomicF64
 );

@@ -1,5 +1,7 @@
 //! The shape of a launch.
 
+use warpway_device::abi::GROUP_LIMIT;
+
 use crate::{Error, Result};
 
 /// The work items of a launch, in one to three dimensions, and how they form groups.
@@ -9,6 +11,7 @@ pub struct Grid {
     group: Option<[usize; 3]>,
     /// The kernel checks its own bounds, so a device may add items to fill the last groups.
     guarded: bool,
+    pub(crate) shared: usize,
 }
 
 /// A grid as a driver runs it.
@@ -27,7 +30,7 @@ fn widen<const N: usize>(extent: [usize; N]) -> [usize; 3] {
 impl Grid {
     /// Exactly these items, in groups of a size that the device picks.
     pub fn items<const N: usize>(items: [usize; N]) -> Grid {
-        Grid { items: widen(items), group: None, guarded: false }
+        Grid { items: widen(items), group: None, guarded: false, shared: 0 }
     }
 
     /// `count` groups of `size` items.
@@ -39,6 +42,27 @@ impl Grid {
     /// The same items in groups of `size`, which must divide them in each dimension.
     pub fn in_groups_of<const N: usize>(self, size: [usize; N]) -> Grid {
         Grid { group: Some(widen(size)), ..self }
+    }
+
+    /// The same, with `bytes` of shared memory behind C's `warpway_shared_dynamic`. A `#[kernel]`
+    /// sets this itself.
+    pub fn with_shared_bytes(self, bytes: usize) -> Grid {
+        Grid { shared: bytes, ..self }
+    }
+
+    /// The items along each dimension.
+    pub fn extent(&self) -> [usize; 3] {
+        self.items
+    }
+
+    /// The groups along each dimension, if their size is given.
+    pub(crate) fn group_count(&self) -> Option<[usize; 3]> {
+        self.group.map(|size| [0, 1, 2].map(|at| self.items[at] / size[at].max(1)))
+    }
+
+    /// The same items, with no group padded or cut short.
+    pub(crate) fn exact(self) -> Grid {
+        Grid { guarded: false, ..self }
     }
 
     pub(crate) fn guarded<const N: usize>(items: [usize; N]) -> Grid {
@@ -74,7 +98,14 @@ impl Grid {
             }
         };
         let group_count = [0, 1, 2].map(|at| items[at].div_ceil(group_size[at]));
-        Ok(Geometry { items, group_size, group_count })
+        let geometry = Geometry { items, group_size, group_count };
+        if self.group.is_some() && geometry.items_in_group() > GROUP_LIMIT {
+            let size = geometry.items_in_group();
+            return Err(Error::Limit(format!(
+                "a group of {size} items is past the limit of {GROUP_LIMIT}"
+            )));
+        }
+        Ok(geometry)
     }
 }
 

@@ -6,11 +6,19 @@
 
 use std::marker::PhantomData;
 
+use crate::element::Visible;
 use crate::raw::Argument;
-use crate::{AtomicElement, Buffer, Device, Element, Result};
+use crate::{AtomicElement, Buffer, Device, Element, Grid, Result, Slice, Source};
 
-/// What a launch can pass to a closure: `()`, a `&Buffer<T>`, [`Buffer::atomic`], or a tuple of
-/// these.
+/// What a launch can pass to a closure, and how the closure sees it.
+///
+/// | Input | View |
+/// |---|---|
+/// | `()`, or a tuple of inputs | the same shape |
+/// | `&Buffer<T>`, [`Slice<T>`] | `&[T]` |
+/// | [`Buffer::atomic`] | `&[AtomicU32]` and the like |
+/// | `&mut Buffer<T>`, [`Buffer::rows`] | [`Slot<T>`](crate::Slot) |
+/// | [`Buffer::chunks`] | `&mut [T]` |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
     note = "pass `()`, a `&Buffer<T>` or a tuple of them; capture plain values with `move`"
@@ -20,7 +28,7 @@ pub trait Input {
     type Shape: Shape;
 
     #[doc(hidden)]
-    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()>;
+    fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()>;
 }
 
 /// How a kernel sees the input `I`: `&[T]` for a `&Buffer<T>`, and a tuple for a tuple.
@@ -29,32 +37,40 @@ pub type View<'a, I> = <<I as Input>::Shape as Shape>::View<'a>;
 /// The arguments of a launch so far. No other crate can name this, so none can add an input.
 pub struct Arguments<'a, S> {
     pub(crate) device: &'a Device,
+    pub(crate) grid: Grid,
     pub(crate) list: Vec<Argument<'a>>,
     shape: PhantomData<S>,
 }
 
 impl<'a, S> Arguments<'a, S> {
-    pub(crate) fn of<I: Input<Shape = S>>(device: &'a Device, input: &'a I) -> Result<Self> {
-        let mut arguments = Arguments { device, list: Vec::new(), shape: PhantomData };
+    pub(crate) fn of<I: Input<Shape = S>>(
+        device: &'a Device,
+        grid: Grid,
+        input: &'a mut I,
+    ) -> Result<Self> {
+        let mut arguments = Arguments { device, grid, list: Vec::new(), shape: PhantomData };
         input.flatten(&mut arguments)?;
         Ok(arguments)
     }
 
-    /// Adds `len` elements of `buffer` from `start`, as an address and a length.
+    /// Adds elements, as an address and a length.
     pub(crate) fn push<T: Element>(
         &mut self,
-        buffer: &'a Buffer<T>,
-        start: usize,
-        len: usize,
+        Slice { buffer, start, len }: Slice<'a, T>,
     ) -> Result<()> {
         self.device.check_same(buffer.device())?;
         self.list.extend([Argument::buffer_at(buffer, start), Argument::int(len as u64, 64)]);
         Ok(())
     }
 
+    /// Adds a value of one word.
+    pub(crate) fn push_value(&mut self, value: usize) {
+        self.list.push(Argument::word_by_value(value as u64));
+    }
+
     /// Adds a part of this input.
-    pub(crate) fn push_input<I: Input>(&mut self, input: &'a I) -> Result<()> {
-        self.list.extend(Arguments::of(self.device, input)?.list);
+    pub(crate) fn push_input<I: Input>(&mut self, input: &'a mut I) -> Result<()> {
+        self.list.extend(Arguments::of(self.device, self.grid, input)?.list);
         Ok(())
     }
 }
@@ -151,12 +167,12 @@ pub(crate) unsafe fn next_slice<T>(words: &mut *const *mut u8) -> *mut [T] {
     unsafe { std::ptr::slice_from_raw_parts_mut(next_word(words).cast(), next_word(words).addr()) }
 }
 
-/// The shape of elements that a kernel reads, or if `ATOMIC` updates.
-pub struct Slice<T, const ATOMIC: bool>(PhantomData<T>);
+/// The shape of elements that a kernel reads, or of atomics.
+pub struct Elements<T>(PhantomData<T>);
 
-impl<T: 'static, const ATOMIC: bool> Shape for Slice<T, ATOMIC> {
+impl<T: Visible> Shape for Elements<T> {
     type View<'a> = &'a [T];
-    const LAYOUT: Layout = Layout::of::<T>(if ATOMIC { Kind::Atomic } else { Kind::Read });
+    const LAYOUT: Layout = Layout::of::<T>(if T::IS_ATOMIC { Kind::Atomic } else { Kind::Read });
 
     #[inline(always)]
     unsafe fn view<'a>(words: &mut *const *mut u8) -> &'a [T] {
@@ -165,30 +181,37 @@ impl<T: 'static, const ATOMIC: bool> Shape for Slice<T, ATOMIC> {
     }
 }
 
-impl<T: Element> Input for &Buffer<T> {
-    type Shape = Slice<T, false>;
+impl<S: Source> Input for &S {
+    type Shape = Elements<S::Element>;
 
-    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
-        arguments.push(self, 0, self.len())
+    fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+        arguments.push(S::as_slice(self))
     }
 }
 
-/// A buffer that a kernel sees as atomics.
-pub struct Atomic<'a, T>(&'a mut Buffer<T>);
+impl<T: Element> Input for Slice<'_, T> {
+    type Shape = Elements<T>;
+
+    fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+        arguments.push(*self)
+    }
+}
+
+struct Atomic<'a, T>(Slice<'a, T>);
 
 impl<T: AtomicElement> Buffer<T> {
     /// The buffer as an input that all work items can update: a `Buffer<u32>` is seen as
-    /// `&[AtomicU32]`.
-    pub fn atomic(&mut self) -> Atomic<'_, T> {
-        Atomic(self)
+    /// `&[AtomicU32]`, and a `Buffer<f32>` as [`&[AtomicF32]`](crate::AtomicF32).
+    pub fn atomic(&mut self) -> impl Input<Shape = Elements<T::Atomic>> {
+        Atomic(Buffer::as_slice(self))
     }
 }
 
 impl<T: AtomicElement> Input for Atomic<'_, T> {
-    type Shape = Slice<T::Atomic, true>;
+    type Shape = Elements<T::Atomic>;
 
-    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
-        arguments.push(self.0, 0, self.0.len())
+    fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+        arguments.push(self.0)
     }
 }
 
@@ -210,7 +233,7 @@ macro_rules! tuples {
         impl<$($name: Input),*> Input for ($($name,)*) {
             type Shape = ($($name::Shape,)*);
 
-            fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+            fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
                 let ($($name,)*) = self;
                 $(arguments.push_input($name)?;)*
                 Ok(())

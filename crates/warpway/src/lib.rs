@@ -15,6 +15,10 @@
 //! Build with `cargo warpway run`, `build` or `test`, which compiles the closures for the devices
 //! and links them in. This crate is the launcher: it never sees LLVM.
 
+#[doc(hidden)]
+#[path = "kernel.rs"]
+pub mod __kernel;
+mod algorithms;
 mod buffer;
 mod device;
 mod drivers;
@@ -25,9 +29,11 @@ mod grid;
 mod input;
 mod linked;
 mod output;
+mod range;
 pub mod raw;
 mod session;
 mod settings;
+mod slot;
 mod statics;
 mod tabulate;
 
@@ -37,7 +43,13 @@ pub use element::{AtomicElement, Element};
 pub use error::{Error, Fault};
 pub use grid::Grid;
 pub use input::{Input, View};
+pub use range::{Destination, Slice, SliceMut, Source};
+pub use slot::{GroupSlot, Slot};
 pub use statics::{DeviceStatic, State};
-pub use warpway_macros::Element;
+pub use warpway_device::{
+    AtomicF32, AtomicF64, Block, Group, Shared, Writing, barrier, f16, global_id, group_count,
+    group_id, group_len, group_size, local_id, local_index, subgroup,
+};
+pub use warpway_macros::{Element, kernel};
 
 type Result<T> = std::result::Result<T, Error>;

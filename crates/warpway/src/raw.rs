@@ -53,6 +53,11 @@ impl<'a> Argument<'a> {
         Argument::new(Value::Word(value, Parameter::Int(bits)))
     }
 
+    /// A word, for a parameter that takes its bytes.
+    pub(crate) fn word_by_value(value: u64) -> Argument<'a> {
+        Argument::new(Value::Word(value, Parameter::Bytes(8, 8)))
+    }
+
     /// A `float`.
     pub fn f32(value: f32) -> Argument<'a> {
         Argument::new(Value::Word(value.to_bits().into(), Parameter::Float(32)))

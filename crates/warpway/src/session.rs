@@ -154,7 +154,15 @@ impl Session {
         let limit = kernel.build.needs.group_limit.unwrap_or(u64::MAX);
         let preferred =
             |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
-        let geometry = grid.resolve(preferred)?;
+        let geometry =
+            if kernel.build.needs.cooperative { grid.exact() } else { grid }.resolve(preferred)?;
+        let shared = kernel.build.needs.shared.saturating_add(grid.shared as u64);
+        if shared > abi::SHARED_LIMIT {
+            let (name, limit) = (&kernel.image.name, abi::SHARED_LIMIT);
+            return Err(Error::Limit(format!(
+                "`{name}` would have {shared} bytes of shared memory, past the limit of {limit}"
+            )));
+        }
         if geometry.items_in_group() > limit {
             return Err(Error::Limit(format!(
                 "a group of {} items is past the launch bound of `{}`, {limit}",
@@ -175,8 +183,13 @@ impl Session {
             Value::Bytes(start, _) => *start,
         };
         let arguments: Vec<*const u8> = values.iter().map(pointer).collect();
-        let launch =
-            Launch { geometry, arguments: &arguments, state: &self.state(kernel)?, shared: 0 };
+        let launch = Launch {
+            geometry,
+            arguments: &arguments,
+            state: &self.state(kernel)?,
+            shared: grid.shared as u64,
+            parameters: &kernel.image.parameters,
+        };
         // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
         unsafe { kernel.executable.launch(&launch)? };
         if self.driver.is_synchronous() { self.wait() } else { Ok(()) }

@@ -1,13 +1,13 @@
-//! Filling a buffer from a closure.
+//! Running a closure for each element of a buffer.
 
 use std::marker::PhantomData;
 
 use warpway_device::builtins::warpway_global_id;
 
 use crate::input::{Arguments, Kind, Layout, Shape, next_slice};
-use crate::{Buffer, Device, Element, Grid, Input, Result, View};
+use crate::{Destination, Device, Element, Error, Grid, Input, Result, Slice, View};
 
-/// The shape of elements that a kernel writes, each item its own.
+/// The shape of elements that the launcher's own code writes, seeing to it that items keep apart.
 pub(crate) struct Written<T>(PhantomData<T>);
 
 impl<T: 'static> Shape for Written<T> {
@@ -21,13 +21,19 @@ impl<T: 'static> Shape for Written<T> {
     }
 }
 
-struct Output<'a, T>(&'a mut Buffer<T>);
+pub(crate) struct Output<'a, T>(Slice<'a, T>);
+
+impl<'a, T: Element> Output<'a, T> {
+    pub(crate) fn new(out: &'a mut impl Destination<Element = T>) -> Output<'a, T> {
+        Output(out.as_slice_mut().into_slice())
+    }
+}
 
 impl<T: Element> Input for Output<'_, T> {
     type Shape = Written<T>;
 
-    fn flatten<'a>(&'a self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
-        arguments.push(self.0, 0, self.0.len())
+    fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
+        arguments.push(self.0)
     }
 }
 
@@ -40,36 +46,118 @@ impl Device {
     ///
     /// The call may return before the work is done. If an item panics, its element keeps its old
     /// value, and the fault is returned once: by this call, or by the next that waits.
-    pub fn tabulate<T, I, F>(&self, out: &mut Buffer<T>, inputs: I, f: F) -> Result<()>
+    pub fn tabulate<T, I, F>(
+        &self,
+        out: &mut impl Destination<Element = T>,
+        inputs: I,
+        f: F,
+    ) -> Result<()>
     where
         T: Element,
         I: Input,
         F: for<'a> Fn(usize, View<'a, I>) -> T + Copy + Send + 'static,
     {
-        let grid = Grid::guarded([out.len()]);
-        let inputs = (Output(out), inputs);
-        tabulate(self, grid, Arguments::of(self, &inputs)?, f)
+        let mut inputs = (Output::new(out), inputs);
+        tabulate::<F, _, _, _>(
+            Arguments::of(self, Grid::guarded([inputs.0.0.len()]), &mut inputs)?,
+            f,
+        )
+    }
+
+    /// Sets `out[y * width + x] = f([x, y], inputs)` for every `x` and `y`; see [`Device::tabulate`].
+    pub fn tabulate_2d<T, I, F>(
+        &self,
+        out: &mut impl Destination<Element = T>,
+        [width, height]: [usize; 2],
+        inputs: I,
+        f: F,
+    ) -> Result<()>
+    where
+        T: Element,
+        I: Input,
+        F: for<'a> Fn([usize; 2], View<'a, I>) -> T + Copy + Send + 'static,
+    {
+        let mut inputs = (Output::new(out), inputs);
+        let len = inputs.0.0.len();
+        if width.checked_mul(height) != Some(len) {
+            return Err(Error::Invalid(format!("{len} elements are not {height} rows of {width}")));
+        }
+        tabulate_2d(
+            Arguments::of(self, Grid::guarded([width, height]), &mut inputs)?,
+            [width, height],
+            f,
+        )
+    }
+
+    /// Calls `f(i, &mut values[i], inputs)` for every `i`; see [`Device::tabulate`]. An item that
+    /// panics leaves its element as far as it has changed it.
+    pub fn update<T, I, F>(
+        &self,
+        values: &mut impl Destination<Element = T>,
+        inputs: I,
+        f: F,
+    ) -> Result<()>
+    where
+        T: Element,
+        I: Input,
+        F: for<'a> Fn(usize, &mut T, View<'a, I>) + Copy + Send + 'static,
+    {
+        let mut inputs = (Output::new(values), inputs);
+        update(Arguments::of(self, Grid::guarded([inputs.0.0.len()]), &mut inputs)?, f)
     }
 }
 
-/// Apart from the method, so that the closure's type does not hold the inputs' lifetimes.
-fn tabulate<T, S, F>(
-    device: &Device,
-    grid: Grid,
-    arguments: Arguments<'_, (Written<T>, S)>,
-    f: F,
-) -> Result<()>
+// These stand apart from the methods, so that their closures' types do not hold the inputs' lifetimes.
+
+/// `Name` is the user's closure.
+pub(crate) fn tabulate<Name, T, S, F>(arguments: Arguments<'_, (Written<T>, S)>, f: F) -> Result<()>
 where
+    Name: 'static,
     T: Element,
     S: Shape,
     F: for<'a> Fn(usize, S::View<'a>) -> T + Copy + Send + 'static,
 {
-    device.run::<F, _, _>(grid, arguments, move |(out, inputs)| {
+    arguments.device.run::<Name, _, _>(arguments.grid, arguments, move |(out, inputs)| {
         let i = warpway_global_id(0);
         if i < out.len() {
             let value = f(i, inputs);
             // SAFETY: `i` is in bounds, and no other item has it.
             unsafe { out.cast::<T>().add(i).write(value) };
+        }
+    })
+}
+
+fn tabulate_2d<T, S, F>(
+    arguments: Arguments<'_, (Written<T>, S)>,
+    [width, height]: [usize; 2],
+    f: F,
+) -> Result<()>
+where
+    T: Element,
+    S: Shape,
+    F: for<'a> Fn([usize; 2], S::View<'a>) -> T + Copy + Send + 'static,
+{
+    arguments.device.run::<F, _, _>(arguments.grid, arguments, move |(out, inputs)| {
+        let (x, y) = (warpway_global_id(0), warpway_global_id(1));
+        if y < height && x < width {
+            let value = f([x, y], inputs);
+            // SAFETY: the buffer has `height` rows of `width`, and no other item is at this place.
+            unsafe { out.cast::<T>().add(y.unchecked_mul(width)).add(x).write(value) };
+        }
+    })
+}
+
+fn update<T, S, F>(arguments: Arguments<'_, (Written<T>, S)>, f: F) -> Result<()>
+where
+    T: Element,
+    S: Shape,
+    F: for<'a> Fn(usize, &mut T, S::View<'a>) + Copy + Send + 'static,
+{
+    arguments.device.run::<F, _, _>(arguments.grid, arguments, move |(values, inputs)| {
+        let i = warpway_global_id(0);
+        if i < values.len() {
+            // SAFETY: `i` is in bounds, and no other item has it.
+            f(i, unsafe { &mut *values.cast::<T>().add(i) }, inputs);
         }
     })
 }

@@ -115,3 +115,8 @@ pub fn mix(hash: u64, x: u64) -> u64 {
 pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
     bytes.as_ref().iter().fold(1, |hash, &byte| mix(hash, byte.into()))
 }
+
+/// A barrier in another crate than the kernel's.
+pub fn barrier_in_dependency() {
+    warpway::barrier();
+}

@@ -5,3 +5,4 @@ pub(crate) mod constants;
 pub(crate) mod footprint;
 pub(crate) mod graph;
 pub(crate) mod stack;
+pub(crate) mod uniformity;

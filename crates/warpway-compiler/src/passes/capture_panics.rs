@@ -59,7 +59,8 @@ fn plans(module: &Module) -> Vec<(Value<'_>, plan::Site<'_>)> {
             return mentioned(symbol);
         }
         // What only a moved call reaches goes with it.
-        let (moved, kept): (Vec<_>, Vec<_>) = symbol.instructions().into_iter().partition(|&it| is_portable_call(it));
+        let (moved, kept): (Vec<_>, Vec<_>) =
+            symbol.instructions().into_iter().partition(|&it| is_portable_call(it));
         calls.extend(moved.into_iter().chain(kept.iter().copied().filter(|&it| is_panic(it))));
         symbols_in(kept.into_iter().flat_map(Value::operands))
     });
@@ -73,12 +74,20 @@ fn is_panic(instruction: Value<'_>) -> bool {
 /// Whether `call` can be repeated on the host as it is: a panic helper of the standard library,
 /// with numbers and constants for arguments.
 pub(super) fn is_portable_call(call: Value<'_>) -> bool {
-    let Some(callee) = call.is(Opcode::Call).then(|| call.called_function()).flatten() else { return false };
-    let is_number = |it: Value<'_>| matches!(it.ty().kind(), TypeKind::Int(..=128) | TypeKind::Float(..=64));
-    let in_std = |path: String| ["core::", "alloc::", "std::"].iter().any(|it| path.trim_start_matches('<').starts_with(it));
+    let Some(callee) = call.is(Opcode::Call).then(|| call.called_function()).flatten() else {
+        return false;
+    };
+    let is_number =
+        |it: Value<'_>| matches!(it.ty().kind(), TypeKind::Int(..=128) | TypeKind::Float(..=64));
+    let in_std = |path: String| {
+        ["core::", "alloc::", "std::"].iter().any(|it| path.trim_start_matches('<').starts_with(it))
+    };
     callee.has("noreturn")
         && !callee.is_declaration()
-        && call.arguments().into_iter().all(|it| is_number(it) || it.is_constant() && runs_on_host(it))
+        && call
+            .arguments()
+            .into_iter()
+            .all(|it| is_number(it) || it.is_constant() && runs_on_host(it))
         && in_std(names::path_of(callee))
         && runs_on_host(callee)
 }

@@ -36,11 +36,15 @@ pub(crate) fn declare_builtins(module: &Module) {
     let declared = |name: &str| module.function(name).filter(|function| function.is_declaration());
     for query in QUERIES.into_iter().filter_map(declared) {
         query.add_attribute(Place::Function, Attribute::Number("memory", 0));
-        ["nounwind", "speculatable", "willreturn", "nosync"].into_iter().for_each(|flag| query.mark(flag));
+        ["nounwind", "speculatable", "willreturn", "nosync"]
+            .into_iter()
+            .for_each(|flag| query.mark(flag));
     }
     // Merged, two faults would have arguments that are no longer constants.
     for name in [names::PANIC, names::FAULT, names::UNWIND, "abort", "__assert_fail"] {
-        declared(name).into_iter().for_each(|it| ["noreturn", "cold", "nomerge"].into_iter().for_each(|flag| it.mark(flag)));
+        declared(name).into_iter().for_each(|it| {
+            ["noreturn", "cold", "nomerge"].into_iter().for_each(|flag| it.mark(flag))
+        });
     }
     declared(names::SITE).into_iter().for_each(|site| site.mark("nomerge"));
     for function in module.definitions().into_iter().filter(|function| function.has("noreturn")) {
@@ -56,7 +60,10 @@ fn describe_allocator(function: Value<'_>, kind: u64, size: Option<u64>) {
     function.add_attribute(Place::Function, Attribute::Number("allockind", kind));
     function.add_attribute(Place::Function, Attribute::Text("alloc-family", "warpway"));
     if let Some(parameter) = size {
-        function.add_attribute(Place::Function, Attribute::Number("allocsize", parameter << 32 | 0xffff_ffff));
+        function.add_attribute(
+            Place::Function,
+            Attribute::Number("allocsize", parameter << 32 | 0xffff_ffff),
+        );
         function.add_attribute(Place::Result, Attribute::Flag("noalias"));
     }
     if size != Some(0) {

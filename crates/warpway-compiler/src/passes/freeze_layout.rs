@@ -6,7 +6,9 @@
 //! after:   %field = getelementptr i8, ptr %p, i64 16
 //! ```
 
-use warpway_llvm::{Attribute, Builder, Layout, Linkage, Module, Opcode, Place, Type, TypeKind, Value, ValueKind};
+use warpway_llvm::{
+    Attribute, Builder, Layout, Linkage, Module, Opcode, Place, Type, TypeKind, Value, ValueKind,
+};
 
 use crate::analysis::addresses::offset_terms;
 use crate::analysis::graph::closure;
@@ -25,10 +27,17 @@ pub(crate) fn freeze_layout(module: &Module, new: &Layout) -> Result<()> {
     }
     // The optimiser spells constant addresses as byte offsets, so only raw input can have this.
     let parts = |it: Value<'_>| it.is_constant() && !it.is_symbol();
-    let roots = module.instructions().into_iter().chain(module.variables()).flat_map(Value::operands);
-    let constants = closure(roots.filter(|&it| parts(it)), |it| it.operands().filter(|&it| parts(it)));
-    match constants.into_iter().find(|it| it.is(Opcode::GetElementPtr) && layouts.differ(it.indexed_type())) {
-        Some(address) => Err(Error::Input(format!("the constant `{address}` depends on the host's data layout"))),
+    let roots =
+        module.instructions().into_iter().chain(module.variables()).flat_map(Value::operands);
+    let constants =
+        closure(roots.filter(|&it| parts(it)), |it| it.operands().filter(|&it| parts(it)));
+    match constants
+        .into_iter()
+        .find(|it| it.is(Opcode::GetElementPtr) && layouts.differ(it.indexed_type()))
+    {
+        Some(address) => {
+            Err(Error::Input(format!("the constant `{address}` depends on the host's data layout")))
+        }
         None => Ok(()),
     }
 }
@@ -44,7 +53,8 @@ impl Layouts<'_> {
         ty.is_sized()
             && ty.any(&|ty| {
                 let moved = |field| self.old.offset(ty, field) != self.new.offset(ty, field);
-                self.old.size(ty) != self.new.size(ty) || ty.kind() == TypeKind::Struct && (0..ty.len() as u32).any(moved)
+                self.old.size(ty) != self.new.size(ty)
+                    || ty.kind() == TypeKind::Struct && (0..ty.len() as u32).any(moved)
             })
     }
 
@@ -54,13 +64,19 @@ impl Layouts<'_> {
 
     fn freeze_variable(&self, variable: Value<'_>) {
         let (module, ty) = (variable.module(), variable.content_type());
-        let Some(value) = variable.initializer().filter(|_| variable.linkage() != Linkage::Appending) else { return };
+        let Some(value) =
+            variable.initializer().filter(|_| variable.linkage() != Linkage::Appending)
+        else {
+            return;
+        };
         if variable.align() == 0 {
             variable.set_align(self.old.align(ty));
         }
         if self.is_shifting_aggregate(ty) {
             let (value, name) = (self.padded(value), variable.name());
-            let TypeKind::Pointer(address_space) = variable.ty().kind() else { unreachable!("it is an address") };
+            let TypeKind::Pointer(address_space) = variable.ty().kind() else {
+                unreachable!("it is an address")
+            };
             variable.set_name("");
             let frozen = module.add_variable(&name, value.ty(), address_space);
             frozen.set_initializer(Some(value));
@@ -84,7 +100,10 @@ impl Layouts<'_> {
         }
         let (mut fields, mut end) = (Vec::new(), 0);
         for index in 0..ty.len() as u32 {
-            let (offset, member) = (self.old.offset(ty, index), self.padded(value.member(index).expect("it is in range")));
+            let (offset, member) = (
+                self.old.offset(ty, index),
+                self.padded(value.member(index).expect("it is in range")),
+            );
             fields.extend([module.bytes(offset.saturating_sub(end)).zero(), member]);
             end = offset.max(end) + self.new.size(member.ty());
         }
@@ -97,7 +116,10 @@ impl Layouts<'_> {
             if let Some(ty) = holder.byval_type(place).filter(|&ty| self.differ(ty)) {
                 let align = holder.align_attribute(place).unwrap_or(self.old.align(ty).into());
                 holder.add_attribute(place, Attribute::Number("align", align));
-                holder.add_attribute(place, Attribute::Typed("byval", holder.module().bytes(self.old.size(ty))));
+                holder.add_attribute(
+                    place,
+                    Attribute::Typed("byval", holder.module().bytes(self.old.size(ty))),
+                );
             }
         }
     }
@@ -112,16 +134,29 @@ impl Layouts<'_> {
                 slot.set_operand(0, instruction.operand(0));
                 instruction.replace_with(slot);
             }
-            Some(Opcode::GetElementPtr) if self.differ(instruction.indexed_type()) && instruction.ty().is_pointer() => {
-                let (builder, (constant, terms)) = (builder(), offset_terms(&self.old, instruction));
+            Some(Opcode::GetElementPtr)
+                if self.differ(instruction.indexed_type()) && instruction.ty().is_pointer() =>
+            {
+                let (builder, (constant, terms)) =
+                    (builder(), offset_terms(&self.old, instruction));
                 let start = builder.offset(instruction.operand(0), constant as u64);
-                instruction.replace_with(terms.into_iter().fold(start, |address, (index, stride)| {
-                    let index = builder.resize(index, module.int(64), true);
-                    builder.offset_by(address, builder.binary(Opcode::Mul, index, module.i64(stride)))
-                }));
+                instruction.replace_with(terms.into_iter().fold(
+                    start,
+                    |address, (index, stride)| {
+                        let index = builder.resize(index, module.int(64), true);
+                        builder.offset_by(
+                            address,
+                            builder.binary(Opcode::Mul, index, module.i64(stride)),
+                        )
+                    },
+                ));
             }
             Some(Opcode::Load) if self.is_shifting_aggregate(instruction.ty()) => {
-                instruction.replace_with(self.load(&builder(), instruction.ty(), instruction.operand(0)));
+                instruction.replace_with(self.load(
+                    &builder(),
+                    instruction.ty(),
+                    instruction.operand(0),
+                ));
             }
             Some(Opcode::Store) if self.is_shifting_aggregate(instruction.operand(0).ty()) => {
                 self.store(&builder(), instruction.operand(0), instruction.operand(1));
@@ -135,7 +170,13 @@ impl Layouts<'_> {
         if !self.is_shifting_aggregate(ty) {
             return builder.load(ty, address, 1);
         }
-        let member = |index| self.load(builder, ty.member(index), builder.offset(address, self.old.offset(ty, index)));
+        let member = |index| {
+            self.load(
+                builder,
+                ty.member(index),
+                builder.offset(address, self.old.offset(ty, index)),
+            )
+        };
         builder.compose(ty, (0..ty.len() as u32).map(member))
     }
 
@@ -145,7 +186,11 @@ impl Layouts<'_> {
             return;
         }
         for index in 0..value.ty().len() as u32 {
-            self.store(builder, builder.extract(value, index), builder.offset(address, self.old.offset(value.ty(), index)));
+            self.store(
+                builder,
+                builder.extract(value, index),
+                builder.offset(address, self.old.offset(value.ty(), index)),
+            );
         }
     }
 }

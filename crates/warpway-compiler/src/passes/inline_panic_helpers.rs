@@ -22,9 +22,13 @@ const LARGEST: usize = 120;
 pub(crate) fn inline_panic_helpers(module: &mut Module) -> Result<()> {
     for _ in 0..ROUNDS {
         let helpers = module.definitions().into_iter().filter(|&function| is_helper(function));
-        let calls: Vec<_> = helpers.flat_map(Value::calls).filter(|&call| !is_portable_call(call)).collect();
+        let calls: Vec<_> =
+            helpers.flat_map(Value::calls).filter(|&call| !is_portable_call(call)).collect();
         // Outer calls go first, and a helper's own body is left for when it has been inlined.
-        let outer: Vec<_> = calls.into_iter().filter(|call| !is_helper(call.parent()) || call.parent().calls().is_empty()).collect();
+        let outer: Vec<_> = calls
+            .into_iter()
+            .filter(|call| !is_helper(call.parent()) || call.parent().calls().is_empty())
+            .collect();
         if outer.is_empty() {
             break;
         }

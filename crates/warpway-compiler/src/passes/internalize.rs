@@ -19,7 +19,10 @@ pub(crate) fn internalize(module: &Module, kernel: Value<'_>) {
         } else if symbol.linkage() == Linkage::Appending {
             symbol.set_name("");
             symbol.set_linkage(Linkage::Private);
-        } else if !symbol.is_declaration() && !symbol.is_local() && !name.starts_with(names::HOST_STATE) {
+        } else if !symbol.is_declaration()
+            && !symbol.is_local()
+            && !name.starts_with(names::HOST_STATE)
+        {
             symbol.set_linkage(Linkage::Internal);
         }
     }

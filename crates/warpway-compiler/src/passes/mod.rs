@@ -2,41 +2,75 @@
 //!
 //! Each has its tests in `tests/passes/`, as IR files that hold their own expected result.
 
-macro_rules! passes {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name;
-        pub(crate) use $name::$name;
-    )*};
-}
-
-passes! {
-    call_runtime,
-    capture_panics,
-    check_stack,
-    declare_builtins,
-    define_c_library,
-    dispatch_indirect_calls,
-    fold_feature_detection,
-    freeze_layout,
-    hide_host_state,
-    inline_panic_helpers,
-    internalize,
-    number_fault_sites,
-    pack_printf_arguments,
-    place_device_statics,
-    propagate_faults,
-    remove_unwinding,
-    replace_std_services,
-    resolve_aliases,
-    strip_host_attributes,
-    thread_parameter,
-    translate_assembly,
-    translate_x86,
-}
-
+mod apply_kernel_options;
+mod call_runtime;
+mod capture_panics;
+mod check_divergence;
+mod check_stack;
+mod declare_builtins;
+mod define_c_library;
+mod define_portable_builtins;
+mod dispatch_indirect_calls;
+mod ease_constructors;
+mod expand_subgroups;
+mod fold_feature_detection;
+mod freeze_layout;
+mod hide_host_state;
+mod inline_meetings;
+mod inline_panic_helpers;
+mod internalize;
+mod leave_together;
+mod mark_convergent;
+mod number_fault_sites;
+mod pack_printf_arguments;
+mod place_device_statics;
+mod place_shared_memory;
+mod propagate_faults;
+mod remove_unwinding;
+mod replace_std_services;
+mod resolve_aliases;
+mod strip_host_attributes;
 mod support;
+mod tag_shared_sites;
 #[cfg(test)]
 mod tests;
+mod thread_parameter;
+mod translate_assembly;
+mod translate_x86;
 
+pub(crate) use apply_kernel_options::apply_kernel_options;
+pub(crate) use call_runtime::call_runtime;
+pub(crate) use capture_panics::capture_panics;
+pub(crate) use check_divergence::check_divergence;
+pub(crate) use check_stack::check_stack;
+pub(crate) use declare_builtins::declare_builtins;
+pub(crate) use define_c_library::define_c_library;
+pub(crate) use define_portable_builtins::define_portable_builtins;
+pub(crate) use dispatch_indirect_calls::dispatch_indirect_calls;
+pub(crate) use ease_constructors::ease_constructors;
+pub(crate) use expand_subgroups::expand_subgroups;
 use fold_feature_detection::CPUID;
-pub(crate) use support::{define, forget_inferred_attributes, return_on_fault};
+pub(crate) use fold_feature_detection::fold_feature_detection;
+pub(crate) use freeze_layout::freeze_layout;
+pub(crate) use hide_host_state::hide_host_state;
+pub(crate) use inline_meetings::inline_meetings;
+pub(crate) use inline_panic_helpers::inline_panic_helpers;
+pub(crate) use internalize::internalize;
+pub(crate) use leave_together::UNIFORM;
+pub(crate) use leave_together::leave_together;
+pub(crate) use mark_convergent::mark_convergent;
+pub(crate) use number_fault_sites::number_fault_sites;
+pub(crate) use pack_printf_arguments::pack_printf_arguments;
+pub(crate) use place_device_statics::place_device_statics;
+pub(crate) use place_shared_memory::place_shared_memory;
+pub(crate) use place_shared_memory::{inline_shared_accessors, shared_blocks, shared_size};
+pub(crate) use propagate_faults::propagate_faults;
+pub(crate) use remove_unwinding::remove_unwinding;
+pub(crate) use replace_std_services::replace_std_services;
+pub(crate) use resolve_aliases::resolve_aliases;
+pub(crate) use strip_host_attributes::strip_host_attributes;
+pub(crate) use support::{define, first_after_slots, forget_inferred_attributes};
+pub(crate) use tag_shared_sites::tag_shared_sites;
+pub(crate) use thread_parameter::thread_parameter;
+pub(crate) use translate_assembly::translate_assembly;
+pub(crate) use translate_x86::translate_x86;

@@ -39,13 +39,21 @@ pub(crate) fn number_fault_sites(module: &Module, sites: &mut Vec<Site>) -> Resu
     for function in module.definitions() {
         let calls = |name| {
             let callee = module.function(name);
-            function.instructions().into_iter().filter(move |it| callee.is_some() && it.called_function() == callee)
+            function
+                .instructions()
+                .into_iter()
+                .filter(move |it| callee.is_some() && it.called_function() == callee)
         };
         for call in calls(names::SITE) {
             call.replace_with(number(call)?);
         }
         let faults: Vec<_> = calls(names::FAULT).collect();
-        let used = |call: &Value<'_>| call.arguments()[1..].iter().rposition(|word| !word.is_zero()).map_or(0, |last| last + 1);
+        let used = |call: &Value<'_>| {
+            call.arguments()[1..]
+                .iter()
+                .rposition(|word| !word.is_zero())
+                .map_or(0, |last| last + 1)
+        };
         let Some(words) = faults.iter().map(used).max() else { continue };
 
         let exit = function.add_block("fault");
@@ -62,7 +70,10 @@ pub(crate) fn number_fault_sites(module: &Module, sites: &mut Vec<Site>) -> Resu
             let (number, arguments) = (number(call)?, call.arguments());
             let from = cut_before(call).jump(exit).block();
             site.add_incoming(number, from);
-            words.iter().zip(&arguments[1..]).for_each(|(word, &value)| word.add_incoming(value, from));
+            words
+                .iter()
+                .zip(&arguments[1..])
+                .for_each(|(word, &value)| word.add_incoming(value, from));
         }
     }
     Ok(())
@@ -70,7 +81,10 @@ pub(crate) fn number_fault_sites(module: &Module, sites: &mut Vec<Site>) -> Resu
 
 fn describe(call: Value<'_>) -> Result<Site> {
     let text = Constant::at(call.operand(0)).and_then(|text| text.c_string()).ok_or_else(|| {
-        Error::Input(format!("`{}` faults with a message that is not a constant", names::path_of(call.parent())))
+        Error::Input(format!(
+            "`{}` faults with a message that is not a constant",
+            names::path_of(call.parent())
+        ))
     })?;
     let text = String::from_utf8_lossy(&text);
     let report = match text.strip_prefix(CASE).and_then(|case| case.parse().ok()) {

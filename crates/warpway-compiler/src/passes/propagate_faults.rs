@@ -12,8 +12,6 @@
 //!          br i1 %faulted, label %unwind, label %next
 //! ```
 
-use std::collections::HashMap;
-
 use warpway_llvm::{Builder, Module, Opcode, Place, Value};
 
 use super::support::{call_named, cut_before};
@@ -25,16 +23,14 @@ pub(crate) fn propagate_faults(module: &Module) {
     let kernel = names::kernel(module);
     let mut faulting = callers([unwind]);
     faulting.retain(|&function| function != kernel);
-    let moved: Vec<_> = faulting.into_iter().map(|function| (function, add_flag(function))).collect();
+    let moved: Vec<_> =
+        faulting.into_iter().map(|function| (function, add_flag(function))).collect();
 
-    let mut exits = HashMap::new();
     for (old, new) in moved {
         for call in old.calls() {
-            let exit = *exits.entry(call.parent()).or_insert_with(|| {
-                let builder = Builder::at_end(call.parent().add_block("unwind"));
-                call_named(&builder, names::UNWIND, module.void(), &[]);
-                builder.unreachable().block()
-            });
+            let builder = Builder::at_end(call.parent().add_block("unwind"));
+            call_named(&builder, names::UNWIND, module.void(), &[]);
+            let exit = builder.unreachable().block();
             let builder = Builder::at_end(call.split_before()).located_at(call);
             let outcome = builder.repeat_call(call, new, &[]);
             forget_struct_return(outcome);
@@ -50,7 +46,11 @@ pub(crate) fn propagate_faults(module: &Module) {
         let result = call.parent().content_type().result();
         let builder = cut_before(call);
         let faulted = module.bool(true);
-        builder.ret(Some(if result == faulted.ty() { faulted } else { builder.insert(result.poison(), 1, faulted) }));
+        builder.ret(Some(if result == faulted.ty() {
+            faulted
+        } else {
+            builder.insert(result.poison(), 1, faulted)
+        }));
     }
 }
 
@@ -61,11 +61,14 @@ fn add_flag(function: Value<'_>) -> Value<'_> {
         void if void.is_void() => module.int(1),
         value => module.struct_of(&[value, module.int(1)]),
     };
-    let moved = function.move_to_signature(result.signature(&signature.parameters(), signature.is_variadic()));
+    let moved = function
+        .move_to_signature(result.signature(&signature.parameters(), signature.is_variadic()));
     forget_struct_return(moved);
     for ret in moved.instructions().into_iter().filter(|it| it.is(Opcode::Ret)) {
         let (builder, clear) = (Builder::before(ret), module.bool(false));
-        builder.ret(Some(ret.operands().next().map_or(clear, |value| builder.compose(result, [value, clear]))));
+        builder.ret(Some(
+            ret.operands().next().map_or(clear, |value| builder.compose(result, [value, clear])),
+        ));
         ret.erase();
     }
     moved

@@ -11,8 +11,17 @@
 
 use warpway_llvm::{Attribute, Module, Opcode, Place, Value};
 
-const HOST_ONLY: [&str; 9] =
-    ["nounwind", "uwtable", "nonlazybind", "ssp", "sspstrong", "sspreq", "noredzone", "nobuiltin", "builtin"];
+const HOST_ONLY: [&str; 9] = [
+    "nounwind",
+    "uwtable",
+    "nonlazybind",
+    "ssp",
+    "sspstrong",
+    "sspreq",
+    "noredzone",
+    "nobuiltin",
+    "builtin",
+];
 
 pub(crate) fn strip_host_attributes(module: &Module) {
     for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {

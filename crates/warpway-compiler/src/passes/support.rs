@@ -1,8 +1,8 @@
 //! Small changes that several passes make.
 
-use warpway_llvm::{Builder, Linkage, Module, Opcode, Place, Type, Value};
+use warpway_llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, Value};
 
-use crate::names;
+use crate::{Result, names};
 
 /// Gives `function` a new body of one block, which is inlined wherever it is called.
 pub(crate) fn define(function: Value<'_>) -> Builder<'_> {
@@ -111,9 +111,30 @@ pub(crate) fn forget_inferred_attributes(module: &Module) {
     }
 }
 
-/// Has an item of a kernel without barriers simply return once it has faulted.
-pub(crate) fn return_on_fault(module: &Module) {
-    for call in names::calls_of(module, names::UNWIND) {
-        cut_before(call).ret(None);
+/// Brings the entry block's fixed slots to its start, and returns what follows them.
+pub(crate) fn first_after_slots(function: Value<'_>) -> Value<'_> {
+    let is_slot = |it: &Value<'_>| it.is(Opcode::Alloca) && it.operand(0).is_constant();
+    let instructions = function.entry().instructions();
+    let position =
+        instructions.iter().position(|it| !is_slot(it)).expect("a block has a terminator");
+    let builder = Builder::before(instructions[position]);
+    instructions[position..].iter().filter(|it| is_slot(it)).for_each(|&slot| builder.take(slot));
+    instructions[position]
+}
+
+/// Defines those functions of the LLVM text `text` that `module` calls, to be inlined.
+pub(super) fn link_text(module: &mut Module, text: &str) -> Result<()> {
+    let header = format!("target datalayout = \"{}\"\n", module.layout_text());
+    let source = module.context().parse("builtins", (header + text).as_bytes())?;
+    let names: Vec<_> = source.definitions().into_iter().map(Value::name).collect();
+    for function in source.definitions() {
+        function.set_linkage(Linkage::LinkOnce);
+        function.mark("alwaysinline");
+        function.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
     }
+    module.link(source)?;
+    let linked =
+        names.iter().filter_map(|name| module.function(name)).filter(|it| !it.is_declaration());
+    linked.for_each(|function| function.set_linkage(Linkage::Internal));
+    Ok(())
 }

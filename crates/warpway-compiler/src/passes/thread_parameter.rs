@@ -20,7 +20,8 @@ pub(crate) fn thread_parameter<'m>(placeholder: Value<'m>, root: Value<'m>, valu
     for old in callers([placeholder]).into_iter().filter(|&function| function != root) {
         let signature = old.content_type();
         let parameters = [signature.parameters(), vec![value.ty()]].concat();
-        let new = old.move_to_signature(signature.result().signature(&parameters, signature.is_variadic()));
+        let new = old
+            .move_to_signature(signature.result().signature(&parameters, signature.is_variadic()));
         let parameter = new.parameters()[parameters.len() - 1];
         parameter.set_name(placeholder.name().rsplit('.').next().unwrap_or_default());
         values.insert(new, parameter);
@@ -28,7 +29,11 @@ pub(crate) fn thread_parameter<'m>(placeholder: Value<'m>, root: Value<'m>, valu
     }
     for (old, new) in moved {
         for call in old.calls() {
-            call.replace_with(Builder::before(call).repeat_call(call, new, &[values[&call.parent()]]));
+            call.replace_with(Builder::before(call).repeat_call(
+                call,
+                new,
+                &[values[&call.parent()]],
+            ));
         }
     }
     for call in placeholder.calls() {

@@ -16,11 +16,17 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
     let optimize = |module: &mut Module| Ok(module.run_passes(SIMPLIFY, None)?);
     run.pass("leave-host", module, |module| {
         passes::internalize(module, names::kernel(module));
+        module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
         module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
         passes::strip_host_attributes(module);
         passes::hide_host_state(module, !run.has_host);
         passes::translate_assembly(module);
+        passes::ease_constructors(module);
+        passes::apply_kernel_options(module)?;
+        passes::define_portable_builtins(module)?;
+        passes::tag_shared_sites(module);
         passes::declare_builtins(module);
+        passes::mark_convergent(module, run.has_host);
         Ok(())
     })?;
     run.pass("simplify", module, optimize)?;
@@ -57,6 +63,8 @@ pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>
         Ok(module.run_passes("always-inline,globaldce", None)?)
     })?;
     validate(module, run.host_flags.as_deref())?;
+    run.pass("inline-meetings", module, passes::inline_meetings)?;
+    run.pass("place-shared-memory", module, |module| passes::place_shared_memory(module))?;
     run.pass("check-stack", module, |module| {
         // Nothing uses these any more.
         module.variables().into_iter().for_each(|it| {

@@ -27,6 +27,11 @@ pub(crate) trait Target {
         false
     }
 
+    /// Whether shared memory stays in address space 3. If not, the target replaces its accessors.
+    fn has_shared_memory(&self) -> bool {
+        true
+    }
+
     /// Changes that may add faults, which are lowered next.
     fn prepare(&self, _: &Run<'_>, _: &mut Module) -> Result<()> {
         Ok(())

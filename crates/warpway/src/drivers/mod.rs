@@ -60,6 +60,9 @@ pub(crate) struct Launch<'a> {
     pub(crate) state: &'a [u64],
     /// The bytes of shared memory that are sized at launch.
     pub(crate) shared: u64,
+    /// The kernel's parameters. Those of no size have no argument.
+    #[allow(dead_code)]
+    pub(crate) parameters: &'a [warpway_image::Parameter],
 }
 
 pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {

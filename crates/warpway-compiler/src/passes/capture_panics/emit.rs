@@ -43,9 +43,12 @@ pub(super) fn on_device<'m>(call: Value<'m>, site: &Site<'m>, case: u32) {
         return;
     }
 
-    let number = call_named(&builder, names::SITE, module.int(32), &[c_string(module, &description)]);
+    let number =
+        call_named(&builder, names::SITE, module.int(32), &[c_string(module, &description)]);
     let record = call_routine(&builder, "claim", module.ptr(), &[number]);
-    let put = |routine, arguments: &[Value<'m>]| call_routine(&builder, routine, module.void(), &[&[record], arguments].concat());
+    let put = |routine, arguments: &[Value<'m>]| {
+        call_routine(&builder, routine, module.void(), &[&[record], arguments].concat())
+    };
     for (index, &word) in (0..).zip(&words) {
         put("put_word", &[module.i64(index), word]);
     }
@@ -57,19 +60,25 @@ pub(super) fn on_device<'m>(call: Value<'m>, site: &Site<'m>, case: u32) {
         put("put_text", &[start, length]);
     }
     if let Some((template, arguments)) = pieces {
-        let (sink, array) = (slot(function, 16, 8), slot(function, arguments.len() as u64 * ARGUMENT, 8));
+        let (sink, array) =
+            (slot(function, 16, 8), slot(function, arguments.len() as u64 * ARGUMENT, 8));
         let store = |base, fields: &[Value<'m>]| {
-            for (index, &field) in (0..).zip(fields) { builder.store(field, builder.offset(base, 8 * index), 8); }
+            for (index, &field) in (0..).zip(fields) {
+                builder.store(field, builder.offset(base, 8 * index), 8);
+            }
             base
         };
         for (index, argument) in (0..).zip(arguments) {
             let fields = match argument {
-                Argument::Device(value, formatter) => {
-                    [store(slot(function, 24, 8), &[*value, *formatter, sink]), formatter_routine(function, "format_piece")]
-                }
-                Argument::Host { fields: [Recipe::Constant(null), Recipe::Constant(count) | Recipe::Number(count)], is_count: true } => {
-                    [*null, *count]
-                }
+                Argument::Device(value, formatter) => [
+                    store(slot(function, 24, 8), &[*value, *formatter, sink]),
+                    formatter_routine(function, "format_piece"),
+                ],
+                Argument::Host {
+                    fields:
+                        [Recipe::Constant(null), Recipe::Constant(count) | Recipe::Number(count)],
+                    is_count: true,
+                } => [*null, *count],
                 Argument::Host { .. } => [sink, formatter_routine(function, "format_nothing")],
             };
             store(builder.offset(array, index * ARGUMENT), &fields);
@@ -82,13 +91,21 @@ pub(super) fn on_device<'m>(call: Value<'m>, site: &Site<'m>, case: u32) {
 
 /// The template and arguments of a message of which the device must format some part.
 fn pieces<'s, 'm>(site: &'s Site<'m>) -> Option<(Value<'m>, &'s [Argument<'m>])> {
-    let [Recipe::Constant(template), Recipe::Arguments(arguments), ..] = &site.arguments[..] else { return None };
-    arguments.iter().any(|argument| matches!(argument, Argument::Device(..))).then_some((*template, arguments))
+    let [Recipe::Constant(template), Recipe::Arguments(arguments), ..] = &site.arguments[..] else {
+        return None;
+    };
+    arguments
+        .iter()
+        .any(|argument| matches!(argument, Argument::Device(..)))
+        .then_some((*template, arguments))
 }
 
 fn formatter_routine<'m>(function: Value<'m>, routine: &str) -> Value<'m> {
     let module = function.module();
-    module.declare(&format!("{}{routine}", names::RUNTIME), module.int(1).function(&[module.ptr(), module.ptr()]))
+    module.declare(
+        &format!("{}{routine}", names::RUNTIME),
+        module.int(1).function(&[module.ptr(), module.ptr()]),
+    )
 }
 
 struct Device<'m> {
@@ -108,12 +125,22 @@ impl<'m> Device<'m> {
                 let number = builder.cast(Opcode::BitCast, *value, module.int(bits));
                 self.words.push(word(number));
                 if bits > 64 {
-                    self.words.push(word(builder.binary(Opcode::LShr, number, number.ty().constant(64))));
+                    self.words.push(word(builder.binary(
+                        Opcode::LShr,
+                        number,
+                        number.ty().constant(64),
+                    )));
                 }
             }
-            Recipe::Bytes { address, size, align } => self.words.extend(chunks(*size).map(|(offset, size)| {
-                word(builder.load(module.int(8 * size), builder.offset(*address, offset), (*align).min(8)))
-            })),
+            Recipe::Bytes { address, size, align } => {
+                self.words.extend(chunks(*size).map(|(offset, size)| {
+                    word(builder.load(
+                        module.int(8 * size),
+                        builder.offset(*address, offset),
+                        (*align).min(8),
+                    ))
+                }))
+            }
             Recipe::Text { start, length } => self.texts.push((*start, *length)),
             Recipe::Fields(fields) => fields.iter().for_each(|field| self.gather(field)),
             Recipe::Arguments(arguments) => {
@@ -132,10 +159,16 @@ pub(super) fn on_host<'m>(call: Value<'m>, site: &Site<'m>, block: Block<'m>) {
     let (module, reporter) = (call.module(), block.function());
     let (builder, record) = (Builder::at_end(block), reporter.parameters()[0]);
     let texts = u64::from(site.location.is_some());
-    let mut host = Host { builder, reporter, record, words: 0, texts, next_piece: slot(reporter, 16, 8) };
+    let mut host =
+        Host { builder, reporter, record, words: 0, texts, next_piece: slot(reporter, 16, 8) };
     let mut arguments: Vec<_> = site.arguments.iter().map(|recipe| host.rebuild(recipe)).collect();
     if pieces(site).is_some() {
-        call_routine(&host.builder, "start_pieces", module.void(), &[host.next_piece, record, module.i64(host.texts)]);
+        call_routine(
+            &host.builder,
+            "start_pieces",
+            module.void(),
+            &[host.next_piece, record, module.i64(host.texts)],
+        );
     }
     if site.location.is_some() {
         arguments.extend(host.text(0));
@@ -161,7 +194,12 @@ impl<'m> Host<'m> {
     fn word(&mut self) -> Value<'m> {
         let module = self.builder.module();
         self.words += 1;
-        call_routine(&self.builder, "get_word", module.int(64), &[self.record, module.i64(self.words - 1)])
+        call_routine(
+            &self.builder,
+            "get_word",
+            module.int(64),
+            &[self.record, module.i64(self.words - 1)],
+        )
     }
 
     fn text(&self, index: u64) -> [Value<'m>; 2] {
@@ -184,12 +222,19 @@ impl<'m> Host<'m> {
         let (fields, align) = match recipe {
             Recipe::Constant(value) => return *value,
             Recipe::Number(value) => {
-                let words: Vec<_> = (0..bits_of(value.ty()).div_ceil(64)).map(|_| self.word()).collect();
-                let whole = self.builder.load(module.int(64 * words.len() as u32), self.spill(&words, 8), 8);
+                let words: Vec<_> =
+                    (0..bits_of(value.ty()).div_ceil(64)).map(|_| self.word()).collect();
+                let whole = self.builder.load(
+                    module.int(64 * words.len() as u32),
+                    self.spill(&words, 8),
+                    8,
+                );
                 let number = self.builder.resize(whole, module.int(bits_of(value.ty())), false);
                 return self.builder.cast(Opcode::BitCast, number, value.ty());
             }
-            Recipe::Bytes { size, .. } => (chunks(*size).map(|_| self.word()).collect(), COPY_ALIGN),
+            Recipe::Bytes { size, .. } => {
+                (chunks(*size).map(|_| self.word()).collect(), COPY_ALIGN)
+            }
             Recipe::Text { .. } => {
                 self.texts += 1;
                 (self.text(self.texts - 1).to_vec(), 8)
@@ -197,8 +242,12 @@ impl<'m> Host<'m> {
             Recipe::Fields(fields) => (fields.iter().map(|field| self.rebuild(field)).collect(), 8),
             Recipe::Arguments(arguments) => {
                 let pairs = arguments.iter().flat_map(|argument| match argument {
-                    Argument::Host { fields, .. } => fields.each_ref().map(|field| self.rebuild(field)),
-                    Argument::Device(..) => [self.next_piece, formatter_routine(self.reporter, "format_recorded")],
+                    Argument::Host { fields, .. } => {
+                        fields.each_ref().map(|field| self.rebuild(field))
+                    }
+                    Argument::Device(..) => {
+                        [self.next_piece, formatter_routine(self.reporter, "format_recorded")]
+                    }
                 });
                 (pairs.collect(), 8)
             }

@@ -44,7 +44,10 @@ pub(super) struct Site<'m> {
 pub(super) fn site(call: Value<'_>) -> Option<Site<'_>> {
     let plain = |it| constant(it).unwrap_or(Recipe::Number(it));
     if !is_panic(call) {
-        return Some(Site { arguments: call.arguments().into_iter().map(plain).collect(), location: None });
+        return Some(Site {
+            arguments: call.arguments().into_iter().map(plain).collect(),
+            location: None,
+        });
     }
     let [template, arguments, location] = call.arguments()[..] else { return None };
     let mut planner = Planner { call, layout: call.module().layout(), words: 1, depth: 0 };
@@ -78,12 +81,18 @@ impl<'m> Planner<'m> {
             if first.is_zero() {
                 let count = self.read(array, index * ARGUMENT + 8, module.int(16));
                 self.reserve(1)?;
-                let fields = [Recipe::Constant(first), constant(count).unwrap_or(Recipe::Number(count))];
+                let fields =
+                    [Recipe::Constant(first), constant(count).unwrap_or(Recipe::Number(count))];
                 return Some(Argument::Host { fields, is_count: true });
             }
-            let formatter = self.stored(array, index * ARGUMENT + 8, module.ptr()).filter(|&it| is_formatter(it))?;
+            let formatter = self
+                .stored(array, index * ARGUMENT + 8, module.ptr())
+                .filter(|&it| is_formatter(it))?;
             match self.formatted(first, formatter, None) {
-                Some(value) => Some(Argument::Host { fields: [value, Recipe::Constant(formatter)], is_count: false }),
+                Some(value) => Some(Argument::Host {
+                    fields: [value, Recipe::Constant(formatter)],
+                    is_count: false,
+                }),
                 None => outermost.then_some(Argument::Device(first, formatter)),
             }
         });
@@ -91,7 +100,12 @@ impl<'m> Planner<'m> {
     }
 
     /// The value at `address` that `formatter` takes, which has `size` bytes if that is known.
-    fn formatted(&mut self, address: Value<'m>, formatter: Value<'m>, size: Option<u64>) -> Option<Recipe<'m>> {
+    fn formatted(
+        &mut self,
+        address: Value<'m>,
+        formatter: Value<'m>,
+        size: Option<u64>,
+    ) -> Option<Recipe<'m>> {
         (self.depth < 8 && runs_on_host(formatter)).then_some(())?;
         if address.is_constant() {
             return constant(address);
@@ -103,7 +117,13 @@ impl<'m> Planner<'m> {
         recipe
     }
 
-    fn value(&mut self, address: Value<'m>, references: u32, content: Content, size: Option<u64>) -> Option<Recipe<'m>> {
+    fn value(
+        &mut self,
+        address: Value<'m>,
+        references: u32,
+        content: Content,
+        size: Option<u64>,
+    ) -> Option<Recipe<'m>> {
         let module = address.module();
         if address.is_constant() {
             return constant(address);
@@ -119,7 +139,8 @@ impl<'m> Planner<'m> {
                 Recipe::Bytes { address, size, align }
             }
             Content::Text => {
-                let (start, length) = (self.read(address, 0, module.ptr()), self.read(address, 8, module.int(64)));
+                let (start, length) =
+                    (self.read(address, 0, module.ptr()), self.read(address, 8, module.int(64)));
                 match constant(start).zip(constant(length)) {
                     Some((start, length)) => Recipe::Fields(vec![start, length]),
                     None => Recipe::Text { start, length },
@@ -129,7 +150,10 @@ impl<'m> Planner<'m> {
                 let vtable = self.stored(address, 8, module.ptr())?;
                 let (formatter, size) = read_vtable(vtable)?;
                 let data = self.read(address, 0, module.ptr());
-                Recipe::Fields(vec![self.formatted(data, formatter, Some(size))?, constant(vtable)?])
+                Recipe::Fields(vec![
+                    self.formatted(data, formatter, Some(size))?,
+                    constant(vtable)?,
+                ])
             }
             Content::Message => {
                 let template = constant(self.stored(address, 0, module.ptr())?)?;
@@ -146,7 +170,9 @@ impl<'m> Planner<'m> {
 
     fn rest_of_slot(&self, address: Value<'m>) -> Option<u64> {
         let (slot, offset) = split(&self.layout, address);
-        slot.is(Opcode::Alloca).then(|| slot_size(&self.layout, slot))??.checked_sub(offset.try_into().ok()?)
+        slot.is(Opcode::Alloca)
+            .then(|| slot_size(&self.layout, slot))??
+            .checked_sub(offset.try_into().ok()?)
     }
 
     /// The value in memory when the call is made: the one that was stored, else a load.
@@ -172,11 +198,14 @@ impl<'m> Planner<'m> {
             _ => None,
         };
         for instruction in std::iter::successors(before(&self.call), before).take(FARTHEST) {
-            let elsewhere = |pointer| origins(pointer).iter().all(|it| *it != slot && it.is(Opcode::Alloca));
+            let elsewhere =
+                |pointer| origins(pointer).iter().all(|it| *it != slot && it.is(Opcode::Alloca));
             match instruction.opcode()? {
                 Opcode::Store => {
-                    let (value, (base, at)) = (instruction.operand(0), split(&self.layout, instruction.operand(1)));
-                    let apart = at >= wanted.end || at + self.layout.store_size(value.ty()) as i64 <= wanted.start;
+                    let (value, (base, at)) =
+                        (instruction.operand(0), split(&self.layout, instruction.operand(1)));
+                    let apart = at >= wanted.end
+                        || at + self.layout.store_size(value.ty()) as i64 <= wanted.start;
                     if base == slot && at == wanted.start && value.ty() == ty {
                         return Some(value);
                     }
@@ -184,9 +213,11 @@ impl<'m> Planner<'m> {
                 }
                 Opcode::Call => {
                     let name = instruction.called_function().filter(|it| it.is_intrinsic())?.name();
-                    let mut pointers = instruction.arguments().into_iter().filter(|it| it.ty().is_pointer());
+                    let mut pointers =
+                        instruction.arguments().into_iter().filter(|it| it.ty().is_pointer());
                     // Copies and fills write through their first pointer.
-                    (name.starts_with("llvm.lifetime.") || pointers.next().is_none_or(elsewhere)).then_some(())?;
+                    (name.starts_with("llvm.lifetime.") || pointers.next().is_none_or(elsewhere))
+                        .then_some(())?;
                 }
                 Opcode::AtomicRmw | Opcode::CmpXchg => return None,
                 _ => {}

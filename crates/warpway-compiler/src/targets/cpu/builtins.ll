@@ -211,27 +211,11 @@ define internal { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 %di
   ret { i64, i64 } %extent
 }
 
-; Runs groups %first to %end, counted along x first.
-define void @warpway.cpu.groups(ptr %frame, { i64, i64 } %bounds, ptr %launch, i64 %first, i64 %end) {
+; Runs a group's items, a row at a time.
+define void @warpway.cpu.rows(ptr %frame, ptr %item, { i64, i64 } %bounds, { i64, i64 } %xs, { i64, i64 } %ys, { i64, i64 } %zs) {
 start:
-  %item = alloca %item, align 8
-  store ptr %launch, ptr %item, align 8
   %y.at = getelementptr inbounds %item, ptr %item, i64 0, i32 1, i64 1
   %z.at = getelementptr inbounds %item, ptr %item, i64 0, i32 1, i64 2
-  %across.at = getelementptr inbounds %launch, ptr %launch, i64 0, i32 4, i64 0
-  %down.at = getelementptr inbounds %launch, ptr %launch, i64 0, i32 4, i64 1
-  %across = load i64, ptr %across.at, align 8
-  %down = load i64, ptr %down.at, align 8
-  br label %group
-group:
-  %number = phi i64 [ %first, %start ], [ %number.next, %group.end ]
-  %group.x = urem i64 %number, %across
-  %rows = udiv i64 %number, %across
-  %group.y = urem i64 %rows, %down
-  %group.z = udiv i64 %rows, %down
-  %xs = call { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 0, i64 %group.x)
-  %ys = call { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 1, i64 %group.y)
-  %zs = call { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 2, i64 %group.z)
   %x.first = extractvalue { i64, i64 } %xs, 0
   %x.end = extractvalue { i64, i64 } %xs, 1
   %y.first = extractvalue { i64, i64 } %ys, 0
@@ -240,7 +224,7 @@ group:
   %z.end = extractvalue { i64, i64 } %zs, 1
   br label %plane
 plane:
-  %z = phi i64 [ %z.first, %group ], [ %z.next, %plane.end ]
+  %z = phi i64 [ %z.first, %start ], [ %z.next, %plane.end ]
   store i64 %z, ptr %z.at, align 8
   br label %row
 row:
@@ -253,11 +237,59 @@ row:
 plane.end:
   %z.next = add nuw nsw i64 %z, 1
   %more.planes = icmp slt i64 %z.next, %z.end
-  br i1 %more.planes, label %plane, label %group.end
-group.end:
-  %number.next = add nuw i64 %number, 1
-  %more.groups = icmp ult i64 %number.next, %end
-  br i1 %more.groups, label %group, label %done
+  br i1 %more.planes, label %plane, label %done
+done:
+  ret void
+}
+
+; The same for a kernel that was split at its barriers, and so has its own loops.
+define void @warpway.cpu.whole_group(ptr %frame, ptr %item, { i64, i64 } %bounds, { i64, i64 } %xs, { i64, i64 } %ys, { i64, i64 } %zs) {
+  call void @warpway.cpu.kernel(ptr %frame, ptr %item)
+  ret void
+}
+
+define internal void @warpway.cpu.move(i32 %dimension, i64 %local) {
+  %item = call ptr @warpway.cpu.item()
+  %group = call i64 @warpway_group_id(i32 %dimension)
+  %size = call i64 @warpway_group_size(i32 %dimension)
+  %first = mul i64 %group, %size
+  %global = add nuw nsw i64 %first, %local
+  %at = getelementptr inbounds %item, ptr %item, i64 0, i32 1, i32 %dimension
+  store i64 %global, ptr %at, align 8
+  ret void
+}
+
+; Makes the item at this position in the group the current one.
+define void @warpway.cpu.enter(i64 %x, i64 %y, i64 %z) {
+  call void @warpway.cpu.move(i32 0, i64 %x)
+  call void @warpway.cpu.move(i32 1, i64 %y)
+  call void @warpway.cpu.move(i32 2, i64 %z)
+  ret void
+}
+
+; Runs groups %first to %end, counted along x first.
+define void @warpway.cpu.groups(ptr %frame, { i64, i64 } %bounds, ptr %launch, i64 %first, i64 %end) {
+start:
+  %item = alloca %item, align 8
+  store ptr %launch, ptr %item, align 8
+  %across.at = getelementptr inbounds %launch, ptr %launch, i64 0, i32 4, i64 0
+  %down.at = getelementptr inbounds %launch, ptr %launch, i64 0, i32 4, i64 1
+  %across = load i64, ptr %across.at, align 8
+  %down = load i64, ptr %down.at, align 8
+  br label %group
+group:
+  %number = phi i64 [ %first, %start ], [ %next, %group ]
+  %group.x = urem i64 %number, %across
+  %rows = udiv i64 %number, %across
+  %group.y = urem i64 %rows, %down
+  %group.z = udiv i64 %rows, %down
+  %xs = call { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 0, i64 %group.x)
+  %ys = call { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 1, i64 %group.y)
+  %zs = call { i64, i64 } @warpway.cpu.extent(ptr %launch, ptr %item, i64 2, i64 %group.z)
+  call void @warpway.cpu.rows(ptr %frame, ptr %item, { i64, i64 } %bounds, { i64, i64 } %xs, { i64, i64 } %ys, { i64, i64 } %zs)
+  %next = add nuw i64 %number, 1
+  %more = icmp ult i64 %next, %end
+  br i1 %more, label %group, label %done
 done:
   ret void
 }

@@ -14,6 +14,7 @@ use warpway_device::abi::CpuLaunch;
 use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Opcode, Ordering, Place, Value};
 
 use super::assume_bounds::assume_bounds;
+use super::split_at_barriers::split_at_barriers;
 use crate::analysis::addresses::{accessed, origins};
 use crate::analysis::graph::{callees, closure, components};
 use crate::passes::{define, thread_parameter};
@@ -23,11 +24,16 @@ use crate::{Result, names};
 const VECTORIZABLE: usize = 1500;
 
 pub(super) fn build(module: &mut Module, machine: &Machine, wants_speed: bool) -> Result<()> {
-    let is_small = wants_speed && inline_for_vectorizer(names::kernel(module));
+    let cooperative = names::is_cooperative(module);
+    let is_small = wants_speed && inline_for_vectorizer(names::kernel(module)) && !cooperative;
     let replays = is_small && can_replay(names::kernel(module));
     crate::targets::adopt(module, machine, include_str!("builtins.ll"))?;
     let builtin =
         |name: &str| module.function(&format!("warpway.cpu.{name}")).expect("builtins.ll has it");
+    if cooperative {
+        split_at_barriers(names::kernel(module), builtin("enter"));
+        builtin("rows").replace_uses(builtin("whole_group"));
+    }
     let kernel = names::kernel(module);
     let (bounds, has_bounds) = assume_bounds(kernel, builtin("in_bounds"), is_small);
     if replays || has_bounds {

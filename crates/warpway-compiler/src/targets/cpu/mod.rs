@@ -3,6 +3,7 @@
 mod assume_bounds;
 mod entry;
 mod link;
+mod split_at_barriers;
 
 use warpway_image::{Code, CpuLevel};
 use warpway_llvm::{Attribute, FileKind, Llvm, Machine, Module, Place};
@@ -60,6 +61,10 @@ impl Target for Cpu {
             Ok(Variant { suffix: if self.only.is_some() { "" } else { suffix }, machine })
         };
         chosen.map(variant).collect()
+    }
+
+    fn has_shared_memory(&self) -> bool {
+        false
     }
 
     fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {

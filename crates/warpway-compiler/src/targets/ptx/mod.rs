@@ -66,6 +66,10 @@ impl Target for Ptx {
         }])
     }
 
+    fn has_subgroups(&self) -> bool {
+        true
+    }
+
     fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         check_parameters(module)?;
         let slots = names::calls_of(module, names::STATE_POINTER)
@@ -73,13 +77,20 @@ impl Target for Ptx {
             .filter_map(|call| call.operand(0).as_u64());
         let words = slots.map(|slot| slot + 1).fold(slot::STATICS.into(), u64::max);
         let state = format!("{{ ptr, i64, i64, [{} x i64] }}", words - 3);
-        let text = include_str!("builtins.ll")
+        let text = concat!(include_str!("builtins.ll"), include_str!("cooperative.ll"))
             .replace("$STATE", &state)
             .replace("$REST", &format!("[{} x i64]", words - 3));
         super::adopt(module, machine, &text.replace("$FAULT", &size_of::<Fault>().to_string()))?;
 
         let kernel = names::kernel(module);
         kernel.set_convention(KERNEL_CONVENTION);
+        if let Some(limit) = kernel.text_attribute(names::GROUP_LIMIT) {
+            // With one number, `maxntid` bounds the product of the three sizes.
+            kernel.add_attribute(
+                Place::Function,
+                warpway_llvm::Attribute::Text("nvvm.maxntid", &limit),
+            );
+        }
         let is_valid = |name: &str| {
             let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             plain

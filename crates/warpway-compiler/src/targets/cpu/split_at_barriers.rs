@@ -1,0 +1,204 @@
+//! Runs a group on one thread, as one loop over its items for each stretch between barriers.
+//!
+//! The kernel becomes a function that runs one item from one barrier to the next. Each loop calls
+//! it with a constant barrier, so inlining leaves in each only the code of its stretch. Barriers
+//! are uniform by now, so the last item can say which comes next. What an item keeps in stack slots
+//! moves to arrays, but for uniform values, of which the group has one copy.
+//!
+//! ```text
+//! before:  a(); barrier(); b();
+//! after:   for each item { a() }  for each item { b() }
+//! ```
+
+use warpway_llvm::{Attribute, Block, Builder, Linkage, Opcode, Place, Predicate, Value};
+
+use crate::analysis::addresses::slot_size;
+use crate::names;
+use crate::passes::{UNIFORM, first_after_slots, shared_blocks, thread_parameter};
+
+const ENDED: u32 = u32::MAX;
+
+/// Replaces the kernel with one that runs a whole group. `enter` makes an item the current one.
+pub(super) fn split_at_barriers<'m>(kernel: Value<'m>, enter: Value<'m>) {
+    let (module, layout, name) = (kernel.module(), kernel.module().layout(), kernel.name());
+    let (items, parameters) = (names::most_items(module), kernel.content_type().parameters());
+    kernel.set_name(&format!("{name}.step"));
+    let group = module.add_function(&name, kernel.content_type());
+    group.copy_attributes(Place::Function, kernel, Place::Function);
+    kernel.unmark(names::KERNEL);
+    for place in (0..parameters.len() as u32).map(Place::Parameter) {
+        group.copy_attributes(place, kernel, place);
+        kernel.remove_attribute(place, "noalias");
+    }
+    // An item may change its copy of a struct, and then has to keep it like any other slot.
+    for (index, parameter) in (0..).zip(kernel.parameters()) {
+        let place = Place::Parameter(index);
+        if let Some(ty) =
+            kernel.byval_type(place).filter(|_| !kernel.has_attribute(place, "readonly"))
+        {
+            let align =
+                kernel.align_attribute(place).map_or(layout.align(ty), |align| align as u32);
+            let copy = Builder::at_start(kernel).alloca(ty, align);
+            parameter.replace_uses(copy);
+            Builder::before(first_after_slots(kernel)).copy_bytes(
+                copy,
+                parameter,
+                module.i64(layout.size(ty)),
+            );
+        }
+        kernel.remove_attribute(place, "byval");
+    }
+
+    let first = first_after_slots(kernel);
+    let slots = kernel.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca));
+    let (uniform, own): (Vec<_>, Vec<_>) = slots.partition(|slot| slot.name().starts_with(UNIFORM));
+    let start = Builder::at_end(group.add_block("start"));
+    let arrays: Vec<_> = (own.iter())
+        .map(|slot| {
+            let stride =
+                slot_size(&layout, *slot).unwrap_or(0).next_multiple_of(slot.align().into());
+            (start.alloca(module.bytes(stride.saturating_mul(items)), slot.align().max(64)), stride)
+        })
+        .collect();
+    let copies: Vec<_> =
+        uniform.iter().map(|slot| start.alloca(slot.allocated_type(), slot.align())).collect();
+    let blocks: Vec<_> = (shared_blocks(module).into_iter())
+        .map(|(variable, accessor)| {
+            let ty = if variable.is_declaration() {
+                module.bytes(warpway_device::abi::SHARED_LIMIT)
+            } else {
+                variable.content_type()
+            };
+            (accessor, start.alloca(ty, variable.align().max(64)))
+        })
+        .collect();
+
+    let (step, stretches) = make_step(kernel, first, &own, &uniform);
+    let loops: Vec<_> = (0..stretches).map(|_| group.add_block("stretch")).collect();
+    let done = group.add_block("done");
+    start.jump(loops[0]);
+    Builder::at_end(done).ret(None);
+    for (number, &block) in (0..).zip(&loops) {
+        // Every item starts from the same uniform values, and the last leaves the new ones.
+        let before = Builder::at_end(block);
+        let values: Vec<_> = copies
+            .iter()
+            .map(|copy| before.load(copy.allocated_type(), *copy, copy.align()))
+            .collect();
+        let (builder, next) = for_each_item(block, |builder, position, index| {
+            builder.call(enter, &position);
+            let slots = arrays.iter().map(|&(array, stride)| {
+                builder.offset_by(array, builder.binary(Opcode::Mul, index, module.i64(stride)))
+            });
+            let arguments = [
+                group.parameters(),
+                vec![module.i32(number)],
+                slots.collect(),
+                values.clone(),
+                copies.clone(),
+            ];
+            builder.call(step, &arguments.concat())
+        });
+        let switch = builder.switch(next, done);
+        (0..)
+            .zip(&loops)
+            .skip(1)
+            .for_each(|(number, &block)| switch.add_case(module.i32(number), block));
+    }
+    for (accessor, memory) in blocks {
+        accessor.delete_body();
+        thread_parameter(accessor, group, memory);
+    }
+}
+
+/// Turns the kernel into the function that runs one stretch, and counts the stretches. After the
+/// kernel's parameters it takes the stretch's number, the addresses of the item's own slots, the
+/// uniform values, and the addresses to leave those at.
+fn make_step<'m>(
+    kernel: Value<'m>,
+    first: Value<'m>,
+    own: &[Value<'m>],
+    uniform: &[Value<'m>],
+) -> (Value<'m>, u32) {
+    let (module, count) = (kernel.module(), kernel.parameters().len());
+    let pointers = |slots: &[Value<'m>]| vec![module.ptr(); slots.len()];
+    let values = uniform.iter().map(|slot| slot.allocated_type()).collect();
+    let types = [
+        kernel.content_type().parameters(),
+        vec![module.int(32)],
+        pointers(own),
+        values,
+        pointers(uniform),
+    ];
+    let step = kernel.move_to_signature(module.int(32).function(&types.concat()));
+    step.set_linkage(Linkage::Internal);
+    step.add_attribute(Place::Function, Attribute::Flag("alwaysinline"));
+    let parameters = step.parameters();
+    let (addresses, rest) = parameters[count + 1..].split_at(own.len());
+    let (values, results) = rest.split_at(uniform.len());
+
+    let dispatch = Builder::at_end(first.split_before());
+    own.iter().zip(addresses).for_each(|(slot, &address)| slot.replace_with(address));
+    for (&slot, &value) in uniform.iter().zip(values) {
+        dispatch.store(value, slot, slot.align());
+    }
+    let switch = dispatch.switch(parameters[count], first.block());
+    let finish = |block: Block<'m>, next: u32| {
+        let builder = Builder::at_end(block);
+        for (&slot, &result) in uniform.iter().zip(results) {
+            builder.store(
+                builder.load(slot.allocated_type(), slot, slot.align()),
+                result,
+                slot.align(),
+            );
+        }
+        builder.ret(Some(module.i32(next)));
+    };
+    for ret in step.instructions().into_iter().filter(|it| it.is(Opcode::Ret)) {
+        Builder::before(ret).ret(Some(module.i32(ENDED)));
+        ret.erase();
+    }
+    let barriers = names::calls_of(module, names::BARRIER);
+    for (number, &barrier) in (1..).zip(&barriers) {
+        finish(barrier.split_before(), number);
+        switch.add_case(module.i32(number), barrier.block());
+        barrier.erase();
+    }
+    (step, barriers.len() as u32 + 1)
+}
+
+/// Continues `block` with loops that call `body` with each item's position and index. Returns a
+/// builder for what follows them, and the last item's result.
+fn for_each_item<'m>(
+    block: Block<'m>,
+    body: impl FnOnce(&Builder<'m>, [Value<'m>; 3], Value<'m>) -> Value<'m>,
+) -> (Builder<'m>, Value<'m>) {
+    let (function, builder) = (block.function(), Builder::at_end(block));
+    let (module, word) = (function.module(), function.module().int(64));
+    let group_size = module.function("warpway_group_size").expect("the builtins are linked");
+    let [width, height, depth] =
+        [0, 1, 2].map(|dimension| builder.call(group_size, &[module.i32(dimension)]));
+    let rows = builder.binary(Opcode::Mul, height, depth);
+    let [row, item, row_end, after] =
+        ["row", "item", "row.end", "after"].map(|name| function.add_block(name));
+    builder.jump(row);
+    let count = |builder: &Builder<'m>, counter: Value<'m>, from, limit, again, done| {
+        let next = builder.binary(Opcode::Add, counter, module.i64(1));
+        let latch =
+            builder.branch(builder.compare(Predicate::Ult, next, limit), again, done).block();
+        counter.add_incoming(module.i64(0), from);
+        counter.add_incoming(next, latch);
+    };
+
+    let builder = Builder::at_end(row);
+    let number = builder.phi(word);
+    let [y, z] = [Opcode::URem, Opcode::UDiv].map(|opcode| builder.binary(opcode, number, height));
+    let first = builder.binary(Opcode::Mul, number, width);
+    builder.jump(item);
+    let builder = Builder::at_end(item);
+    let x = builder.phi(word);
+    let result = body(&builder, [x, y, z], builder.binary(Opcode::Add, first, x));
+    count(&builder, x, row, width, item, row_end);
+    count(&Builder::at_end(row_end), number, block, rows, row, after);
+    (Builder::at_end(after), result)
+}
