@@ -147,6 +147,7 @@ fn wrap<'m>(function: Value<'m>, name: &str) -> Result<Value<'m>> {
         }
     }
     builder.ret(None);
+    function.unmark("optnone");
     function.unmark("noinline");
     Ok(kernel)
 }

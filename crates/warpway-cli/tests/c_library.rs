@@ -1,0 +1,145 @@
+//! Kernels in C get from their library what the host does, with and without optimisation.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+const LEVELS: [&str; 2] = ["-O0", "-O2"];
+
+/// A file of `c_library/`, as bitcode.
+struct Program {
+    folder: TempDir,
+    clang: PathBuf,
+}
+
+fn sources() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/c_library")
+}
+
+/// The sorted lines that `command` prints. Those of standard error start with `!`.
+fn succeed(command: &mut Command) -> Vec<String> {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(status.success(), "{command:?}: {err}");
+    let errors = err.lines().map(|line| format!("!{line}"));
+    let mut lines: Vec<_> = out.lines().map(String::from).chain(errors).collect();
+    lines.sort();
+    lines
+}
+
+impl Program {
+    /// One for each of `flags`, or none if there is no clang.
+    fn each(file: &str, flags: &[&str]) -> Vec<Program> {
+        let Some(clang) = env::var_os("WARPWAY_TEST_CLANG") else {
+            // The test harness would hide what `eprintln!` prints.
+            let notice = format!("NOT CHECKED: {file}, because WARPWAY_TEST_CLANG is not set\n");
+            std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+            return Vec::new();
+        };
+        let compile = |flag: &&str| {
+            let program = Program { folder: TempDir::new().unwrap(), clang: clang.clone().into() };
+            succeed(
+                program
+                    .clang()
+                    .args([flag, "-c", "-emit-llvm", "-okernels.bc"])
+                    .arg(sources().join(file)),
+            );
+            program
+        };
+        flags.iter().map(compile).collect()
+    }
+
+    fn clang(&self) -> Command {
+        let mut clang = Command::new(&self.clang);
+        clang.current_dir(&self.folder).arg("-w");
+        clang
+    }
+
+    fn warpway(&self, command: &str, kernel: &str) -> Command {
+        let mut warpway = Command::new(env!("CARGO_BIN_EXE_warpway"));
+        warpway.current_dir(&self.folder).args([command, "kernels.bc", "--kernel", kernel]);
+        warpway
+    }
+
+    fn run(&self, kernel: &str) -> Command {
+        let mut warpway = self.warpway("run", kernel);
+        warpway.args(["--grid=4", "--device=cpu"]).env("WARPWAY_HEAP_SIZE", "1M");
+        warpway
+    }
+
+    /// The sorted lines that `kernel` prints on the device, and on the host.
+    fn lines(&self, kernel: &str) -> [Vec<String>; 2] {
+        let arguments = ["kernels.bc", "-lm", "-ohost", &format!("-DKERNEL={kernel}")];
+        succeed(self.clang().arg(sources().join("host.c")).args(arguments));
+        succeed(self.warpway("compile", kernel).args(["--target=ptx", "-okernel.ptx"]));
+        if let Some(ptxas) = env::var_os("WARPWAY_TEST_PTXAS") {
+            succeed(Command::new(ptxas).current_dir(&self.folder).args(["-O0", "kernel.ptx"]));
+        }
+        [self.run(kernel), Command::new(self.folder.path().join("host"))]
+            .map(|mut command| succeed(&mut command))
+    }
+}
+
+#[test]
+fn printf_the_heap_and_strings_work_as_on_the_host() {
+    for program in Program::each("services.c", &LEVELS) {
+        for kernel in ["formats", "memory"] {
+            let [device, host] = program.lines(kernel);
+            assert!(host.len() >= 4);
+            assert_eq!(device, host);
+        }
+    }
+}
+
+#[test]
+fn math_is_close_to_the_hosts() {
+    for program in Program::each("math.c", &LEVELS) {
+        let [device, host] = program.lines("functions");
+        assert!(device.len() == host.len() && host.len() > 400);
+        for (device, host) in device.iter().zip(&host) {
+            let [(call, got), (same_call, wanted)] = [device, host].map(|line| {
+                let (call, number) = line.rsplit_once(' ').unwrap();
+                (call, number.parse::<f64>().unwrap())
+            });
+            let is_single = f64::from(wanted as f32) == wanted;
+            let error = 8.0 * if is_single { f32::EPSILON.into() } else { f64::EPSILON };
+            let close = got == wanted
+                || wanted.is_finite() && (got - wanted).abs() <= error * wanted.abs()
+                || got.is_nan() && wanted.is_nan();
+            assert!(call == same_call && close, "the device has {device}, the host {host}");
+        }
+    }
+}
+
+#[test]
+fn faults_say_what_happened() {
+    let faults = [
+        ("asserts", &["work item 2", "services.c:", "!= 2 && \"not two\""][..]),
+        ("aborts", &["work item 1", "aborted"]),
+        ("leaks", &["1048576 bytes", "WARPWAY_HEAP_SIZE"]),
+        ("recurses", &["`recurses`", "WARPWAY_STACK_SIZE"]),
+        ("outgrows", &["WARPWAY_STACK_SIZE"]),
+    ];
+    for program in Program::each("services.c", &LEVELS) {
+        for (kernel, words) in faults {
+            let output = program.run(kernel).output().unwrap();
+            let message = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(output.status.code(), Some(3), "{kernel}: {message}");
+            assert!(words.iter().all(|word| message.contains(word)), "{kernel}: {message}");
+        }
+    }
+}
+
+#[test]
+fn code_for_a_later_processor_works_or_is_refused_with_that_cause() {
+    for program in Program::each("later_x86.c", &["-march=haswell"]) {
+        let compile = ["--target=ptx", "-okernel.ptx"];
+        succeed(program.warpway("compile", "adds").args(compile));
+        let output = program.warpway("compile", "shuffles").args(compile).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        assert!(message.contains("-march") && message.contains("haswell"), "{message}");
+    }
+}
