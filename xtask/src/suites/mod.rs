@@ -1,5 +1,6 @@
 //! `cargo xtask test`: the suites, and what they share.
 
+mod crates;
 mod emulate;
 mod kernels;
 mod opencl;
@@ -16,10 +17,11 @@ use crate::project::{self, Project, executables, target};
 
 type Suite = fn(&Tests) -> Result;
 
-const SUITES: [(&str, Suite); 5] = [
+const SUITES: [(&str, Suite); 6] = [
     ("unit", unit::run),
     ("cpu", kernels::run_on_cpu),
     ("ptx", kernels::assemble_ptx),
+    ("crates", crates::run),
     ("opencl", opencl::run),
     ("emulate", emulate::run),
 ];
