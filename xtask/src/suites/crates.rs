@@ -12,7 +12,7 @@ pub(super) fn run(tests: &Tests) -> Result {
     let Some(prefix) = tests.checker(PTXAS.install(), "the PTX of crates") else { return Ok(()) };
     built.check_files(".ptx", |file| {
         let mut ptxas = Command::new(prefix.join("bin/ptxas"));
-        // Optimising these large kernels would take minutes, and checks nothing more.
+        // These kernels are large, and optimising them is slow.
         ptxas.args(["--gpu-name=sm_75", "--opt-level=0", "--output-file=/dev/null"]).arg(file);
         ptxas
     })

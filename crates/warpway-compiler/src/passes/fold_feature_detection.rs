@@ -6,6 +6,9 @@
 //! are all one constant afterwards. A function pointer that only its own first target ever sets is
 //! a cache too, if it is declared within a function, where no other code can name it.
 //!
+//! A crate may keep the answer where the optimiser loses sight of it, as the tag of an enum in
+//! memory. So in a kernel that asks, instructions that were reported absent become faults.
+//!
 //! ```text
 //! before:  %known = load atomic i8, ptr @HAS_SHA monotonic, align 1
 //!          ...
@@ -17,7 +20,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use warpway_llvm::{Layout, Module, Opcode, Predicate, Value, ValueKind};
 
-use super::support::define;
+use super::support::{cut_before, define, fault};
 use crate::analysis::addresses::constant_offset;
 use crate::analysis::constants::Constant;
 use crate::analysis::graph::{callees, callers, closure};
@@ -29,8 +32,25 @@ pub(crate) const CPUID: &str = "warpway.cpuid";
 /// Leaf 1's `edx`: x87, TSC, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
 const BASELINE: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 0b1111 << 23;
 
+/// The families of `llvm.x86.*` that every x86-64 processor has.
+const PRESENT: [&str; 10] = [
+    "sse",
+    "sse2",
+    "mmx",
+    "addcarry",
+    "subborrow",
+    "flags",
+    "rdtsc",
+    "rdtscp",
+    "fxsave64",
+    "fxrstor64",
+];
+
+/// `for_baseline` says that the input was compiled for no later processor, so that it has to ask
+/// before it uses a later feature.
 pub(crate) fn fold_feature_detection(
     module: &mut Module,
+    for_baseline: bool,
     mut simplify: impl FnMut(&mut Module) -> Result<()>,
 ) -> Result<()> {
     let cpuid = module.function(CPUID).filter(|it| it.is_declaration() && !it.users().is_empty());
@@ -53,6 +73,9 @@ pub(crate) fn fold_feature_detection(
         simplify(module)?;
         suspects = find_suspects(module, true);
         module.function(CPUID).into_iter().for_each(define_cpuid);
+        if for_baseline {
+            cut_off_absent_features(module);
+        }
         simplify(module)?;
     }
     // One cache may be filled from another.
@@ -86,6 +109,22 @@ fn define_cpuid(cpuid: Value<'_>) {
     let features = builder.select(is(1, 3), module.i32(BASELINE), module.i32(0));
     // Leaf 0 gives the highest leaf that there is.
     builder.ret(Some(builder.select(is(0, 0), module.i32(1), features)));
+}
+
+fn cut_off_absent_features(module: &Module) {
+    for intrinsic in module.functions() {
+        let name = intrinsic.name();
+        let Some(short) = name.strip_prefix("llvm.x86.") else { continue };
+        if PRESENT.iter().all(|&family| short.split('.').next() != Some(family)) {
+            let message =
+                format!("reached the x86 instruction `{short}`, whose feature is reported absent");
+            for call in intrinsic.calls() {
+                let builder = cut_before(call);
+                fault(&builder, &message, &[]);
+                builder.unreachable();
+            }
+        }
+    }
 }
 
 /// Replaces a cache's loads with what is stored in it, if that is known.

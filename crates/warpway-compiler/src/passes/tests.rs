@@ -27,7 +27,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "declare-builtins" => declare_builtins(module),
         "define-c-library" => define_c_library(module, &has_routine),
         "dispatch-indirect-calls" => dispatch_indirect_calls(module),
-        "fold-feature-detection" => fold_feature_detection(module, tidy)?,
+        "fold-feature-detection" => fold_feature_detection(module, true, tidy)?,
         "freeze-layout" => {
             let ptx = Machine::new(compiler.llvm(), "nvptx64-nvidia-cuda", "sm_75", "", 0)?;
             freeze_layout(module, &Layout::of(&ptx))?;

@@ -31,7 +31,7 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
     })?;
     run.pass("simplify", module, optimize)?;
     run.pass("fold-feature-detection", module, |module| {
-        passes::fold_feature_detection(module, optimize)
+        passes::fold_feature_detection(module, run.host_flags.is_none(), optimize)
     })?;
     run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
     run.pass("capture-panics", module, |module| Ok(passes::capture_panics(module)))

@@ -41,8 +41,10 @@ fn detection_reports_the_baseline_and_the_rest_is_dropped() {
     let device = device();
     let mut out = device.zeros(2).unwrap();
     let item = |i: usize, ()| {
+        // The optimiser cannot follow the answer through here.
+        let has_aes = std::hint::black_box(is_x86_feature_detected!("aes"));
         // SAFETY: the feature was detected.
-        let late = if is_x86_feature_detected!("aes") { unsafe { scramble(i as i32) } } else { -1 };
+        let late = if has_aes { unsafe { scramble(i as i32) } } else { -1 };
         (is_x86_feature_detected!("sse2"), is_x86_feature_detected!("avx2"), late)
     };
     device.tabulate(&mut out, (), item).unwrap();
@@ -131,4 +133,20 @@ fn a_quotient_that_overflows_is_a_fault() {
     let launch = device.tabulate(&mut device.zeros(4).unwrap(), (), item);
     let fault = fault_of(&device, launch).unwrap();
     assert!(fault.item[0] == 3 && fault.message.contains("overflowed"), "{fault}");
+}
+
+#[test]
+fn streaming_stores_and_hints() {
+    agree(|i, words| {
+        // SAFETY: each address is that of an aligned local, and the fence follows the stores.
+        unsafe {
+            let (mut vector, mut word) = (_mm_setzero_si128(), 0);
+            _mm_prefetch::<_MM_HINT_T0>(words.as_ptr().cast());
+            _mm_stream_si128(&mut vector, _mm_set1_epi32(words[i] as i32));
+            _mm_stream_si32(&mut word, i as i32);
+            _mm_sfence();
+            std::hint::spin_loop();
+            (_mm_cvtsi128_si64(vector), word)
+        }
+    });
 }
