@@ -11,7 +11,7 @@
 use warpway_device::abi::slot;
 use warpway_llvm::{Builder, Module, Opcode, Predicate, Value};
 
-use super::support::{call_named, fault};
+use super::support::{call_named, fault, first_after_slots};
 use super::thread_parameter;
 use crate::analysis::graph::{callees, cycle_heads};
 use crate::names;
@@ -43,17 +43,6 @@ pub(crate) fn check_stack(module: &Module) {
         let base = builder.cast(Opcode::PtrToInt, builder.alloca(module.int(8), 1), module.int(64));
         thread_parameter(placeholder, kernel, base);
     }
-}
-
-/// Brings the entry block's fixed slots to its start, and returns what follows them.
-fn first_after_slots(function: Value<'_>) -> Value<'_> {
-    let is_slot = |it: &Value<'_>| it.is(Opcode::Alloca) && it.operand(0).is_constant();
-    let instructions = function.entry().instructions();
-    let position =
-        instructions.iter().position(|it| !is_slot(it)).expect("a block has a terminator");
-    let builder = Builder::before(instructions[position]);
-    instructions[position..].iter().filter(|it| is_slot(it)).for_each(|&slot| builder.take(slot));
-    instructions[position]
 }
 
 /// Faults before `instruction` unless `more` bytes are left.
