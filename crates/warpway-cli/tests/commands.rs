@@ -87,6 +87,29 @@ fn text_and_bitcode_run_whatever_their_names() {
 }
 
 #[test]
+fn shared_memory_is_sized_at_launch_or_checked_at_build() {
+    let folder = Folder::new();
+    let swap = include_str!("fixtures/swap.ll");
+    folder.write("swap.ll", swap);
+    let run = |bytes| {
+        format!("run swap.ll --kernel swap --grid 4 --group 2 --shared {bytes} --print 0 -- u64[4]")
+    };
+    assert_eq!(folder.warpway(&run(16)).prints(), "1\n0\n3\n2\n");
+    assert_has(&folder.warpway(&run(1 << 20)).exits(2).err, "shared");
+
+    let fixed = swap
+        .replace("declare ptr @warpway_shared_dynamic()", "declare ptr @warpway_shared(i64, i64)");
+    folder.write(
+        "swap.ll",
+        fixed.replace("warpway_shared_dynamic()", "warpway_shared(i64 1048576, i64 8)"),
+    );
+    assert_has(
+        &folder.warpway(&run(0)).exits(1).err,
+        "error[shared-memory]: the kernel uses 1048576 bytes",
+    );
+}
+
+#[test]
 fn several_inputs_are_linked() {
     let folder = Folder::new();
     folder.write("a.ll", "declare i64 @f()\ndefine void @k(ptr %p) {\n%x = call i64 @f()\nstore i64 %x, ptr %p\nret void\n}");

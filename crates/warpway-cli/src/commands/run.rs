@@ -17,6 +17,9 @@ pub(super) struct Arguments {
     /// The items of each group, which must divide the grid [default: chosen by the device]
     #[arg(long, value_name = "ITEMS", value_parser = extent)]
     group: Option<[usize; 3]>,
+    /// The size of the block that `warpway_shared_dynamic` gives each group
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: usize,
     /// Such as `cpu`, `cuda[:N]` or `opencl[:NAME]` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
     #[arg(long)]
     device: Option<String>,
@@ -71,6 +74,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let passed: Vec<_> = placed.iter().map(pass).collect();
     let grid = Grid::items(arguments.grid);
     let grid = arguments.group.map_or(grid, |size| grid.in_groups_of(size));
+    let grid = grid.with_shared_bytes(arguments.shared);
     let _guard = crashes::Guard::new();
     // SAFETY: the image is fresh from the compiler. A kernel from a file is as unchecked as any C
     // program that the user runs, and this process holds nothing else of theirs.

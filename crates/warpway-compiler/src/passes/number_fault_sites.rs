@@ -17,6 +17,7 @@ use warpway_llvm::{Builder, Module, Value};
 
 use super::support::{call_named, call_routine, cut_before};
 use crate::analysis::constants::Constant;
+use crate::analysis::uniformity::is_meeting;
 use crate::error::{Frame, abridge, primary};
 use crate::{Error, Result, names};
 
@@ -48,35 +49,39 @@ pub(crate) fn number_fault_sites(module: &Module, sites: &mut Vec<Site>) -> Resu
             call.replace_with(number(call)?);
         }
         let faults: Vec<_> = calls(names::FAULT).collect();
-        let used = |call: &Value<'_>| {
-            call.arguments()[1..]
-                .iter()
-                .rposition(|word| !word.is_zero())
-                .map_or(0, |last| last + 1)
-        };
-        let Some(words) = faults.iter().map(used).max() else { continue };
-
-        let exit = function.add_block("fault");
-        let builder = Builder::at_end(exit);
-        let site = builder.phi(module.int(32));
-        let words: Vec<_> = (0..words).map(|_| builder.phi(module.int(64))).collect();
-        let record = call_routine(&builder, "claim", module.ptr(), &[site]);
-        for (index, &word) in (0..).zip(&words) {
-            call_routine(&builder, "put_word", module.void(), &[record, module.i64(index), word]);
-        }
-        call_named(&builder, names::UNWIND, module.void(), &[]);
-        builder.unreachable();
-        for call in faults {
-            let (number, arguments) = (number(call)?, call.arguments());
-            let from = cut_before(call).jump(exit).block();
-            site.add_incoming(number, from);
-            words
-                .iter()
-                .zip(&arguments[1..])
-                .for_each(|(word, &value)| word.add_incoming(value, from));
-        }
+        let faults =
+            faults.into_iter().map(|call| Ok((call, number(call)?))).collect::<Result<Vec<_>>>()?;
+        // Where faults jump to barriers, one block for all would make the loops irreducible.
+        let has_meeting = function.instructions().into_iter().any(is_meeting);
+        faults
+            .chunks(if has_meeting { 1 } else { usize::MAX })
+            .for_each(|faults| record(function, faults));
     }
     Ok(())
+}
+
+/// Replaces each fault, which comes with its number, by a jump to one block that records it.
+fn record<'m>(function: Value<'m>, faults: &[(Value<'m>, Value<'m>)]) {
+    let used = |call: Value<'_>| {
+        call.arguments()[1..].iter().rposition(|word| !word.is_zero()).map_or(0, |last| last + 1)
+    };
+    let words = faults.iter().map(|&(call, _)| used(call)).max().unwrap_or(0);
+    let (module, exit) = (function.module(), function.add_block("fault"));
+    let builder = Builder::at_end(exit);
+    let site = builder.phi(module.int(32));
+    let words: Vec<_> = (0..words).map(|_| builder.phi(module.int(64))).collect();
+    let record = call_routine(&builder, "claim", module.ptr(), &[site]);
+    for (index, &word) in (0..).zip(&words) {
+        call_routine(&builder, "put_word", module.void(), &[record, module.i64(index), word]);
+    }
+    call_named(&builder, names::UNWIND, module.void(), &[]);
+    builder.unreachable();
+    for &(call, number) in faults {
+        let arguments = call.arguments();
+        let from = cut_before(call).jump(exit).block();
+        site.add_incoming(number, from);
+        words.iter().zip(&arguments[1..]).for_each(|(word, &value)| word.add_incoming(value, from));
+    }
 }
 
 fn describe(call: Value<'_>) -> Result<Site> {
