@@ -7,6 +7,7 @@ use std::path::Path;
 use warpway_llvm::{Context, Layout, Machine, Module};
 
 use super::*;
+use crate::analysis::uniformity::Uniformity;
 use crate::{Compiler, Result, Toolchain, names};
 
 const EXPECT: &str = "; expect:\n";
@@ -19,7 +20,23 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         Ok(module.run_passes("always-inline,function(instsimplify,simplifycfg),globaldce", None)?)
     };
     match pass {
-        "call-runtime" => call_runtime(module),
+        "apply-kernel-options" => apply_kernel_options(module)?,
+"check-divergence" => check_divergence(module),
+"define-portable-builtins" => define_portable_builtins(module)?,
+"ease-constructors" => ease_constructors(module),
+"expand-subgroups" => expand_subgroups(module)?,
+"inline-meetings" => inline_meetings(module)?,
+"leave-together" => leave_together(module)?,
+"mark-convergent" => mark_convergent(module, false),
+"place-shared-memory" => place_shared_memory(module)?,
+"tag-shared-sites" => tag_shared_sites(module),
+"uniformity" => {
+let (kernel, uniformity) = (names::kernel(module), Uniformity::of(names::kernel(module)));
+let named = kernel.instructions().into_iter().filter(|it| !it.name().is_empty());
+let uniform: Vec<_> = named.filter(|&it| uniformity.is_uniform(it)).map(|it| it.name()).collect();
+return Ok(format!("uniform: {}\nmeetings are uniform: {}\n", uniform.join(" "), uniformity.meetings_are_uniform()));
+}
+"call-runtime" => call_runtime(module),
         "capture-panics" => {
             return Ok(capture_panics(module).map(|reporter| show(&reporter)).unwrap_or_default());
         }

@@ -87,9 +87,7 @@ pub(super) fn state_machine(kernel: Value<'_>) {
         signal(&builder, address, builder.load(word, state, 4));
     }
     barrier(&builder);
-    words.clear(builder.jump(decide), |builder| {
-        advance(builder, advance(builder, builder.load(word, set, 4)))
-    });
+    let after_barrier = builder.jump(decide);
 
     let builder = Builder::at_end(decide);
     let (offset, mine) = (builder.load(word, set, 4), builder.load(word, state, 4));
@@ -120,6 +118,8 @@ pub(super) fn state_machine(kernel: Value<'_>) {
     let stay = go_on.insert_before("stay");
     builder.branch(is_over, leave, stay);
     Builder::at_end(stay).branch(my_turn, go_on, meet);
+// This splits `meet`, so it comes after every edge to that block is in place.
+words.clear(after_barrier, |builder| advance(builder, advance(builder, builder.load(word, set, 4))));
 }
 
 /// The offset of the set that follows the one at `offset`.
