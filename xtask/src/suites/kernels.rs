@@ -8,11 +8,11 @@ use crate::checkers::PTXAS;
 
 const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_120"];
 
-/// Every test in the dev profile, and the corpus again in release, for three generations of GPU.
+/// Every test in the dev profile, and some again in release, for three generations of GPU.
 fn builds(tests: &Tests) -> Result<[Built; 2]> {
     Ok([
         tests.build("kernels", "dev", "cpu,ptx", &[])?,
-        tests.build("kernels", "release", "cpu,ptx:sm_75,ptx:sm_90,ptx:sm_120", &["corpus"])?,
+        tests.build("kernels", "release", "cpu,ptx:sm_75,ptx:sm_90,ptx:sm_120", &["corpus", "contract", "checks", "cooperative"])?,
     ])
 }
 
@@ -33,5 +33,8 @@ pub(super) fn assemble_ptx(tests: &Tests) -> Result {
     };
     let [dev, release] = builds(tests)?;
     assemble(&dev, ARCHITECTURES[0])?;
-    ARCHITECTURES.into_iter().try_for_each(|architecture| assemble(&release, architecture))
+    ARCHITECTURES.into_iter().try_for_each(|architecture| {
+assemble(&release, architecture)?;
+super::costs::check(&release, &prefix.join("bin/ptxas"), architecture)
+})
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask test`: the suites, and what they share.
 
 mod crates;
+mod costs;
 mod emulate;
 mod kernels;
 mod opencl;

@@ -24,8 +24,15 @@ unsafe extern "C" fn __warpway_claim(site: u32) -> *mut Fault {
         }
         (*record).site = site;
         (*record).kernel = warpway_state_word(slot::KERNEL) as u32;
-        (*record).item = [0, 1, 2].map(|dimension| warpway_global_id(dimension) as u64);
-        (*record).group = [0, 1, 2].map(|dimension| warpway_group_id(dimension) as u64);
+        for dimension in 0..3 {
+            (*record).item[dimension] = warpway_global_id(dimension as u32) as u64;
+            (*record).group[dimension] = warpway_group_id(dimension as u32) as u64;
+            // Never true, but `ptxas` cannot know. Given all these stores in one block, it computes
+            // their values at once, which costs the whole kernel eight registers.
+            if (*record).claimed.load(Relaxed) == 0 {
+                return null_mut();
+            }
+        }
     }
     record
 }
