@@ -31,17 +31,43 @@ fn barriers_in_c_hold_at_every_optimisation_level() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("k.c"), SOURCE).unwrap();
     for flags in [&["-O0", "-g"][..], &["-O2", "-g"], &["-O2"]] {
-        let compiled = Command::new(&clang).args(flags).args(["-c", "-emit-llvm", "k.c"]).current_dir(&folder).status();
+        let compiled = Command::new(&clang)
+            .args(flags)
+            .args(["-c", "-emit-llvm", "k.c"])
+            .current_dir(&folder)
+            .status();
         assert!(compiled.unwrap().success());
         let run = |kernel: &str, bad: &str| {
             let mut warpway = Command::new(env!("CARGO_BIN_EXE_warpway"));
-            warpway.args(["run", "k.bc", "--device=cpu", "--grid=8", "--group=4", "--print=0", "--kernel", kernel]);
-            let answer = warpway.args(["--", "u32[8]", "u32:3", bad]).current_dir(&folder).output().unwrap();
-            (answer.status.code(), String::from_utf8([answer.stdout, answer.stderr].concat()).unwrap().replace('\n', " "))
+            warpway.args([
+                "run",
+                "k.bc",
+                "--device=cpu",
+                "--grid=8",
+                "--group=4",
+                "--print=0",
+                "--kernel",
+                kernel,
+            ]);
+            let answer =
+                warpway.args(["--", "u32[8]", "u32:3", bad]).current_dir(&folder).output().unwrap();
+            (
+                answer.status.code(),
+                String::from_utf8([answer.stdout, answer.stderr].concat())
+                    .unwrap()
+                    .replace('\n', " "),
+            )
         };
-        assert_eq!(run("reverse", "u32:99"), (Some(0), "20 10 0 0 60 50 40 0 ".into()), "{flags:?}");
+        assert_eq!(
+            run("reverse", "u32:99"),
+            (Some(0), "20 10 0 0 60 50 40 0 ".into()),
+            "{flags:?}"
+        );
         let (status, text) = run("reverse", "u32:5");
-        assert!(status == Some(3) && text.contains("item 5 of group 1") && text.contains("k.c:9"), "{flags:?}: {text}");
+        assert!(
+            status == Some(3) && text.contains("item 5 of group 1") && text.contains("k.c:9"),
+            "{flags:?}: {text}"
+        );
         let (status, text) = run("leave_early", "u32:0");
         assert!(status == Some(3) && text.contains("only part of the group"), "{flags:?}: {text}");
         assert_eq!(text.contains("k.c:17"), flags.contains(&"-g"), "{text}");

@@ -113,3 +113,9 @@ pub(crate) fn group_limit(module: &Module) -> Option<u64> {
 pub(crate) fn most_items(module: &Module) -> u64 {
     group_limit(module).unwrap_or(warpway_device::abi::GROUP_LIMIT)
 }
+
+/// Whether `function` is one of the routines that fill in the fault record.
+pub(crate) fn records_fault(function: Value<'_>) -> bool {
+    let name = function.name();
+    name == CLAIM || name.starts_with("__warpway_put_")
+}

@@ -6,7 +6,12 @@ fn image(key: Option<Key>) -> Image {
     let statics = vec![Static { id: [2; 16], align: 4, initial: vec![1, 2, 3, 4] }];
     let parameters = vec![Parameter::Pointer, Parameter::Int(32), Parameter::Bytes(24, 8)];
     let code = Code::Ptx(75, "entry".into(), b".version 7.3".to_vec());
-    let build = warpway_image::Build { target: "ptx:sm_75".into(), needs: Default::default(), sites: Vec::new(), code };
+    let build = warpway_image::Build {
+        target: "ptx:sm_75".into(),
+        needs: Default::default(),
+        sites: Vec::new(),
+        code,
+    };
     Image { key, name: "größe".into(), parameters, statics, builds: vec![build], reporter: None }
 }
 
@@ -17,7 +22,10 @@ fn an_image_reads_back_and_any_damage_is_noticed() {
     for at in 0..bytes.len() {
         let mut changed = bytes.clone();
         changed[at] ^= 0x10;
-        assert!(Image::from_bytes(&changed).is_err() && Image::from_bytes(&bytes[..at]).is_err(), "byte {at}");
+        assert!(
+            Image::from_bytes(&changed).is_err() && Image::from_bytes(&bytes[..at]).is_err(),
+            "byte {at}"
+        );
     }
 }
 

@@ -14,7 +14,7 @@ enum Invalid {
 fn halve(word: u32) -> Result<u32, Invalid> {
     match word {
         1.. if word % 2 == 1 => Err(Invalid::Odd(word)),
-        5000.. => Err(Invalid::Large { by: u64::from(word) - 5000, ratio: word as f32 / 5000.0 }),
+        5000.. => Err(Invalid::Large { by: u64::from(word) - 5000, ratio: word as f32 * 0.0002 }),
         _ => Ok(word / 2),
     }
 }
@@ -40,7 +40,8 @@ macro_rules! pair {
         #[test]
         fn $name() -> Result<(), warpway::Error> {
             let device = device();
-            let xs = device.upload(&words(64).iter().map(|word| word % 32 * 2).collect::<Vec<_>>())?;
+            let xs =
+                device.upload(&words(64).iter().map(|word| word % 32 * 2).collect::<Vec<_>>())?;
             let (mut checked, mut unchecked) = (device.zeros(64)?, device.zeros(64)?);
             $checked(&device, 64, &xs, &mut checked)?;
             // SAFETY: as above.
@@ -51,8 +52,41 @@ macro_rules! pair {
     };
 }
 
-pair!(bounds, checked_bounds, unchecked_bounds, |xs, i, x| xs[x as usize] ^ xs[i / 2..][0], *xs.as_ptr().add(x as usize) ^ *xs.as_ptr().add(i / 2));
-pair!(overflow, checked_overflow, unchecked_overflow, |xs, i, x| x.strict_mul(x).strict_add(i as u32), x.wrapping_mul(x).wrapping_add(i as u32));
-pair!(clamp, checked_clamp, unchecked_clamp, |xs, i, x| (i as f32).clamp(x as f32, 70.0) as u32, (i as f32).max(x as f32).min(70.0) as u32);
-pair!(equal, checked_equal, unchecked_equal, |xs, i, x| { assert_eq!(x % 2, 0, "at {i}"); x }, x);
-pair!(unwrap, checked_unwrap, unchecked_unwrap, |xs, _i, x| halve(x).unwrap(), halve(x).unwrap_or(0));
+pair!(
+    bounds,
+    checked_bounds,
+    unchecked_bounds,
+    |xs, i, x| xs[x as usize] ^ xs[i / 2..][0],
+    *xs.as_ptr().add(x as usize) ^ *xs.as_ptr().add(i / 2)
+);
+pair!(
+    overflow,
+    checked_overflow,
+    unchecked_overflow,
+    |xs, i, x| x.strict_mul(x).strict_add(i as u32),
+    x.wrapping_mul(x).wrapping_add(i as u32)
+);
+pair!(
+    clamp,
+    checked_clamp,
+    unchecked_clamp,
+    |xs, i, x| (i as f32).clamp(x as f32, 70.0) as u32,
+    (i as f32).max(x as f32).min(70.0) as u32
+);
+pair!(
+    equal,
+    checked_equal,
+    unchecked_equal,
+    |xs, i, x| {
+        assert_eq!(x % 2, 0, "at {i}");
+        x
+    },
+    x
+);
+pair!(
+    unwrap,
+    checked_unwrap,
+    unchecked_unwrap,
+    |xs, _i, x| halve(x).unwrap(),
+    halve(x).unwrap_or(0)
+);

@@ -343,7 +343,12 @@ fn subgroups_shuffle_vote_and_reduce_also_when_cut_short() -> Outcome {
 }
 
 #[kernel]
-fn two_level_sum(group: &mut Group, values: &[u32], mut total: GroupSlot<u32>, mut sums: Shared<[u32; 128]>) {
+fn two_level_sum(
+    group: &mut Group,
+    values: &[u32],
+    mut total: GroupSlot<u32>,
+    mut sums: Shared<[u32; 128]>,
+) {
     let sum = subgroup::reduce(values[global_id()[0]] >> 8, u32::add);
     group.write(|writing| *sums.slot(writing) = sum);
     if local_index() < subgroup::SIZE {
@@ -358,7 +363,10 @@ fn one_subgroup_can_work_while_the_others_wait() -> Outcome {
     let (device, host) = (device(), words(256));
     let mut totals = device.zeros(2)?;
     two_level_sum(&device, Grid::groups([2], [128]), &device.upload(&host)?, totals.per_group())?;
-    assert_eq!(totals.to_vec()?, host.chunks(128).map(|chunk| chunk.iter().map(|it| it >> 8).sum()).collect::<Vec<u32>>());
+    assert_eq!(
+        totals.to_vec()?,
+        host.chunks(128).map(|chunk| chunk.iter().map(|it| it >> 8).sum()).collect::<Vec<u32>>()
+    );
     Ok(())
 }
 

@@ -8,7 +8,8 @@ type Outcome = Result<(), Error>;
 #[test]
 fn inputs_keep_their_shape() -> Outcome {
     let device = device();
-    let (a, b, empty) = (device.upload(&[1u8, 2])?, device.upload(&[10i64, 20])?, device.zeros::<f32>(0)?);
+    let (a, b, empty) =
+        (device.upload(&[1u8, 2])?, device.upload(&[10i64, 20])?, device.zeros::<f32>(0)?);
     let mut out = device.zeros(2)?;
     device.tabulate(&mut out, (&a, (&b, &a), &empty, ()), |i, (a, (b, again), empty, ())| {
         i64::from(a[i] + again[1 - i]) + b[i] + empty.len() as i64
@@ -55,9 +56,14 @@ fn over_aligned_values_are_captured_read_and_written() -> Outcome {
 fn a_launch_can_have_more_items_than_32_bits_count() -> Outcome {
     let device = device();
     // An emulator or a software OpenCL device would take hours.
-    let count = if ["emulate", "opencl"].iter().any(|slow| device.name().starts_with(slow)) { 1 << 12 } else { (1 << 32) + 5 };
+    let count = if ["emulate", "opencl"].iter().any(|slow| device.name().starts_with(slow)) {
+        1 << 12
+    } else {
+        (1 << 32) + 5
+    };
     let mut units = device.zeros::<()>(count)?;
-    let launch = device.tabulate(&mut units, (), move |i, ()| assert!(i < count - 1, "reached {i}"));
+    let launch =
+        device.tabulate(&mut units, (), move |i, ()| assert!(i < count - 1, "reached {i}"));
     let fault = fault_of(&device, launch).unwrap();
     assert_eq!((fault.item[0], fault.message), (count - 1, format!("reached {}", count - 1)));
     assert_eq!(units.to_vec()?.len(), count);
@@ -68,7 +74,9 @@ fn a_launch_can_have_more_items_than_32_bits_count() -> Outcome {
 fn a_failed_allocation_is_an_error() {
     let device = device();
     for len in [1 << 50, usize::MAX] {
-        assert!(matches!(device.zeros::<u64>(len), Err(Error::OutOfMemory { bytes, .. }) if bytes == len as u128 * 8));
+        assert!(
+            matches!(device.zeros::<u64>(len), Err(Error::OutOfMemory { bytes, .. }) if bytes == len as u128 * 8)
+        );
     }
     assert_eq!(device.upload(&[1]).unwrap().to_vec().unwrap(), [1]);
 }
@@ -79,7 +87,10 @@ fn a_fault_is_returned_once_and_leaves_everything_usable() -> Outcome {
     let (xs, mut ys) = (device.upload(&[5u32; 700])?, device.filled(1000, 1)?);
     let double = |i: usize, xs: &[u32]| xs[i] * 2;
     let error = device.tabulate(&mut ys, &xs, double).and_then(|()| ys.to_vec()).unwrap_err();
-    assert!(error.to_string().contains("index out of bounds: the len is 700 but the index is "), "{error}");
+    assert!(
+        error.to_string().contains("index out of bounds: the len is 700 but the index is "),
+        "{error}"
+    );
     assert_eq!(ys.to_vec()?, [[10; 700].as_slice(), &[1; 300]].concat());
     device.tabulate(&mut ys.slice_mut(700..)?, &xs, double)?;
     assert_eq!(ys.to_vec()?, [10; 1000]);
@@ -101,10 +112,14 @@ fn threads_share_a_device_but_devices_do_not_share_buffers() -> Outcome {
         assert!(out.to_vec()?.into_iter().eq(offset..offset + 5000));
         Ok::<_, Error>(out)
     };
-    let buffers = std::thread::scope(|scope| [1, 2, 3, 4].map(|offset| scope.spawn(move || fill(offset))).map(|it| it.join().unwrap()));
+    let buffers = std::thread::scope(|scope| {
+        [1, 2, 3, 4].map(|offset| scope.spawn(move || fill(offset))).map(|it| it.join().unwrap())
+    });
     let other = Device::open()?;
     let error = other.copy(&mut other.zeros(5000)?, buffers[0].as_ref().unwrap()).unwrap_err();
     assert!(error.to_string().contains("another `Device`"), "{error}");
-    assert!(matches!(Device::open_named("tpu"), Err(Error::NoDevice(why)) if why.contains("`tpu`")));
+    assert!(
+        matches!(Device::open_named("tpu"), Err(Error::NoDevice(why)) if why.contains("`tpu`"))
+    );
     Ok(())
 }

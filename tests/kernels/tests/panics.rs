@@ -16,7 +16,10 @@ fn failure(word: u32) -> Failure {
     match word % 3 {
         0 => Failure::Unit,
         1 => Failure::Pair(word as u8, [word as i16, -1, (word >> 16) as i16]),
-        _ => Failure::Named { wide: u128::from(word) << 70, ratio: (word & 8 == 0).then(|| f64::from(word) / 7.0) },
+        _ => Failure::Named {
+            wide: u128::from(word) << 70,
+            ratio: (word & 8 == 0).then(|| f64::from(word) / 7.0),
+        },
     }
 }
 
@@ -66,7 +69,13 @@ fn plain_values_are_formatted_with_their_options() {
         match i % 32 {
             0 => black_box(Err::<u32, _>(failure(word))).unwrap(),
             1 => panic!("{:#?} and {:>width$.*}", failure(word), width / 2, word as f32),
-            2 => panic!("{} {:#06x} {:?} {{{}}}", Celsius(word as f32), words[i + 1], (word as u8 as char, true), u128::from(word) << 90),
+            2 => panic!(
+                "{} {:#06x} {:?} {{{}}}",
+                Celsius(word as f32),
+                words[i + 1],
+                (word as u8 as char, true),
+                u128::from(word) << 90
+            ),
             3 => {
                 assert_ne!(failure(word), failure(black_box(word)), "at {i:03}");
                 0
@@ -106,8 +115,10 @@ fn values_that_hold_pointers_are_formatted_too() {
 #[test]
 fn a_message_too_long_for_the_record_says_that_it_was_cut() {
     let device = kernels::device();
-    let (mut out, text) = (device.zeros::<u8>(1).unwrap(), device.upload("é".repeat(20_000).as_bytes()).unwrap());
-    let launch = device.tabulate(&mut out, &text, |_, text| panic!("{}", str::from_utf8(text).unwrap_or("")));
+    let (mut out, text) =
+        (device.zeros::<u8>(1).unwrap(), device.upload("é".repeat(20_000).as_bytes()).unwrap());
+    let launch = device
+        .tabulate(&mut out, &text, |_, text| panic!("{}", str::from_utf8(text).unwrap_or("")));
     let fault = kernels::fault_of(&device, launch).unwrap();
     assert_eq!(fault.message, "é".repeat(((16 << 10) - file!().len() - 1) / 2) + " [cut short]");
     assert!(fault.location.unwrap().starts_with(file!()));

@@ -12,7 +12,12 @@ const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_120"];
 fn builds(tests: &Tests) -> Result<[Built; 2]> {
     Ok([
         tests.build("kernels", "dev", "cpu,ptx", &[])?,
-        tests.build("kernels", "release", "cpu,ptx:sm_75,ptx:sm_90,ptx:sm_120", &["corpus", "contract", "checks", "cooperative"])?,
+        tests.build(
+            "kernels",
+            "release",
+            "cpu,ptx:sm_75,ptx:sm_90,ptx:sm_120",
+            &["corpus", "contract", "checks", "cooperative"],
+        )?,
     ])
 }
 
@@ -34,7 +39,7 @@ pub(super) fn assemble_ptx(tests: &Tests) -> Result {
     let [dev, release] = builds(tests)?;
     assemble(&dev, ARCHITECTURES[0])?;
     ARCHITECTURES.into_iter().try_for_each(|architecture| {
-assemble(&release, architecture)?;
-super::costs::check(&release, &prefix.join("bin/ptxas"), architecture)
-})
+        assemble(&release, architecture)?;
+        super::costs::check(&release, &prefix.join("bin/ptxas"), architecture)
+    })
 }

@@ -1,7 +1,7 @@
 //! `cargo xtask test`: the suites, and what they share.
 
-mod crates;
 mod costs;
+mod crates;
 mod emulate;
 mod kernels;
 mod opencl;

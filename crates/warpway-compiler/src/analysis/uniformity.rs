@@ -160,7 +160,7 @@ fn sources(kernel: Value<'_>) -> Vec<Value<'_>> {
         it.ordering() != Ordering::NotAtomic || it.is(Opcode::Load) && it.is_volatile()
     };
     // Recording a fault takes an atomic and the item's position, but a result never depends on them.
-    let records = |function: Value<'_>| function.name() == names::CLAIM;
+    let records = names::records_fault;
     let mut varying: Vec<_> = PER_ITEM.iter().filter_map(|name| module.function(name)).collect();
     varying.extend(
         module.definitions().into_iter().filter(|it| it.instructions().into_iter().any(differs)),

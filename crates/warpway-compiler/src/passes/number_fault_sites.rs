@@ -74,6 +74,7 @@ fn record<'m>(function: Value<'m>, faults: &[(Value<'m>, Value<'m>)]) {
     for (index, &word) in (0..).zip(&words) {
         call_routine(&builder, "put_word", module.void(), &[record, module.i64(index), word]);
     }
+    call_routine(&builder, "put_position", module.void(), &[record]);
     call_named(&builder, names::UNWIND, module.void(), &[]);
     builder.unreachable();
     for &(call, number) in faults {

@@ -21,22 +21,28 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
     };
     match pass {
         "apply-kernel-options" => apply_kernel_options(module)?,
-"check-divergence" => check_divergence(module),
-"define-portable-builtins" => define_portable_builtins(module)?,
-"ease-constructors" => ease_constructors(module),
-"expand-subgroups" => expand_subgroups(module)?,
-"inline-meetings" => inline_meetings(module)?,
-"leave-together" => leave_together(module)?,
-"mark-convergent" => mark_convergent(module, false),
-"place-shared-memory" => place_shared_memory(module)?,
-"tag-shared-sites" => tag_shared_sites(module),
-"uniformity" => {
-let (kernel, uniformity) = (names::kernel(module), Uniformity::of(names::kernel(module)));
-let named = kernel.instructions().into_iter().filter(|it| !it.name().is_empty());
-let uniform: Vec<_> = named.filter(|&it| uniformity.is_uniform(it)).map(|it| it.name()).collect();
-return Ok(format!("uniform: {}\nmeetings are uniform: {}\n", uniform.join(" "), uniformity.meetings_are_uniform()));
-}
-"call-runtime" => call_runtime(module),
+        "check-divergence" => check_divergence(module),
+        "define-portable-builtins" => define_portable_builtins(module)?,
+        "ease-constructors" => ease_constructors(module),
+        "expand-subgroups" => expand_subgroups(module)?,
+        "inline-meetings" => inline_meetings(module)?,
+        "leave-together" => leave_together(module)?,
+        "mark-convergent" => mark_convergent(module, false),
+        "place-shared-memory" => place_shared_memory(module)?,
+        "tag-shared-sites" => tag_shared_sites(module),
+        "uniformity" => {
+            let (kernel, uniformity) =
+                (names::kernel(module), Uniformity::of(names::kernel(module)));
+            let named = kernel.instructions().into_iter().filter(|it| !it.name().is_empty());
+            let uniform: Vec<_> =
+                named.filter(|&it| uniformity.is_uniform(it)).map(|it| it.name()).collect();
+            return Ok(format!(
+                "uniform: {}\nmeetings are uniform: {}\n",
+                uniform.join(" "),
+                uniformity.meetings_are_uniform()
+            ));
+        }
+        "call-runtime" => call_runtime(module),
         "capture-panics" => {
             return Ok(capture_panics(module).map(|reporter| show(&reporter)).unwrap_or_default());
         }

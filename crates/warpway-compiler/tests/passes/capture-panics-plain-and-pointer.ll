@@ -62,6 +62,7 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;     %7 = call i32 @warpway_site(ptr @warpway.text)
 ;     %8 = call ptr @__warpway_claim(i32 %7)
 ;     call void @__warpway_put_word(ptr %8, i64 0, i64 %6)
+;     call void @__warpway_put_position(ptr %8)
 ;     store ptr %3, ptr %2, align 8
 ;     %9 = getelementptr i8, ptr %2, i64 8
 ;     store ptr @__warpway_format_nothing, ptr %9, align 8
@@ -81,6 +82,7 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;   declare i32 @warpway_site(ptr)
 ;   declare ptr @__warpway_claim(i32)
 ;   declare void @__warpway_put_word(ptr, i64, i64)
+;   declare void @__warpway_put_position(ptr)
 ;   declare i1 @__warpway_format_nothing(ptr, ptr)
 ;   declare i1 @__warpway_format_piece(ptr, ptr)
 ;   declare void @__warpway_put_pieces(ptr, ptr, ptr, ptr)

@@ -23,18 +23,29 @@ unsafe extern "C" fn __warpway_claim(site: u32) -> *mut Fault {
             return null_mut();
         }
         (*record).site = site;
-        (*record).kernel = warpway_state_word(slot::KERNEL) as u32;
-        for dimension in 0..3 {
-            (*record).item[dimension] = warpway_global_id(dimension as u32) as u64;
-            (*record).group[dimension] = warpway_group_id(dimension as u32) as u64;
-            // Never true, but `ptxas` cannot know. Given all these stores in one block, it computes
-            // their values at once, which costs the whole kernel eight registers.
-            if (*record).claimed.load(Relaxed) == 0 {
-                return null_mut();
-            }
-        }
     }
     record
+}
+
+/// Records where the item is, and in which kernel. This comes after the operands, whose registers are then free.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __warpway_put_position(record: *mut Fault) {
+    for dimension in 0..4 {
+        // SAFETY: the record is null, or this item has claimed it.
+        unsafe {
+            // The load never gives 0, but `ptxas` cannot know. Given all these stores in one block,
+            // it computes their values at once, which costs the whole kernel eight registers.
+            if record.is_null() || (*record).claimed.load(Relaxed) == 0 {
+                return;
+            }
+            if dimension == 3 {
+                (*record).kernel = warpway_state_word(slot::KERNEL) as u32;
+                return;
+            }
+            (*record).item[dimension] = warpway_global_id(dimension as u32) as u64;
+            (*record).group[dimension] = warpway_group_id(dimension as u32) as u64;
+        }
+    }
 }
 
 /// Records operand `index`, which is below [`Fault::WORDS`].
@@ -189,6 +200,7 @@ fn __warpway_panic_in(message: fmt::Arguments<'_>, file: &str, position: u64) ->
         let record = __warpway_claim(warpway_site(c"\x01".as_ptr()));
         if !record.is_null() {
             __warpway_put_word(record, 0, position);
+            __warpway_put_position(record);
             let mut text = Text { record, open: true };
             text.piece(file.as_bytes());
             let _ = fmt::write(&mut text, message);

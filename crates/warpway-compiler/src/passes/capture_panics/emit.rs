@@ -52,6 +52,7 @@ pub(super) fn on_device<'m>(call: Value<'m>, site: &Site<'m>, case: u32) {
     for (index, &word) in (0..).zip(&words) {
         put("put_word", &[module.i64(index), word]);
     }
+    put("put_position", &[]);
     // The location's text comes first, where no long argument can crowd it out.
     if let Some(location) = site.location {
         put("put_location", &[module.i64(words.len() as u64), location]);

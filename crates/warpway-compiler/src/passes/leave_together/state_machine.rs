@@ -118,8 +118,10 @@ pub(super) fn state_machine(kernel: Value<'_>) {
     let stay = go_on.insert_before("stay");
     builder.branch(is_over, leave, stay);
     Builder::at_end(stay).branch(my_turn, go_on, meet);
-// This splits `meet`, so it comes after every edge to that block is in place.
-words.clear(after_barrier, |builder| advance(builder, advance(builder, builder.load(word, set, 4))));
+    // This splits `meet`, so it comes after every edge to that block is in place.
+    words.clear(after_barrier, |builder| {
+        advance(builder, advance(builder, builder.load(word, set, 4)))
+    });
 }
 
 /// The offset of the set that follows the one at `offset`.

@@ -65,10 +65,7 @@ pub(super) fn build(module: &mut Module, machine: &Machine, wants_speed: bool) -
 
 /// What a function calls, other than to record a fault.
 fn working(function: Value<'_>) -> Vec<Value<'_>> {
-    let records = |it: &Value<'_>| {
-        [names::CLAIM, "__warpway_put_"].iter().any(|start| it.name().starts_with(start))
-    };
-    callees(function).into_iter().filter(|callee| !records(callee)).collect()
+    callees(function).into_iter().filter(|&callee| !names::records_fault(callee)).collect()
 }
 
 /// Returns whether the kernel is small enough to be worth trying as vector code, and if so has the

@@ -101,9 +101,9 @@ impl Target for Ptx {
             kernel.set_name(&names::identifier(&kernel.name()));
         }
         if let Some(dynamic) = module.variable("warpway.shared.dynamic") {
-dynamic.set_name("warpway_shared_$dynamic");
-}
-// The back end mends only some of the names that PTX does not allow, and none that it reserves.
+            dynamic.set_name("warpway_shared_$dynamic");
+        }
+        // The back end mends only some of the names that PTX does not allow, and none that it reserves.
         for (number, symbol) in module.symbols().into_iter().filter(|it| it.is_local()).enumerate()
         {
             symbol.set_name(&format!("{}_${number}", names::identifier(&names::path_of(symbol))));
