@@ -123,7 +123,7 @@ macro_rules! fields {
 }
 
 fields! {
-    Program { family, parameters, functions, variables, shared }
+    Program { family, lanes, parameters, functions, variables, shared }
     Function { name, registers, constants, lists, code }
     Constant { value, relative }
     Variable { name, space, writable, bytes, relocations }
@@ -154,6 +154,7 @@ mod tests {
         };
         let program = Program {
             family: Family::Gcn,
+            lanes: 64,
             parameters: vec![(0, 8)],
             functions: vec![function],
             variables: Vec::new(),

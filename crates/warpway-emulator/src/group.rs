@@ -4,9 +4,9 @@
 use crate::address::{MEMORY, REGION, Space};
 use crate::item::{Item, Pause};
 use crate::memory::Region;
-use crate::{Function, Gpu, Instruction, Misuse, Program, Query, UNDEFINED, Warp};
+use crate::{Family, Function, Gpu, Instruction, Misuse, Program, Query, UNDEFINED, Warp};
 
-const LANES: usize = 32;
+const MOST_LANES: usize = 64;
 const MULTIPROCESSORS: u64 = 16;
 
 /// A program that is in a device's memory.
@@ -34,11 +34,6 @@ impl Module {
     /// The offset and size of each parameter, by the vendor's rules.
     pub fn parameters(&self) -> &[(u32, u32)] {
         &self.program.parameters
-    }
-
-    /// The bytes of shared memory that are not sized at launch.
-    pub fn shared(&self) -> u64 {
-        self.program.shared.iter().map(|&size| u64::from(size)).sum()
     }
 
     /// The address and size of the variable called `name`.
@@ -83,7 +78,13 @@ impl Gpu {
             functions: &module.program.functions,
             launch,
             shared: sizes.map(|&size| vec![0; size as usize]).collect(),
-            place: Place { size: launch.group_size, count: launch.group_count, id: [0; 3], blocks },
+            place: Place {
+                size: launch.group_size,
+                count: launch.group_count,
+                id: [0; 3],
+                lanes: module.program.lanes,
+                blocks,
+            },
             idle: Vec::new(),
         };
         let outcome = group.run_all();
@@ -97,6 +98,7 @@ pub(crate) struct Place {
     size: [u32; 3],
     count: [u32; 3],
     id: [u32; 3],
+    lanes: u32,
     /// The addresses of the arguments and of the hidden ones.
     blocks: [u64; 2],
 }
@@ -113,8 +115,8 @@ impl Place {
             Query::GroupId => self.id[dimension].into(),
             Query::GroupSize => self.size[dimension].into(),
             Query::GroupCount => self.count[dimension].into(),
-            Query::Lane => u64::from(item) % LANES as u64,
-            Query::Warp => u64::from(item) / LANES as u64,
+            Query::Lane => (item % self.lanes).into(),
+            Query::Warp => (item / self.lanes).into(),
             Query::Multiprocessor => u64::from(self.id[0]) % MULTIPROCESSORS,
             Query::Arguments => self.blocks[0],
             Query::HiddenArguments => self.blocks[1],
@@ -169,8 +171,9 @@ impl Group<'_> {
                 }
             }
             started = true;
-            for (warp, lanes) in items.chunks_mut(LANES).zip(pauses.chunks_mut(LANES)).enumerate() {
-                self.meet(lanes.0, lanes.1).map_err(|(lane, what)| (warp * LANES + lane, what))?;
+            let width = self.place.lanes as usize;
+            for (warp, lanes) in items.chunks_mut(width).zip(pauses.chunks_mut(width)).enumerate() {
+                self.meet(lanes.0, lanes.1).map_err(|(lane, what)| (warp * width + lane, what))?;
             }
             if !pauses.contains(&Pause::Ready) {
                 let Some(first) = pauses.iter().position(|&it| it != Pause::Done) else {
@@ -192,26 +195,32 @@ impl Group<'_> {
             if mask >> first & 1 == 0 {
                 return Err((first, format!("is not in the mask {mask:#x} of its warp operation")));
             }
-            let (mut arrived, mut complete) = ([None; LANES], true);
+            let (mut arrived, mut complete) = ([None; MOST_LANES], true);
             for lane in (0..lanes.len()).filter(|lane| mask >> lane & 1 == 1) {
                 if let Pause::Warp(own) = pauses[lane] {
                     let operands = self.operands(&mut lanes[lane], own);
-                    arrived[lane] = (own.a == step.a && operands[0] == mask).then_some(operands);
+                    // A wave runs one instruction at a time; the lanes of a warp need not.
+                    let matches = match self.gpu.family {
+                        Family::Ptx => own.a == step.a && operands[0] == mask,
+                        Family::Gcn => own == step,
+                    };
+                    arrived[lane] = matches.then_some(operands);
                 }
                 complete &= arrived[lane].is_some() || pauses[lane] == Pause::Done;
             }
+            let arrived = &arrived[..self.place.lanes as usize];
             for lane in (0..lanes.len()).filter(|&lane| complete && arrived[lane].is_some()) {
                 if let Pause::Warp(own) = std::mem::replace(&mut pauses[lane], Pause::Ready) {
-                    *lanes[lane].register(own.to) = exchange(op, lane as u32, &arrived).into();
+                    *lanes[lane].register(own.to) = exchange(op, lane as u64, arrived).into();
                 }
             }
         }
         Ok(())
     }
 
-    fn operands(&self, item: &mut Item, step: Instruction) -> [u32; 4] {
+    fn operands(&self, item: &mut Item, step: Instruction) -> [u64; 4] {
         let list = &self.functions[item.frame.function].lists[step.b as usize..step.c as usize];
-        std::array::from_fn(|at| list.get(at).map_or(0, |&it| *item.register(it) as u32))
+        std::array::from_fn(|at| list.get(at).map_or(0, |&it| *item.register(it) as u64))
     }
 }
 
@@ -238,14 +247,14 @@ fn check_barrier(items: &[Item], pauses: &[Pause], first: usize) -> Result<(), B
     Ok(())
 }
 
-/// One lane's result, as the PTX manual defines it.
-fn exchange(op: Warp, lane: u32, arrived: &[Option<[u32; 4]>; LANES]) -> u32 {
-    let [_, _, b, c] = arrived[lane as usize].unwrap_or_default();
+/// One lane's result, as the vendors' manuals define it.
+fn exchange(op: Warp, lane: u64, arrived: &[Option<[u64; 4]>]) -> u64 {
+    let [_, a, b, c] = arrived[lane as usize].unwrap_or_default();
     let (b, clamp, segment) = (b & 31, c & 31, c >> 8 & 31);
     let (first, bound) = (lane & segment, lane & segment | clamp & !segment);
     let voting = |vote| {
         let agrees = |lane: &usize| arrived[*lane].is_some_and(|it| it[1] == vote);
-        (0..LANES).filter(agrees).fold(0, |mask, lane| mask | 1 << lane)
+        (0..arrived.len()).filter(agrees).fold(0, |mask, lane| mask | 1 << lane)
     };
     let source = match op {
         Warp::ShuffleIndex => Some(first | b & !segment).filter(|&it| it <= bound),
@@ -256,7 +265,8 @@ fn exchange(op: Warp, lane: u32, arrived: &[Option<[u32; 4]>; LANES]) -> u32 {
         Warp::All => return (voting(0) == 0).into(),
         Warp::Any => return (voting(1) != 0).into(),
         Warp::Sync => return 0,
+        Warp::Permute => return arrived[a as usize / 4 % arrived.len()].map_or(0, |it| it[2]),
     };
-    let undefined = u32::from_ne_bytes([UNDEFINED; 4]);
+    let undefined = u32::from_ne_bytes([UNDEFINED; 4]).into();
     arrived[source.unwrap_or(lane) as usize].map_or(undefined, |operands| operands[1])
 }

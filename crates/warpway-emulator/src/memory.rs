@@ -25,7 +25,9 @@ pub(crate) struct Region {
 impl Gpu {
     /// A device with nothing allocated.
     pub fn new(family: Family) -> Gpu {
-        Gpu { family, regions: Vec::new(), freed: VecDeque::new() }
+        // What runs off the start of the first buffer lands here, not among the stacks.
+        let guard = Region { bytes: Vec::new(), space: Space::Global, writable: true };
+        Gpu { family, regions: vec![guard], freed: VecDeque::new() }
     }
 
     /// The address of `size` zeroed bytes, unless that is 4 GiB or more.

@@ -1,5 +1,7 @@
 //! The emulator's own form of a kernel.
 
+use std::fmt;
+
 use crate::address::Space;
 
 /// Declares an enum without fields that can be read back from its number.
@@ -21,6 +23,8 @@ pub(crate) use numbered;
 pub struct Program {
     /// Whose rules hold.
     pub family: Family,
+    /// The items of a warp or wave: 32 or 64.
+    pub lanes: u32,
     /// The offset and size of each parameter, in the block of arguments.
     pub parameters: Vec<(u32, u32)>,
     /// The kernel, then the others.
@@ -177,7 +181,7 @@ numbered! {
         GroupSize,
         /// The groups of the grid.
         GroupCount,
-        /// Its place in its warp of 32.
+        /// Its place in its warp.
         Lane,
         /// Its warp's place in the group.
         Warp,
@@ -199,7 +203,7 @@ numbered! {
         ShuffleDown,
         /// `shfl.sync.bfly`.
         ShuffleButterfly,
-        /// `vote.sync.ballot`: a condition.
+        /// `vote.sync.ballot`, and AMD's ballot: a condition.
         Ballot,
         /// `vote.sync.all`.
         All,
@@ -207,5 +211,29 @@ numbered! {
         Any,
         /// `bar.warp.sync`.
         Sync,
+        /// AMD's `ds_bpermute_b32`: four times a lane, and a value.
+        Permute,
+    }
+}
+
+/// A listing for people.
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "parameters {:?}, shared {:?}", self.parameters, self.shared)?;
+        for Variable { name, space, bytes, .. } in &self.variables {
+            writeln!(f, "variable {name}: {} bytes, {space:?}", bytes.len())?;
+        }
+        for Function { name, constants, lists, code, .. } in &self.functions {
+            writeln!(f, "\nfunction {name}, lists {lists:?}")?;
+            for (register, Constant { value, relative }) in constants {
+                let base = if *relative { "variables + " } else { "" };
+                writeln!(f, "       {register} = {base}{value:#x}")?;
+            }
+            for (number, Instruction { op, bits, space, to, a, b, c }) in code.iter().enumerate() {
+                write!(f, "{number:5}: {op:?}.{bits} {to}, {a}, {b}, {c}")?;
+                if *space == Space::Generic { writeln!(f)? } else { writeln!(f, " in {space:?}")? }
+            }
+        }
+        Ok(())
     }
 }

@@ -2,25 +2,22 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{self, *};
-use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+use cudarc::driver::sys::CUfunction_attribute::{
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+};
 use cudarc::driver::sys::CUjit_option::{
     CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
 };
 use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 use cudarc::driver::sys::{self, CUresult};
-use warpway_device::abi::slot;
-use warpway_image::{Build, Code, Image, Needs};
+use warpway_image::{Build, Code, Image};
 
+use super::gpu::{self, Facts, Function};
 use super::{Driver, Executable, Launch};
 use crate::{Error, Result};
-
-/// The variable of a module that holds the words of [`slot`].
-const STATE: &CStr = c"__warpway_state";
-const GROUP_SIZE_LIMITS: [u64; 3] = [1024, 1024, 64];
-const GROUP_COUNT_LIMITS: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
 
 /// Calls the driver, and names the call if it fails.
 macro_rules! cuda {
@@ -58,15 +55,9 @@ static COUNT: LazyLock<std::result::Result<i32, String>> = LazyLock::new(|| {
     Ok(count)
 });
 
-fn device(number: u32) -> Result<sys::CUdevice> {
-    let count = COUNT.clone().map_err(Error::NoDevice)?;
-    if i64::from(number) >= count.into() {
-        return Err(Error::NoDevice(format!(
-            "there is no cuda:{number}; the driver has {count} GPUs"
-        )));
-    }
+fn device(number: i32) -> Result<sys::CUdevice> {
     let mut device = 0;
-    cuda!(cuDeviceGet(&mut device, number as i32))?;
+    cuda!(cuDeviceGet(&mut device, number))?;
     Ok(device)
 }
 
@@ -77,15 +68,12 @@ fn attribute(device: sys::CUdevice, attribute: CUdevice_attribute) -> Result<u32
 }
 
 pub(super) fn open(number: Option<&str>) -> Result<Arc<dyn Driver>> {
-    let number = number.unwrap_or("0");
-    let no_number =
-        |_| Error::NoDevice(format!("no device is called `cuda:{number}`; try `cuda:0`"));
-    Ok(Arc::new(Cuda::open(number.parse().map_err(no_number)?)?))
+    Ok(Arc::new(Cuda::open(gpu::number("cuda", number, &COUNT)?)?))
 }
 
 /// The GPUs, the one with most multiprocessors first.
 pub(super) fn all(_gpus_only: bool) -> Vec<Arc<dyn Driver>> {
-    let mut numbers: Vec<_> = (0..COUNT.clone().unwrap_or(0) as u32).collect();
+    let mut numbers: Vec<_> = (0..COUNT.clone().unwrap_or(0)).collect();
     let size = |number| attribute(device(number)?, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     numbers.sort_by_cached_key(|&number| std::cmp::Reverse(size(number).unwrap_or(0)));
     numbers.into_iter().filter_map(|number| Some(Arc::new(Cuda::open(number).ok()?) as _)).collect()
@@ -132,16 +120,16 @@ impl Drop for Queue {
     }
 }
 
-pub(super) struct Cuda {
+struct Cuda {
     queue: Arc<Queue>,
-    number: u32,
+    number: i32,
     model: String,
     /// 90 for `sm_90`.
     capability: u32,
 }
 
 impl Cuda {
-    pub(super) fn open(number: u32) -> Result<Cuda> {
+    fn open(number: i32) -> Result<Cuda> {
         const NON_BLOCKING: u32 = 1;
         let device = device(number)?;
         let capability = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
@@ -174,8 +162,7 @@ impl Driver for Cuda {
     }
 
     fn default_stack_size(&self) -> usize {
-        // The driver reserves this for every thread that the GPU can hold at once.
-        8 << 10
+        gpu::DEFAULT_STACK_SIZE
     }
 
     fn is_synchronous(&self) -> bool {
@@ -192,13 +179,13 @@ impl Driver for Cuda {
                 }
                 result => check(result, "cuMemAlloc")?,
             }
-            cuda!(cuMemsetD8Async(address, 0, size, self.queue.stream))?;
-            Ok(Some(address))
+            let zeroed = cuda!(cuMemsetD8Async(address, 0, size, self.queue.stream));
+            zeroed.inspect_err(|_| drop(cuda!(cuMemFree_v2(address)))).map(|()| Some(address))
         })
     }
 
     fn alignment(&self) -> usize {
-        256
+        gpu::ALIGNMENT
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
@@ -238,16 +225,9 @@ impl Driver for Cuda {
             CString::new(text).map_err(|_| Error::Driver("the PTX holds a NUL".into()))
         };
         let (entry, text) = (c_string(entry.as_bytes())?, c_string(text)?);
-        let mut kernel = Kernel {
-            queue: self.queue.clone(),
-            module: null_mut(),
-            function: null_mut(),
-            needs: build.needs.clone(),
-            most_items: 0,
-            state: None,
-            written: Mutex::default(),
-        };
-        self.queue.enter(|| {
+        let mut kernel =
+            Kernel { queue: self.queue.clone(), module: null_mut(), function: null_mut() };
+        let facts = self.queue.enter(|| {
             let mut log = [0u8; 4096];
             let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
             let mut values = [log.as_mut_ptr().cast(), (log.len() - 1) as *mut c_void];
@@ -259,19 +239,27 @@ impl Driver for Cuda {
                     Error::Driver(format!("{error}\n{log}").trim_end().into())
                 })?;
             cuda!(cuModuleGetFunction(&mut kernel.function, kernel.module, entry.as_ptr()))?;
-            let most = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
-            cuda!(cuFuncGetAttribute(&mut kernel.most_items, most, kernel.function))?;
-            let (mut address, mut size) = (0, 0);
+            let attribute = |attribute| {
+                let mut value = 0;
+                cuda!(cuFuncGetAttribute(&mut value, attribute, kernel.function))
+                    .map(|()| value as u64)
+            };
+            let (mut address, mut size, name) = (0, 0, gpu::STATE.as_ptr());
             // SAFETY: the module is loaded, and the results go to live variables.
-            match unsafe {
-                sys::cuModuleGetGlobal_v2(&mut address, &mut size, kernel.module, STATE.as_ptr())
+            let state = match unsafe {
+                sys::cuModuleGetGlobal_v2(&mut address, &mut size, kernel.module, name)
             } {
-                CUresult::CUDA_ERROR_NOT_FOUND => Ok(()),
-                result => check(result, "cuModuleGetGlobal")
-                    .map(|()| kernel.state = Some((address, size))),
-            }
+                CUresult::CUDA_ERROR_NOT_FOUND => None,
+                result => check(result, "cuModuleGetGlobal").map(|()| Some((address, size)))?,
+            };
+            Ok(Facts {
+                limits: &gpu::NVIDIA,
+                most_items: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+                stack: attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+                state,
+            })
         })?;
-        Ok(Box::new(kernel))
+        Ok(gpu::executable(kernel, facts, &build.needs))
     }
 
     fn wait(&self) -> Result<()> {
@@ -283,13 +271,6 @@ struct Kernel {
     queue: Arc<Queue>,
     module: sys::CUmodule,
     function: sys::CUfunction,
-    needs: Needs,
-    /// The largest group, which falls as the kernel takes more registers.
-    most_items: i32,
-    /// The address and size of [`STATE`], if the kernel reads it.
-    state: Option<(u64, usize)>,
-    /// What that holds now. It seldom changes.
-    written: Mutex<Vec<u64>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -297,85 +278,28 @@ unsafe impl Send for Kernel {}
 // SAFETY: the driver's functions are thread-safe.
 unsafe impl Sync for Kernel {}
 
-impl Kernel {
-    fn check_limits(&self, launch: &Launch<'_>) -> Result<()> {
-        let past = |what: String, limit: u64| {
-            Err(Error::Limit(format!("{what} is past the GPU's limit of {limit}")))
-        };
-        let geometry = &launch.geometry;
-        if geometry.items_in_group() > self.most_items as u64 {
-            return past(
-                format!("a group of {} items", geometry.items_in_group()),
-                self.most_items as u64,
-            );
-        }
-        for (at, axis) in ["x", "y", "z"].into_iter().enumerate() {
-            let (size, count) = (geometry.group_size[at], geometry.group_count[at]);
-            if size > GROUP_SIZE_LIMITS[at] {
-                return past(
-                    format!("a group of {size} items along {axis}"),
-                    GROUP_SIZE_LIMITS[at],
-                );
-            }
-            if count > GROUP_COUNT_LIMITS[at] {
-                return past(
-                    format!("a grid of {count} groups along {axis}"),
-                    GROUP_COUNT_LIMITS[at],
-                );
-            }
-        }
-        Ok(())
+impl Function for Kernel {
+    unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
+        let (from, stream) = (bytes.as_ptr().cast(), self.queue.stream);
+        self.queue.finish(|| cuda!(cuMemcpyHtoDAsync_v2(to, from, bytes.len(), stream)))
     }
 
-    /// The driver sizes the stack itself only where there is no recursion.
-    fn reserve_stack(&self, recursion: u64) -> Result<()> {
-        static ALONE: Mutex<()> = Mutex::new(());
-        let _alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
-        let (wanted, mut current) = ((recursion + self.needs.stack) as usize, 0);
-        cuda!(cuCtxGetLimit(&mut current, CU_LIMIT_STACK_SIZE))?;
-        if current >= wanted {
-            return Ok(());
-        }
-        cuda!(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, wanted)).map_err(|error| {
-            Error::Limit(format!("the GPU cannot give each item {wanted} bytes of stack; lower WARPWAY_STACK_SIZE ({error})"))
-        })
+    fn stack_size(&self) -> Result<usize> {
+        let mut size = 0;
+        self.queue.enter(|| cuda!(cuCtxGetLimit(&mut size, CU_LIMIT_STACK_SIZE))).map(|()| size)
     }
-}
 
-impl Executable for Kernel {
-    fn preferred_group(&self, _: u64, _: bool) -> u64 {
-        self.most_items.clamp(1, 256) as u64
+    fn set_stack_size(&self, size: usize) -> Result<()> {
+        self.queue.enter(|| cuda!(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, size)))
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        self.check_limits(launch)?;
-        let stream = self.queue.stream;
-        let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((address, size)) = self.state.filter(|_| *written != launch.state) {
-            let (words, size) = (launch.state.as_ptr().cast(), size.min(size_of_val(launch.state)));
-            self.queue.finish(|| cuda!(cuMemcpyHtoDAsync_v2(address, words, size, stream)))?;
-            *written = launch.state.to_vec();
-        }
+        let [gx, gy, gz] = launch.geometry.group_count.map(|count| count as u32);
+        let [x, y, z] = launch.geometry.group_size.map(|size| size as u32);
+        let (function, shared, stream) = (self.function, launch.shared as u32, self.queue.stream);
+        let list = launch.arguments.as_ptr().cast_mut().cast();
         self.queue.enter(|| {
-            if self.needs.recursion {
-                self.reserve_stack(launch.state[slot::STACK_SIZE as usize])?;
-            }
-            let [gx, gy, gz] = launch.geometry.group_count.map(|count| count as u32);
-            let [x, y, z] = launch.geometry.group_size.map(|size| size as u32);
-            let arguments = launch.arguments.as_ptr().cast_mut().cast();
-            cuda!(cuLaunchKernel(
-                self.function,
-                gx,
-                gy,
-                gz,
-                x,
-                y,
-                z,
-                launch.shared as u32,
-                stream,
-                arguments,
-                null_mut()
-            ))
+            cuda!(cuLaunchKernel(function, gx, gy, gz, x, y, z, shared, stream, list, null_mut()))
         })
     }
 }

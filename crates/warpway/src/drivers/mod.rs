@@ -3,6 +3,7 @@
 mod cpu;
 mod cuda;
 mod emulate;
+mod gpu;
 mod hip;
 mod memory;
 mod opencl;
@@ -61,7 +62,6 @@ pub(crate) struct Launch<'a> {
     /// The bytes of shared memory that are sized at launch.
     pub(crate) shared: u64,
     /// The kernel's parameters. Those of no size have no argument.
-    #[allow(dead_code)]
     pub(crate) parameters: &'a [warpway_image::Parameter],
 }
 

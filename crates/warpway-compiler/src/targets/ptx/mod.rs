@@ -2,8 +2,8 @@
 
 mod break_initializer_cycles;
 mod legalize_atomics;
+pub(super) mod state;
 
-use warpway_device::abi::{Fault, slot};
 use warpway_image::Code;
 use warpway_llvm::{FileKind, Llvm, Machine, Module, Place};
 
@@ -72,15 +72,8 @@ impl Target for Ptx {
 
     fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         check_parameters(module)?;
-        let slots = names::calls_of(module, names::STATE_POINTER)
-            .into_iter()
-            .filter_map(|call| call.operand(0).as_u64());
-        let words = slots.map(|slot| slot + 1).fold(slot::STATICS.into(), u64::max);
-        let state = format!("{{ ptr, i64, i64, [{} x i64] }}", words - 3);
-        let text = concat!(include_str!("builtins.ll"), include_str!("cooperative.ll"))
-            .replace("$STATE", &state)
-            .replace("$REST", &format!("[{} x i64]", words - 3));
-        super::adopt(module, machine, &text.replace("$FAULT", &size_of::<Fault>().to_string()))?;
+        let builtins = concat!(include_str!("builtins.ll"), include_str!("cooperative.ll"));
+        super::adopt(module, machine, &state::fill_in(module, builtins))?;
 
         let kernel = names::kernel(module);
         kernel.set_convention(KERNEL_CONVENTION);
@@ -113,14 +106,7 @@ impl Target for Ptx {
 
     fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
         module.strip_debug_info();
-        for name in ["__warpway_state", "__warpway_fault"] {
-            if let Some(unused) = module.variable(name).filter(|variable| {
-                !crate::analysis::graph::reachable(names::kernel(module)).contains(variable)
-            }) {
-                unused.set_linkage(warpway_llvm::Linkage::Internal);
-            }
-        }
-        module.run_passes("globaldce", None)?;
+        state::drop_if_unused(module)?;
         legalize_atomics::legalize_atomics(module);
         break_initializer_cycles::break_initializer_cycles(module);
         Ok(())

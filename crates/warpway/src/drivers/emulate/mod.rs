@@ -1,10 +1,201 @@
-//! The `emulate` devices, which are not built yet.
+//! `emulate:ptx` and `emulate:gcn`: a GPU's driver, played by `warpway-emulator`. Launches go
+//! through the same code as on CUDA and HIP, and meet the same limits.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::Driver;
+use warpway_emulator::{Family, Gpu, Module, Program};
+use warpway_image::{Build, Code, Image};
+
+use super::gpu::{self, Facts, Function};
+use super::{Driver, Executable, Launch};
 use crate::{Error, Result};
 
-pub(super) fn open(_: Option<&str>) -> Result<Arc<dyn Driver>> {
-    Err(Error::NoDevice("this version has no `emulate` devices".into()))
+/// What both drivers give a kernel that recurses, until they are told otherwise.
+const FIRST_STACK_SIZE: usize = 1024;
+
+pub(super) fn open(target: Option<&str>) -> Result<Arc<dyn Driver>> {
+    let target = target.unwrap_or_default();
+    let family = match target.split(':').next() {
+        Some("ptx") => Family::Ptx,
+        Some("gcn") => Family::Gcn,
+        _ => {
+            return Err(Error::NoDevice(format!(
+                "no device is called `emulate:{target}`; try `emulate:ptx` or `emulate:gcn`"
+            )));
+        }
+    };
+    let gpu = Arc::new(Mutex::new(Gpu::new(family)));
+    Ok(Arc::new(Emulated { name: format!("emulate:{target}"), family, gpu }))
+}
+
+#[derive(Clone)]
+struct Emulated {
+    name: String,
+    family: Family,
+    gpu: Arc<Mutex<Gpu>>,
+}
+
+impl Emulated {
+    fn gpu(&self) -> MutexGuard<'_, Gpu> {
+        self.gpu.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn access<T>(&self, address: u64, size: usize, with: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
+        self.gpu().bytes(address, size).map(with).ok_or_else(|| {
+            Error::Driver(format!("{} has no {size} bytes at {address:#x}", self.name))
+        })
+    }
+
+    fn most_stack(&self) -> usize {
+        match self.family {
+            Family::Ptx => 512 << 10,
+            Family::Gcn => (128 << 10) - 16,
+        }
+    }
+}
+
+impl Driver for Emulated {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn description(&self) -> String {
+        let vendor = if self.family == Family::Ptx { "NVIDIA" } else { "AMD" };
+        format!("an {vendor} GPU, emulated")
+    }
+
+    fn target(&self) -> String {
+        self.name.clone()
+    }
+
+    fn default_stack_size(&self) -> usize {
+        gpu::DEFAULT_STACK_SIZE
+    }
+
+    fn is_synchronous(&self) -> bool {
+        // As on a GPU, a fault is returned by the next call that waits.
+        false
+    }
+
+    fn allocate(&self, size: usize) -> Result<Option<u64>> {
+        Ok(self.gpu().allocate(size))
+    }
+
+    fn alignment(&self) -> usize {
+        gpu::ALIGNMENT
+    }
+
+    unsafe fn free(&self, address: u64, _: usize) {
+        self.gpu().free(address);
+    }
+
+    unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
+        // SAFETY: the caller promises that `from` has `size` bytes.
+        self.access(to, size, |to| unsafe { from.copy_to_nonoverlapping(to.as_mut_ptr(), size) })
+    }
+
+    unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
+        // SAFETY: the caller promises that `to` has room.
+        self.access(from, size, |from| unsafe { to.copy_from_nonoverlapping(from.as_ptr(), size) })
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
+        let bytes = self.access(from, size, |from| from.to_vec())?;
+        self.access(to, size, |to| to.copy_from_slice(&bytes))
+    }
+
+    unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
+        self.access(address, size, |bytes| bytes.fill(0))
+    }
+
+    fn best_build(&self, image: &Image) -> Option<usize> {
+        let prefix = format!("{}:", self.name);
+        image.builds.iter().position(|build| format!("{}:", build.target).starts_with(&prefix))
+    }
+
+    fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {
+        let Code::Emulated(bytes) = &build.code else { unreachable!("`best_build` chose it") };
+        let program = Program::from_bytes(bytes).filter(|program| program.family == self.family);
+        let program =
+            program.ok_or_else(|| Error::Driver("the emulated program is damaged".into()))?;
+        let module = self.gpu().load(program);
+        let facts = Facts {
+            limits: if self.family == Family::Ptx { &gpu::NVIDIA } else { &gpu::AMD },
+            most_items: 1024,
+            stack: 0,
+            state: module.variable(&gpu::STATE.to_string_lossy()),
+        };
+        let stack = if build.needs.recursion { FIRST_STACK_SIZE } else { self.most_stack() };
+        let kernel = Kernel { device: self.clone(), module, stack: stack.into() };
+        Ok(gpu::executable(kernel, facts, &build.needs))
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+struct Kernel {
+    device: Emulated,
+    module: Module,
+    stack: AtomicUsize,
+}
+
+impl Kernel {
+    /// Does what CUDA does with a list of arguments: puts each where the kernel has its parameter.
+    ///
+    /// # Safety
+    ///
+    /// The arguments must fit the launch's parameters.
+    unsafe fn place(&self, launch: &Launch<'_>) -> std::result::Result<Vec<u8>, String> {
+        let declared: Vec<_> = self.module.parameters().iter().map(|it| it.1 as usize).collect();
+        let given: Vec<_> = gpu::shapes(launch).map(|(size, _)| size).collect();
+        if declared != given {
+            return Err(format!("it has parameters of {declared:?} bytes, but got {given:?}"));
+        }
+        let mut block = Vec::<u8>::new();
+        for (&(offset, size), argument) in self.module.parameters().iter().zip(launch.arguments) {
+            block.resize((offset + size) as usize, 0);
+            let place = &mut block[offset as usize..];
+            // SAFETY: the argument has been seen to have this size.
+            unsafe { argument.copy_to_nonoverlapping(place.as_mut_ptr(), place.len()) };
+        }
+        Ok(block)
+    }
+}
+
+impl Function for Kernel {
+    unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
+        self.device.access(to, bytes.len(), |to| to.copy_from_slice(bytes))
+    }
+
+    fn stack_size(&self) -> Result<usize> {
+        Ok(self.stack.load(Relaxed))
+    }
+
+    fn set_stack_size(&self, size: usize) -> Result<()> {
+        self.stack.store(size.min(self.device.most_stack()), Relaxed);
+        Ok(())
+    }
+
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let stopped =
+            |why| Error::Driver(format!("{} stopped the kernel: {why}", self.device.name));
+        // SAFETY: the caller's promise.
+        let arguments = unsafe {
+            match self.device.family {
+                Family::Ptx => self.place(launch).map_err(stopped)?,
+                Family::Gcn => gpu::pack(launch),
+            }
+        };
+        let launch = warpway_emulator::Launch {
+            group_size: launch.geometry.group_size.map(|size| size as u32),
+            group_count: launch.geometry.group_count.map(|count| count as u32),
+            arguments: &arguments,
+            shared: launch.shared as u32,
+            stack: self.stack.load(Relaxed) as u64,
+        };
+        self.device.gpu().launch(&self.module, &launch).map_err(stopped)
+    }
 }

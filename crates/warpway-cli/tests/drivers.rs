@@ -1,0 +1,144 @@
+//! The CUDA and HIP drivers' own logic, against a library that plays both vendors'.
+
+mod gpu;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use gpu::{Kernel, MIXED, MIXED_ARGUMENTS, Outcome, RECURSIVE, finish, metadata};
+
+const KINDS: [&str; 2] = ["cuda", "hip"];
+
+static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mock-drivers");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/mock.c");
+    let [cuda, hip] = ["libcuda.so", "libamdhip64.so.7"].map(|name| folder.join(name));
+    std::fs::create_dir_all(&folder).unwrap();
+    finish(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&cuda)).succeeded();
+    std::fs::copy(cuda, hip).unwrap();
+    folder
+});
+
+/// Runs on the second GPU of `kind`, and checks that all was given back, whatever happened.
+fn run(kind: &str, kernel: &str, rest: &str, variables: &[(&str, &str)]) -> Outcome {
+    let kernel = Kernel::new(kernel);
+    let mut command = kernel.command("run", &format!("--device {kind}:1 {rest}"));
+    let outcome = finish(command.env("LD_LIBRARY_PATH", &*MOCK).envs(variables.iter().copied()));
+    assert_eq!(logged(&outcome, "held"), Some("0"), "{outcome:#?}");
+    outcome
+}
+
+fn logged<'a>(outcome: &'a Outcome, what: &str) -> Option<&'a str> {
+    let rest = |line: &'a str| line.strip_prefix("mock: ")?.strip_prefix(what)?.strip_prefix(' ');
+    outcome.errors.lines().rev().find_map(rest)
+}
+
+/// The arguments of `MIXED` in hexadecimal, but for the buffer.
+fn assert_mixed(arguments: Vec<&str>) {
+    let (wide, held) = ("01000000000000000300000000000000", "05000000000000000000000000000000");
+    assert_eq!((arguments[0], arguments[1].len()), ("01", 16));
+    assert_eq!(arguments[2..], ["0200", wide, "0000803f", held, "0000000000001840"]);
+}
+
+#[test]
+fn cuda_gets_the_address_of_each_argument() {
+    let rest = format!("--grid 12x10x2 --group 4x5x1 --print 1 -- {MIXED_ARGUMENTS}");
+    let outcome = run("cuda", MIXED, &rest, &[("MOCK_SIZES", "1 8 2 16 4 16 8")]);
+    assert_mixed(logged(&outcome, "arguments").unwrap().split(' ').collect());
+    assert_eq!(
+        logged(&outcome, "launch on"),
+        Some("1: 3x2x2 groups of 4x5x1, shared 0, stack 1024")
+    );
+    assert_eq!(logged(&outcome, "state"), None);
+    assert_eq!(outcome.succeeded(), "0\n".repeat(6));
+}
+
+#[test]
+fn hip_gets_each_argument_where_the_metadata_has_it() {
+    let rest = format!("--grid 12x10x2 --group 4x5x1 --print 1 -- {MIXED_ARGUMENTS}");
+    let (outcome, assembly) =
+        (run("hip", MIXED, &rest, &[]), Kernel::new(MIXED).assembly("gcn:gfx90a"));
+    let block = logged(&outcome, "arguments").unwrap();
+    let [offsets, sizes] = [".offset", ".size"]
+        .map(|key| metadata(&assembly, key).into_iter().map(|it| 2 * it.parse::<usize>().unwrap()));
+    assert_mixed(offsets.zip(sizes).map(|(offset, size)| &block[offset..][..size]).collect());
+    assert_eq!(
+        logged(&outcome, "launch on"),
+        Some("1: 3x2x2 groups of 4x5x1, shared 0, stack 1024")
+    );
+    assert_eq!(outcome.succeeded(), "0\n".repeat(6));
+}
+
+#[test]
+fn recursion_gets_its_state_and_its_stack() {
+    for kind in KINDS {
+        let run = |variables| run(kind, RECURSIVE, "--grid 1024 -- u64[1] u64:3", variables);
+        let outcome = run(&[("WARPWAY_STACK_SIZE", "20000")]);
+        assert_eq!(logged(&outcome, "state of"), Some("64 bytes, stack 20000"));
+        assert_eq!(
+            logged(&outcome, "launch on"),
+            Some("1: 4x1x1 groups of 256x1x1, shared 0, stack 24000")
+        );
+        outcome.succeeded();
+
+        let clamped = run(&[("WARPWAY_STACK_SIZE", "64K")]);
+        clamped.failed_with("69536 bytes of stack; lower WARPWAY_STACK_SIZE (it gives 65536)");
+        assert_eq!(logged(&clamped, "launch on"), None);
+        run(&[("MOCK_FAULT", "1")]).failed_with("stack overflow in `sum`");
+    }
+}
+
+#[test]
+fn launches_past_a_limit_do_not_reach_the_driver() {
+    let cases = [
+        ("cuda", "1024 --group 1024", "a group of 1024 items is past the GPU's limit of 512"),
+        ("hip", "1024 --group 1024", "a group of 1024 items is past the GPU's limit of 512"),
+        ("cuda", "1x1x65 --group 1x1x65", "65 items along z is past the GPU's limit of 64"),
+        ("cuda", "1x65536 --group 1", "65536 groups along y is past the GPU's limit of 65535"),
+        ("cuda", "4294967296 --group 1", "4294967296 groups along x"),
+        ("hip", "4294967296 --group 256", "4294967296 items along x"),
+    ];
+    for (kind, grid, message) in cases {
+        let outcome = run(kind, "define void @k() { ret void }", &format!("--grid {grid}"), &[]);
+        outcome.failed_with(message);
+        assert_eq!(logged(&outcome, "launch on"), None);
+    }
+}
+
+#[test]
+fn a_full_or_missing_gpu_is_named() {
+    for kind in KINDS {
+        run(kind, RECURSIVE, "--grid 1 -- u8[2000000] u64:3", &[])
+            .failed_with(&format!("cannot allocate 2000000 bytes on {kind}:1"));
+        let kernel = Kernel::new(RECURSIVE);
+        for (number, message) in [("2", "the driver has 2 GPUs"), ("first", "no device is called")]
+        {
+            let mut command = kernel.command("run", &format!("--grid 1 --device {kind}:{number}"));
+            finish(command.env("LD_LIBRARY_PATH", &*MOCK)).failed_with(message);
+        }
+    }
+}
+
+#[test]
+fn every_failure_of_a_driver_is_reported_and_leaks_nothing() {
+    let cuda = "Init DevicePrimaryCtxRetain StreamCreate MemAlloc_v2 MemsetD8Async ModuleLoadDataEx \
+        ModuleGetFunction ModuleGetGlobal_v2 FuncGetAttribute MemcpyHtoDAsync_v2 CtxGetLimit \
+        CtxSetLimit LaunchKernel StreamSynchronize MemcpyDtoHAsync_v2";
+    let hip = "Init GetDevicePropertiesR0600 StreamCreateWithFlags Malloc MemsetD8Async \
+        ModuleLoadData ModuleGetFunction ModuleGetGlobal FuncGetAttribute MemcpyHtoDAsync \
+        DeviceGetLimit DeviceSetLimit ModuleLaunchKernel StreamSynchronize MemcpyDtoHAsync";
+    for (kind, prefix, functions) in [("cuda", "cu", cuda), ("hip", "hip", hip)] {
+        for function in functions.split(' ').map(|name| format!("{prefix}{name}")) {
+            let failure = format!("{function}:999");
+            let outcome =
+                run(kind, RECURSIVE, "--grid 1 -- u64[1] u64:3", &[("MOCK_FAIL", &failure)]);
+            outcome.failed_with(function.trim_end_matches("_v2"));
+            outcome.failed_with("failed: the mock said no");
+            assert_eq!(
+                outcome.errors.contains("line 7 is wrong"),
+                function == "cuModuleLoadDataEx"
+            );
+        }
+    }
+}

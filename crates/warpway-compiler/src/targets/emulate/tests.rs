@@ -1,0 +1,167 @@
+//! Plants mistakes in the targets' last IR, and sees that the emulator does not pass them.
+
+use std::io::Write;
+
+use warpway_emulator::{Family, Gpu, Launch};
+use warpway_llvm::Context;
+
+use super::function::translate;
+use crate::{Compiler, Job, Source, Stage, Toolchain};
+
+/// In groups of 8, each item stores `base` plus the position of the one opposite it.
+const KERNEL: &str = "
+declare i64 @warpway_global_id(i32)
+declare i64 @warpway_local_id(i32)
+declare void @warpway_barrier()
+declare ptr @warpway_shared(i64, i64)
+define void @k(ptr %out, i32 %unused, i32 %base) {
+  %shared = call ptr @warpway_shared(i64 32, i64 4)
+  %id = call i64 @warpway_global_id(i32 0)
+  %local = call i64 @warpway_local_id(i32 0)
+  %narrow = trunc i64 %id to i32
+  %own = getelementptr i32, ptr %shared, i64 %local
+  store i32 %narrow, ptr %own
+  call void @warpway_barrier()
+  %mirror = xor i64 %local, 7
+  %other = getelementptr i32, ptr %shared, i64 %mirror
+  %value = load i32, ptr %other
+  %sum = add i32 %value, %base
+  %to = getelementptr i32, ptr %out, i64 %id
+  store i32 %sum, ptr %to
+  ret void
+}";
+
+struct Subject {
+    compiler: Compiler,
+    family: Family,
+    legal: String,
+}
+
+fn subjects() -> [Subject; 2] {
+    [(Family::Ptx, "ptx"), (Family::Gcn, "gcn")].map(|(family, target)| {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(KERNEL.as_bytes()).unwrap();
+        let source = Source::Files { paths: vec![file.path().into()], kernel: "k".into() };
+        let job = Job { stop_at: Some(Stage::Legal), ..Job::new(source, vec![target.into()]) };
+        let compiler = Compiler::new(Toolchain::find().unwrap()).unwrap();
+        let legal = String::from_utf8(compiler.compile(&job).unwrap().files.remove(0)).unwrap();
+        let subject = Subject { compiler, family, legal };
+        assert_eq!(subject.run(&subject.legal), Ok(()));
+        subject
+    })
+}
+
+impl Subject {
+    fn run(&self, text: &str) -> Result<(), String> {
+        let module = Context::new(self.compiler.llvm()).parse("legal", text.as_bytes()).unwrap();
+        module.verify().unwrap();
+        let mut gpu = Gpu::new(self.family);
+        let (module, out) =
+            (gpu.load(translate(&module, self.family).unwrap()), gpu.allocate(96).unwrap());
+        let arguments = &[out, 100 << 32].map(u64::to_le_bytes).concat();
+        let (group_size, group_count) = ([8, 1, 1], [3, 1, 1]);
+        gpu.launch(
+            &module,
+            &Launch { group_size, group_count, arguments, shared: 0, stack: 1024 },
+        )?;
+        let expected: Vec<_> = (0..24u32).flat_map(|id| (100 + (id ^ 7)).to_le_bytes()).collect();
+        if *gpu.bytes(out, 96).unwrap() == expected { Ok(()) } else { Err("wrong values".into()) }
+    }
+
+    /// Changes the first line that has `marker`.
+    fn edit(&self, marker: &str, change: impl FnOnce(&str) -> String) -> String {
+        let line = self.legal.lines().find(|line| line.contains(marker)).expect(&self.legal);
+        self.legal.replacen(line, &change(line), 1)
+    }
+
+    #[track_caller]
+    fn fails(&self, text: &str, message: &str) {
+        let error = self.run(text).expect_err(text);
+        assert!(error.contains(message), "{:?}: {error}", self.family);
+    }
+
+    fn pick(&self, ptx: &'static str, gcn: &'static str) -> &'static str {
+        if self.family == Family::Ptx { ptx } else { gcn }
+    }
+}
+
+#[test]
+fn a_wrong_address_space_is_found() {
+    for subject in subjects() {
+        for (marker, space, message) in [
+            ("store i32 %sum", 3, "cast from another address space"),
+            ("store i32 %sum", 5, "cast from another address space"),
+            ("store i32 %narrow", 1, "which is in shared memory"),
+        ] {
+            let planted = subject.edit(marker, |line| {
+                let [store, address] = [0, 1].map(|at| line.split(", ").nth(at).unwrap());
+                let to = format!("ptr addrspace({space})");
+                format!("%wrong = addrspacecast {address} to {to}\n{store}, {to} %wrong")
+            });
+            subject.fails(&planted, message);
+        }
+    }
+}
+
+#[test]
+fn a_wrong_argument_offset_is_found() {
+    for subject in subjects() {
+        let retyped = |ty| subject.edit("i32 %unused", |line| line.replace("i32 %unused", ty));
+        subject.fails(&retyped("i64 %unused"), "outside every live buffer");
+        subject.fails(&retyped("[0 x i8] %unused"), "wrong values");
+    }
+}
+
+#[test]
+fn swapped_index_intrinsics_are_found() {
+    for subject in subjects() {
+        let (item, group) =
+            (subject.pick(".tid.x", "workitem.id.x"), subject.pick(".ctaid.x", "workgroup.id.x"));
+        let swapped = subject.legal.replace(item, "\0").replace(group, item).replace('\0', group);
+        subject.fails(&swapped, "outside every live buffer");
+        subject.fails(&subject.legal.replace(item, &item.replace(".x", ".y")), "wrong values");
+    }
+}
+
+#[test]
+fn a_missing_divergent_or_unfenced_barrier_is_found() {
+    for subject in subjects() {
+        let barrier =
+            subject.pick("call void @llvm.nvvm.barrier", "call void @llvm.amdgcn.s.barrier");
+        let id = subject.pick("nvvm.read.ptx.sreg.tid.x", "amdgcn.workitem.id.x");
+        subject.fails(&subject.edit(barrier, |_| String::new()), "wrong values");
+        for (odd, message) in
+            [("ret void", "has ended"), ("$\nbr label %joined", "waits at another")]
+        {
+            let blocks = format!(
+                "%who = call i32 @llvm.{id}()\n%bit = trunc i32 %who to i1\n\
+                 br i1 %bit, label %odd, label %even\n\
+                 odd:\n{odd}\neven:\n$\nbr label %joined\njoined:"
+            );
+            subject.fails(&subject.edit(barrier, |line| blocks.replace('$', line)), message);
+        }
+        if subject.family == Family::Gcn {
+            subject.fails(&subject.edit(") release", |_| String::new()), "no release fence");
+            subject.fails(&subject.edit(") acquire", |_| String::new()), "no acquire fence");
+        }
+    }
+}
+
+#[test]
+fn the_cached_runtime_agrees_with_its_layout() {
+    let toolchain = Toolchain::find().unwrap();
+    let llvm = Compiler::new(toolchain.clone()).unwrap().llvm();
+    for path in crate::runtime::libraries(&toolchain).unwrap() {
+        let bytes = std::fs::read(path).unwrap();
+        let archive = object::read::archive::ArchiveFile::parse(&*bytes).unwrap();
+        let members = archive.members().map(Result::unwrap).filter(|it| it.name().ends_with(b".o"));
+        let check = |member: object::read::archive::ArchiveMember<'_>| {
+            let bitcode = crate::libraries::bitcode_in(member.data(&*bytes).unwrap()).unwrap();
+            let first = Context::new(llvm).parse("cached", bitcode).unwrap();
+            let second = Context::new(llvm).parse("again", &first.to_bitcode()).unwrap();
+            second.verify().unwrap();
+            assert_eq!(second.triple(), crate::toolchain::HOST);
+        };
+        assert!(members.map(check).count() > 0);
+    }
+}

@@ -1,0 +1,10 @@
+; pass: wrap-kernel
+; AMD's layout would align the wide integer to 8.
+define void @k(ptr %out, i8 %small, i128 %wide, ptr byval([12 x i8]) align 4 %captures) "warpway-kernel" {
+  ret void
+}
+; expect:
+;   define internal void @k.body(
+;   define amdgpu_kernel void @k(ptr addrspace(1) %out, i8 %small, ptr addrspace(4) byref([16 x i8]) align 16 %wide, ptr addrspace(4) byref([12 x i8]) align 4 %captures)
+;   load i128, ptr addrspace(4) %wide, align 16
+;   call void @k.body(
