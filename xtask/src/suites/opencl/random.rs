@@ -160,7 +160,8 @@ impl Generator {
                 "call {ty} @llvm.{}({ty} {a})",
                 self.pick(&["ctpop", "bitreverse", if bits % 16 == 0 { "bswap" } else { "ctpop" }])
             ),
-            6 => value!(
+            // LLVM's x86 back end aborts on wider funnel shifts, so `cpu` has no answer to compare.
+            6 if bits <= 128 => value!(
                 self,
                 "call {ty} @llvm.{}({ty} {a}, {ty} {b}, {ty} {})",
                 self.pick(&["fshl", "fshr"]),
