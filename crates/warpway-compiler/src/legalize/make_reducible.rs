@@ -1,17 +1,20 @@
 //! Gives every loop one entry, because OpenCL leaves it to each driver whether to take others.
 //! LLVM 22's `fix-irreducible` leaves invalid phis on some inputs, so we route the edges ourselves.
 //!
+//! A guard would hide from the driver that a barrier is uniform, so a loop with a barrier is instead
+//! entered at the barrier, through copies of the blocks that lead there.
+//!
 //! ```text
 //! before:  start -> a, b    a -> b    b -> a
 //! after:   start -> guard   guard -> a, b    a -> guard    b -> guard
 //! ```
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Block, Builder, Module, Value};
 
-use crate::Result;
-use crate::analysis::graph::components;
+use crate::analysis::graph::{closure, components};
+use crate::{Error, Result, names};
 
 pub(super) fn make_reducible(module: &mut Module) -> Result<()> {
     module.run_passes("function(unreachableblockelim)", None)?;
@@ -24,8 +27,11 @@ pub(super) fn make_reducible(module: &mut Module) -> Result<()> {
     fine.into_iter().for_each(|function| function.mark("optnone"));
     module.run_passes("function(reg2mem)", None)?;
     for function in module.definitions().into_iter().filter(|it| !it.has("optnone")) {
-        while let Some(entries) = several_entries(function) {
-            add_guard(function, &entries);
+        while let Some((entries, blocks)) = several_entries(function) {
+            match blocks.iter().any(has_barrier) {
+                true => copy_ways_in(&entries, &blocks)?,
+                false => add_guard(function, &entries),
+            }
         }
     }
     module.run_passes("function(mem2reg)", None)?;
@@ -37,8 +43,8 @@ pub(super) fn is_reducible(function: Value<'_>) -> bool {
     several_entries(function).is_none()
 }
 
-/// The entries of an outermost loop that has more than one.
-fn several_entries(function: Value<'_>) -> Option<Vec<Block<'_>>> {
+/// The entries and the blocks of an outermost loop that has more than one entry.
+fn several_entries(function: Value<'_>) -> Option<(Vec<Block<'_>>, Vec<Block<'_>>)> {
     let mut cycles = components([function.entry()], Block::successors);
     while let Some(cycle) = cycles.pop() {
         if cycle.len() > 1 {
@@ -47,7 +53,7 @@ fn several_entries(function: Value<'_>) -> Option<Vec<Block<'_>>> {
                 |block: &Block<'_>| block.predecessors().iter().any(|from| !inside.contains(from));
             let (entries, rest): (Vec<_>, Vec<_>) = cycle.into_iter().partition(is_entry);
             if entries.len() > 1 {
-                return Some(entries);
+                return Some((entries.clone(), [entries, rest].concat()));
             }
             inside.remove(&entries[0]);
             cycles.extend(components(rest, |block| {
@@ -78,4 +84,50 @@ fn add_guard<'m>(function: Value<'m>, entries: &[Block<'m>]) {
         .zip(entries)
         .skip(1)
         .for_each(|(number, &entry)| switch.add_case(module.i32(number), entry));
+}
+
+fn has_barrier(block: &Block<'_>) -> bool {
+    block
+        .instructions()
+        .into_iter()
+        .filter_map(Value::called_function)
+        .any(|it| it.name() == names::BARRIER)
+}
+
+/// Makes one block the loop's only entry, without copying a barrier.
+fn copy_ways_in<'m>(entries: &[Block<'m>], blocks: &[Block<'m>]) -> Result<()> {
+    let inside: HashSet<_> = blocks.iter().copied().collect();
+    let before = |header: Block<'m>| {
+        let is_passed = |it: &Block<'m>| *it != header && inside.contains(it);
+        closure(entries.iter().copied().filter(is_passed), |it| {
+            it.successors().into_iter().filter(is_passed)
+        })
+    };
+    let headers = blocks.iter().copied().filter(has_barrier).chain(blocks.iter().copied());
+    let Some(originals) = headers.map(before).find(|it| !it.iter().any(has_barrier)) else {
+        return Err(Error::Input(
+            "on this target a loop with barriers cannot be entered at several of them".into(),
+        ));
+    };
+    let outside = entries.iter().flat_map(|it| it.predecessors()).filter(|it| !inside.contains(it));
+    let mut sources: Vec<_> = outside.collect();
+    let copies: HashMap<_, _> =
+        originals.iter().map(|&it| (it, it.insert_before("copy"))).collect();
+    for original in &originals {
+        let (builder, mut values) = (Builder::at_end(copies[original]), HashMap::new());
+        for instruction in original.instructions() {
+            let copy = builder.copy(instruction);
+            for (index, operand) in (0..).zip(instruction.operands()) {
+                values.get(&operand).into_iter().for_each(|&new| copy.set_operand(index, new));
+            }
+            values.insert(instruction, copy);
+        }
+        sources.push(copies[original]);
+    }
+    for source in sources {
+        for target in source.successors() {
+            copies.get(&target).into_iter().for_each(|&copy| source.redirect(target, copy));
+        }
+    }
+    Ok(())
 }
