@@ -13,3 +13,26 @@ wait:
 end:
   ret void
 }
+; expect:
+;   define void @meet(i1 %early, i1 %late, ptr %record) {
+;   start:
+;     %"reg2mem alloca point" = bitcast i32 0 to i32
+;     br i1 %early, label %start.fault_crit_edge, label %start.wait_crit_edge
+;   start.wait_crit_edge:
+;     br label %wait
+;   start.fault_crit_edge:
+;     br label %copy
+;   copy:
+;     store i32 1, ptr %record, align 4
+;     br label %wait
+;   fault:
+;     store i32 1, ptr %record, align 4
+;     br label %wait
+;   wait:
+;     call void @warpway_barrier()
+;     br i1 %late, label %wait.fault_crit_edge, label %end
+;   wait.fault_crit_edge:
+;     br label %fault
+;   end:
+;     ret void
+;   }
