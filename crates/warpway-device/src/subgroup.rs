@@ -102,7 +102,7 @@ pub fn reduce<T: Shuffle>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
     for round in 0..SIZE.ilog2() {
         let partner = lane() + (1 << round);
         let theirs = shuffle(value, partner);
-        if lane() % (2 << round) == 0 && partner < lanes() {
+        if lane().is_multiple_of(2 << round) && partner < lanes() {
             value = combine(value, theirs);
         }
     }

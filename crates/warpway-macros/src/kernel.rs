@@ -203,7 +203,9 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
     } = pieces;
 
     let mut generics = signature.generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!('static)));
+    for parameter in generics.type_params_mut() {
+parameter.bounds.push(parse_quote!('static));
+}
     let names = generics.params.iter().map(|parameter| match parameter {
         GenericParam::Type(parameter) => &parameter.ident,
         GenericParam::Const(parameter) => &parameter.ident,
@@ -225,7 +227,7 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
     let attributes = std::mem::take(&mut function.attrs);
     Ok(quote! {
         #(#attributes)*
-        #[allow(clippy::too_many_arguments, clippy::undocumented_unsafe_blocks)]
+        #[allow(clippy::multiple_bound_locations, clippy::too_many_arguments, clippy::undocumented_unsafe_blocks)]
         #visibility #safety fn #name #parameters(
             #device: &::warpway::Device,
             #grid: impl ::core::convert::Into<::warpway::Grid>,

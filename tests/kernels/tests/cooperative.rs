@@ -301,11 +301,13 @@ fn a_meeting_that_only_some_reach_is_a_fault_at_its_line() -> Outcome {
     Ok(())
 }
 
+type Exchanged = (u32, (u64, f32), u32, [bool; 2], u32);
+
 #[kernel]
-fn exchange(values: &[u32], mut out: Slot<(u32, (u64, f32), u32, [bool; 2], u32)>) {
+fn exchange(values: &[u32], mut out: Slot<Exchanged>) {
     let value = values[global_id()[0]];
     let wide = subgroup::shuffle((u64::from(value) << 20, value as f32), subgroup::lane() ^ 5);
-    let votes = [subgroup::any(value % 40 == 0), subgroup::all(value % 40 != 1)];
+    let votes = [subgroup::any(value.is_multiple_of(40)), subgroup::all(value % 40 != 1)];
     let ordered = subgroup::reduce(value, |left, _| left);
     out.set((
         subgroup::reduce(value, u32::wrapping_add),
@@ -324,7 +326,7 @@ fn subgroups_shuffle_vote_and_reduce_also_when_cut_short() -> Outcome {
     let expected = host.chunks(75).flat_map(|group| group.chunks(32)).flat_map(|lanes| {
         let ballot = (0..).zip(lanes).map(|(lane, value)| (value & 1) << lane).sum();
         let votes =
-            [lanes.iter().any(|value| value % 40 == 0), lanes.iter().all(|value| value % 40 != 1)];
+            [lanes.iter().any(|value| value.is_multiple_of(40)), lanes.iter().all(|value| value % 40 != 1)];
         let other = |lane: usize| *lanes.get(lane ^ 5).unwrap_or(&lanes[lane]);
         let sum = lanes.iter().copied().fold(0, u32::wrapping_add);
         (0..lanes.len()).map(move |lane| {

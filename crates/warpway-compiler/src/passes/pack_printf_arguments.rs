@@ -7,11 +7,12 @@
 //!          call void @__warpway_printf(ptr %stdout, ptr @format, ptr %words, i64 1)
 //! ```
 
-use warpway_device::abi::Printed;
+use warpway_device::abi::{Printed, is_printf_modifier};
 use warpway_llvm::{Builder, Module, Opcode, TypeKind, Value};
 
 use super::define_c_library::stream;
 use super::support::call_routine;
+use crate::analysis::constants::Constant;
 
 pub(crate) fn pack_printf_arguments(module: &Module) {
     // With `_FORTIFY_SOURCE`, a flag comes before the format.
@@ -31,7 +32,9 @@ pub(crate) fn pack_printf_arguments(module: &Module) {
                     TypeKind::Int(..=64) | TypeKind::Float(64) | TypeKind::Pointer(0)
                 )
             };
-            if !call.users().is_empty() || !values.iter().all(fits) {
+            let text =
+                Constant::at(format).and_then(|format| format.c_string()).unwrap_or_default();
+            if !call.users().is_empty() || !values.iter().all(fits) || !is_supported(&text) {
                 continue;
             }
             let (builder, word, count) =
@@ -59,4 +62,18 @@ pub(crate) fn pack_printf_arguments(module: &Module) {
             call.erase();
         }
     }
+}
+
+/// Whether the host can format every conversion: not `%n`, `%m`, or a position like `%1$d`.
+fn is_supported(format: &[u8]) -> bool {
+    let mut bytes = format.iter().copied();
+    while bytes.any(|byte| byte == b'%') {
+        if bytes
+            .find(|&byte| !is_printf_modifier(byte))
+            .is_some_and(|it| !b"%diouxXcspaAeEfFgG".contains(&it))
+        {
+            return false;
+        }
+    }
+    true
 }

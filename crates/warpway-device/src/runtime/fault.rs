@@ -217,6 +217,7 @@ fn __warpway_panic(message: fmt::Arguments<'_>, at: &Location<'_>) -> ! {
 
 /// Stands in for a panic whose payload is a `String`.
 #[unsafe(no_mangle)]
+#[allow(clippy::ptr_arg)]
 fn __warpway_panic_string(message: &alloc::string::String, at: &Location<'_>) -> ! {
     __warpway_panic(format_args!("{}", message.as_str()), at)
 }

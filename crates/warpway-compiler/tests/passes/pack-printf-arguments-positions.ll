@@ -1,0 +1,12 @@
+; pass: pack-printf-arguments
+; A position is left for validation to refuse; a dollar sign in plain text is not.
+@position = constant [5 x i8] c"%1$d\00"
+@plain = constant [6 x i8] c"%%1$d\00"
+
+declare i32 @printf(ptr, ...)
+
+define void @f() {
+  call i32 (ptr, ...) @printf(ptr @position, i32 1)
+  call i32 (ptr, ...) @printf(ptr @plain)
+  ret void
+}
