@@ -38,7 +38,9 @@ impl Generator {
             }
             6 => {
                 let [then, otherwise] = [(); 2].map(|()| self.block(below, together));
-                format!("if item.checked({which}) > 1 {{\n{then}}} else {{\n{otherwise}item.step();\n}}\n")
+                format!(
+                    "if item.checked({which}) > 1 {{\n{then}}} else {{\n{otherwise}item.step();\n}}\n"
+                )
             }
             7 if self.hides_uniformity => {
                 format!("for _ in 0..item.hidden({which}) {{\n{}}}\n", self.block(below, together))

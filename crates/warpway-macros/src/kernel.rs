@@ -204,8 +204,8 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
 
     let mut generics = signature.generics.clone();
     for parameter in generics.type_params_mut() {
-parameter.bounds.push(parse_quote!('static));
-}
+        parameter.bounds.push(parse_quote!('static));
+    }
     let names = generics.params.iter().map(|parameter| match parameter {
         GenericParam::Type(parameter) => &parameter.ident,
         GenericParam::Const(parameter) => &parameter.ident,

@@ -325,8 +325,10 @@ fn subgroups_shuffle_vote_and_reduce_also_when_cut_short() -> Outcome {
     exchange(&device, Grid::groups([2], [75]), &device.upload(&host)?, &mut out)?;
     let expected = host.chunks(75).flat_map(|group| group.chunks(32)).flat_map(|lanes| {
         let ballot = (0..).zip(lanes).map(|(lane, value)| (value & 1) << lane).sum();
-        let votes =
-            [lanes.iter().any(|value| value.is_multiple_of(40)), lanes.iter().all(|value| value % 40 != 1)];
+        let votes = [
+            lanes.iter().any(|value| value.is_multiple_of(40)),
+            lanes.iter().all(|value| value % 40 != 1),
+        ];
         let other = |lane: usize| *lanes.get(lane ^ 5).unwrap_or(&lanes[lane]);
         let sum = lanes.iter().copied().fold(0, u32::wrapping_add);
         (0..lanes.len()).map(move |lane| {
