@@ -11,7 +11,7 @@ use crate::project::target;
 const DEVICES: [&str; 2] = ["emulate:ptx", "emulate:gcn"];
 
 pub(super) fn run(tests: &Tests) -> Result {
-    let emulated = tests.build("kernels", "dev", &DEVICES.join(","), &[])?;
+    let emulated = tests.kernels()?;
     DEVICES.into_iter().try_for_each(|device| emulated.run(device, &[]))?;
     // AMD's back end is slow, so the corpus gets one processor for each size of wave.
     let builds: [(_, &[_]); 2] = [

@@ -11,7 +11,7 @@ const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_120"];
 /// Every test in the dev profile, and some again in release, for three generations of GPU.
 fn builds(tests: &Tests) -> Result<[Built; 2]> {
     Ok([
-        tests.build("kernels", "dev", "cpu,ptx", &[])?,
+        tests.kernels()?,
         tests.build(
             "kernels",
             "release",

@@ -45,6 +45,11 @@ impl Tests {
         installed.map_err(|error| self.unchecked.borrow_mut().push(format!("{what}: {error}"))).ok()
     }
 
+    /// All of `tests/kernels` in the dev profile. The suites share one build, for all their targets.
+    fn kernels(&self) -> Result<Built> {
+        self.build("kernels", "dev", "cpu,ptx,spirv,emulate:ptx,emulate:gcn", &[])
+    }
+
     /// Builds the test programs of `tests/PACKAGE` called `only`, or all, for `targets`.
     ///
     /// The programs are copied aside, because the next build for other targets replaces them.

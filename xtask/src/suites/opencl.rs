@@ -42,7 +42,7 @@ pub(super) fn run(tests: &Tests) -> Result {
     let runtimes: Vec<_> = RUNTIMES.iter().filter_map(install).collect();
     modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
 
-    let built = tests.build("kernels", "dev", "spirv", &[])?;
+    let built = tests.kernels()?;
     built.check_files(".spv", |file| validate(&tools, file))?;
     runtimes.iter().try_for_each(|runtime| {
         eprintln!("with {}", runtime.name);
