@@ -56,7 +56,7 @@ impl<'a> Run<'a> {
         self.compiler.llvm()
     }
 
-    #[allow(dead_code)]
+    
     pub(crate) fn toolchain(&self) -> &crate::Toolchain {
         &self.compiler.toolchain
     }

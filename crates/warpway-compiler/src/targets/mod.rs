@@ -104,7 +104,8 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
         "gcn" => gcn::parse(detail),
         "emulate" => emulate::parse(detail),
         _ => Err(Error::Usage(format!(
-            "there is no target `{name}`; the targets are `cpu` and `ptx[:sm_NN]`"
+            "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv`, \
+             `gcn[:gfxNNN]`, `emulate:ptx` and `emulate:gcn`"
         ))),
     }
 }

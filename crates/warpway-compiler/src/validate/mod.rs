@@ -62,17 +62,8 @@ pub(crate) fn validate(module: &Module, host_flags: Option<&str>) -> Result<()> 
     verdict(diagnostics)
 }
 
-/// Fails if `check` finds, in any instruction that the kernel reaches, something that the target
-/// lacks. It returns what the kernel does, and what to do instead.
-#[allow(dead_code)]
-pub(crate) fn refuse<'m>(
-    module: &'m Module,
-    check: impl FnMut(Value<'m>) -> Option<(String, String)>,
-) -> Result<()> {
-    refuse_as(Code::Unsupported, module, check)
-}
-
-/// The same, for a problem of any kind.
+/// Fails if `check` finds a problem in any instruction that the kernel reaches. It returns what the
+/// kernel does, and what to do instead.
 pub(crate) fn refuse_as<'m>(
     code: Code,
     module: &'m Module,
