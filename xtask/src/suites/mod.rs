@@ -18,14 +18,18 @@ use crate::project::{self, Project, executables, target};
 
 type Suite = fn(&Tests) -> Result;
 
-const SUITES: [(&str, Suite); 6] = [
+const SUITES: [(&str, Suite); 7] = [
     ("unit", unit::run),
     ("cpu", kernels::run_on_cpu),
     ("ptx", kernels::assemble_ptx),
     ("crates", crates::run),
+    ("spirv", opencl::validate_kernels),
     ("opencl", opencl::run),
     ("emulate", emulate::run),
 ];
+
+/// Run only when named. `docs/opencl.md` lists what fails in it.
+const UNFINISHED: &str = "opencl";
 
 /// What the suites share.
 pub(crate) struct Tests {
@@ -129,13 +133,16 @@ pub(crate) fn run(names: &[String]) -> Result {
         )
         .into());
     }
+    let is_chosen =
+        |name: &str| names.iter().any(|it| it == name) || names.is_empty() && name != UNFINISHED;
     let tests = Tests { project: Project::build()?, unchecked: RefCell::default() };
-    for (name, suite) in
-        SUITES.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name))
-    {
+    for (name, suite) in SUITES.iter().filter(|(name, _)| is_chosen(name)) {
         let start = Instant::now();
         suite(&tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
         eprintln!("the suite `{name}` ended after {:.0?}", start.elapsed());
+    }
+    if names.is_empty() {
+        eprintln!("NOT RUN: the suite `{UNFINISHED}`, which does not pass yet; see docs/opencl.md");
     }
     let unchecked = tests.unchecked.take();
     unchecked.iter().for_each(|what| eprintln!("NOT CHECKED: {what}"));

@@ -29,6 +29,12 @@ impl Runtime {
     }
 }
 
+/// Has `spirv-val` check the module of every kernel test.
+pub(super) fn validate_kernels(tests: &Tests) -> Result {
+    let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
+    tests.kernels()?.check_files(".spv", |file| validate(&tools, file))
+}
+
 pub(super) fn run(tests: &Tests) -> Result {
     let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
     let install = |checker: &Checker| {
@@ -43,7 +49,7 @@ pub(super) fn run(tests: &Tests) -> Result {
     modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
 
     let built = tests.kernels()?;
-    built.check_files(".spv", |file| validate(&tools, file))?;
+
     runtimes.iter().try_for_each(|runtime| {
         eprintln!("with {}", runtime.name);
         built.run("opencl", &runtime.variables())

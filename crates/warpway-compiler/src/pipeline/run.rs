@@ -56,7 +56,6 @@ impl<'a> Run<'a> {
         self.compiler.llvm()
     }
 
-    
     pub(crate) fn toolchain(&self) -> &crate::Toolchain {
         &self.compiler.toolchain
     }
