@@ -158,7 +158,11 @@ impl Generator {
             5 => value!(
                 self,
                 "call {ty} @llvm.{}({ty} {a})",
-                self.pick(&["ctpop", "bitreverse", if bits % 16 == 0 { "bswap" } else { "ctpop" }])
+                self.pick(&[
+                    "ctpop",
+                    "bitreverse",
+                    if bits.is_multiple_of(16) { "bswap" } else { "ctpop" }
+                ])
             ),
             // LLVM's x86 back end aborts on wider funnel shifts, so `cpu` has no answer to compare.
             6 if bits <= 128 => value!(

@@ -124,12 +124,10 @@ impl Program {
     unsafe fn enqueue(&self, items: [usize; 3], group: [usize; 3]) -> Result<()> {
         let (queue, items, group) = (self.queue.queue, items.as_ptr(), group.as_ptr());
         // SAFETY: both arrays have three numbers, and the rest is the caller's promise.
-        enqueued(
-            unsafe {
-                enqueue_nd_range_kernel(queue, self.kernel, 3, null(), items, group, 0, null())
-            },
-            "launch the kernel",
-        )?;
+        let event = unsafe {
+            enqueue_nd_range_kernel(queue, self.kernel, 3, null(), items, group, 0, null())
+        };
+        enqueued(event, "launch the kernel")?;
         flush(queue).explain("launch the kernel")
     }
 }

@@ -83,7 +83,7 @@ fn enqueued(event: std::result::Result<cl_event, i32>, action: &str) -> Result<(
 
 impl Queue {
     fn open(hardware: Hardware) -> Result<Arc<Queue>> {
-        let properties = [context::CL_CONTEXT_PLATFORM as isize, hardware.platform_id as isize, 0];
+        let properties = [context::CL_CONTEXT_PLATFORM, hardware.platform_id as isize, 0];
         let context =
             context::create_context(&[hardware.id], properties.as_ptr(), None, null_mut());
         let context = context.explain("create a context")?;
