@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 mod checkers;
+mod conformance;
+mod corrupt;
 mod gpu_kit;
 mod project;
 mod suites;
@@ -16,6 +18,8 @@ const USAGE: &str = "\
 cargo xtask demo            render a picture on the best device
 cargo xtask test [SUITE..]  install the checkers, and run the tests
 cargo xtask bench [NAME..]  run the benchmarks
+cargo xtask conformance DIR translate the tests of the Khronos translator, both ways
+cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs
 cargo xtask gpu-kit         pack the tests and benchmarks for a machine with only an NVIDIA driver";
 
 fn main() -> ExitCode {
@@ -24,6 +28,8 @@ fn main() -> ExitCode {
         Some(("demo", rest)) => demo(rest),
         Some(("test", names)) => suites::run(names),
         Some(("bench", names)) => bench(names),
+        Some(("conformance", rest)) => conformance::run(rest),
+        Some(("corrupt", rest)) => corrupt::run(rest),
         Some(("gpu-kit", [])) => gpu_kit::pack(),
         _ => {
             eprintln!("{USAGE}");

@@ -8,14 +8,17 @@ mod analysis;
 mod error;
 mod frontends;
 mod job;
+mod legalize;
 mod libraries;
 mod locate;
 mod names;
 mod passes;
 mod pipeline;
 mod runtime;
+mod spaces;
 mod targets;
 mod toolchain;
+mod translate;
 mod validate;
 mod worker;
 
@@ -24,6 +27,7 @@ pub use job::{Compiled, Job, Program, RustKernel, Source, Stage};
 pub use pipeline::Compiler;
 pub use targets::check_target;
 pub use toolchain::Toolchain;
+pub use translate::*;
 pub use worker::{Worker, serve};
 
 type Result<T> = std::result::Result<T, Error>;

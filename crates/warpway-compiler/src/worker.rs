@@ -19,6 +19,7 @@ const STACK: usize = 256 << 20;
 enum Request {
     Gather(Program),
     Compile(Job),
+    Translate(crate::Translation),
     Locate { target: String, variant: String, module: String },
 }
 
@@ -89,6 +90,14 @@ impl Worker {
         let (target, variant) = (target.into(), variant.into());
         match self.ask(&Request::Locate { target, variant, module })? {
             Reply::Located(assembly) => Ok(assembly),
+            _ => Err(Error::Internal("the worker answered another question".into())),
+        }
+    }
+
+    /// As [`Compiler::translate`].
+    pub fn translate(&mut self, translation: &crate::Translation) -> Result<Vec<u8>> {
+        match self.ask(&Request::Translate(translation.clone()))? {
+            Reply::Located(bytes) => Ok(bytes),
             _ => Err(Error::Internal("the worker answered another question".into())),
         }
     }
@@ -212,6 +221,7 @@ pub fn serve() -> ExitCode {
                 compiler.as_ref().map_err(Error::clone).and_then(|compiler| match request {
                     Request::Gather(program) => compiler.gather(&program).map(Reply::Gathered),
                     Request::Compile(job) => compile(compiler, &job).map(Reply::Compiled),
+                    Request::Translate(it) => compiler.translate(&it).map(Reply::Located),
                     Request::Locate { target, variant, module } => {
                         compiler.locate(&target, &variant, &module).map(Reply::Located)
                     }

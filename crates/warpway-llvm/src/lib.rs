@@ -11,17 +11,21 @@
 //!   must be fetched again.
 //! - **Kinds are checked.** Asking a load for its callee panics; in the C API it is undefined.
 
+pub mod annotate;
 mod attribute;
 mod block;
 mod builder;
 mod constant;
 mod context;
 mod debug;
+pub mod details;
+pub mod foreign;
 mod global;
 mod instruction;
 mod layout;
 mod library;
 mod machine;
+pub mod metadata;
 mod module;
 mod sys;
 mod types;

@@ -69,6 +69,7 @@ impl Llvm {
             }
         }
         API.get_or_init(|| api);
+        crate::sys::LIBRARY.get_or_init(|| library);
         crate::versions::resolve(library);
         Ok(LOADED.get_or_init(|| Llvm { path: path.to_owned(), version: [major, minor, patch] }))
     }

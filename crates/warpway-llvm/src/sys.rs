@@ -17,6 +17,11 @@ pub(crate) static API: OnceLock<Api> = OnceLock::new();
 /// The caller passes handles that are live, which holds because they borrow their module, and of
 /// the kind that the function casts them to, which the caller has asserted.
 macro_rules! llvm {
+    ($table:ident . $name:ident($($argument:expr),* $(,)?)) => {{
+        let function = $table.$name;
+        // SAFETY: the signature is the header's, and the handles are as described above.
+        unsafe { function($($argument),*) }
+    }};
     ($name:ident($($argument:expr),* $(,)?)) => {{
         let function = $crate::sys::API.get().expect("handles come from a loaded LLVM").$name;
         // SAFETY: the signature is the header's, and the handles are as described above.
@@ -76,12 +81,13 @@ pub(crate) fn take_buffer(buffer: Ref) -> Vec<u8> {
 
 macro_rules! api {
     ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
-        #[allow(non_snake_case)]
+        #[allow(non_snake_case, dead_code)]
         pub(crate) struct Api {
             $(pub(crate) $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
         }
 
         impl Api {
+            #[allow(dead_code)]
             /// Looks up every function, or names the first that is missing.
             pub(crate) fn resolve(library: &'static libloading::Library) -> Result<Api, &'static str> {
                 Ok(Api {$(
@@ -93,6 +99,22 @@ macro_rules! api {
         }
     };
 }
+pub(crate) use api;
+
+pub(crate) static LIBRARY: OnceLock<&'static libloading::Library> = OnceLock::new();
+
+/// Declares `MORE`, a file's own table of functions, for `llvm!(MORE.LLVMName(..))`.
+macro_rules! more {
+    ($($table:tt)*) => {
+        $crate::sys::api! { $($table)* }
+        #[allow(dead_code)]
+        static MORE: std::sync::LazyLock<Api> = std::sync::LazyLock::new(|| {
+            let library = $crate::sys::LIBRARY.get().expect("handles come from a loaded LLVM");
+            Api::resolve(library).expect("every supported LLVM has this function")
+        });
+    };
+}
+pub(crate) use more;
 
 api! {
     LLVMGetVersion(*mut u32, *mut u32, *mut u32);

@@ -4,7 +4,12 @@ mod costs;
 mod crates;
 mod emulate;
 mod kernels;
+mod languages;
+mod metal;
 mod opencl;
+mod races;
+mod translate;
+mod typed;
 mod unit;
 
 use std::cell::RefCell;
@@ -18,7 +23,7 @@ use crate::project::{self, Project, executables, target};
 
 type Suite = fn(&Tests) -> Result;
 
-const SUITES: [(&str, Suite); 7] = [
+const SUITES: [(&str, Suite); 12] = [
     ("unit", unit::run),
     ("cpu", kernels::run_on_cpu),
     ("ptx", kernels::assemble_ptx),
@@ -26,6 +31,11 @@ const SUITES: [(&str, Suite); 7] = [
     ("spirv", opencl::validate_kernels),
     ("opencl", opencl::run),
     ("emulate", emulate::run),
+    ("races", races::run),
+    ("languages", languages::run),
+    ("metal", metal::run),
+    ("translate", translate::run),
+    ("typed", typed::run),
 ];
 
 /// Run only when named. `docs/opencl.md` lists what fails in it.

@@ -4,6 +4,7 @@ mod compile;
 mod explore;
 mod npy;
 mod run;
+mod translate;
 mod values;
 
 use std::ffi::OsStr;
@@ -38,6 +39,8 @@ enum Command {
     Run(run::Arguments),
     /// Browse a kernel's source, IR and assembly, stage by stage
     Explore(explore::Arguments),
+    /// Translate a module between SPIR-V, current LLVM and typed-pointer LLVM
+    Translate(translate::Arguments),
     /// List the devices of this machine
     Devices,
 }
@@ -106,6 +109,7 @@ pub(crate) fn run() -> Result<()> {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explore(arguments) => explore::run(&arguments),
+        Command::Translate(arguments) => translate::run(&arguments),
         Command::Devices => list_devices(),
     };
     outcome.map_err(|failure| failure.shown_as(format))

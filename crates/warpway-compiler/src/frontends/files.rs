@@ -1,10 +1,11 @@
 //! Kernels in files of LLVM text or bitcode, or in objects and archives that carry bitcode.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use warpway_llvm::{Attribute, Builder, Context, Linkage, Machine, Module, Place, Value};
 
-use crate::libraries::{Libraries, bitcode_in};
+use super::input::{bad, read};
+use crate::libraries::Libraries;
 use crate::{Error, Result, names, passes};
 
 /// Links the inputs, and returns the function called `name` as a kernel, with what it reaches.
@@ -49,43 +50,6 @@ pub(crate) fn load(
     archives.resolve(&mut module)?;
     passes::freeze_layout(&module, &warpway_llvm::Layout::of(host))?;
     module.retarget(host);
-    Ok(module)
-}
-
-fn bad(path: &Path, why: impl std::fmt::Display) -> Error {
-    Error::Input(format!("{}: {why}", path.display()))
-}
-
-fn read(context: &Context, host: &Machine, path: &Path, bytes: &[u8]) -> Result<Module> {
-    let content = match bitcode_in(bytes) {
-        Some(bitcode) => bitcode,
-        None if bytes.starts_with(b"\x7fELF") => {
-            return Err(bad(
-                path,
-                "this object holds no bitcode; compile with -fembed-bitcode or -emit-llvm",
-            ));
-        }
-        None if bytes.contains(&0) => {
-            return Err(bad(path, "this is neither LLVM text nor bitcode"));
-        }
-        None => bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes),
-    };
-    let name = path.display().to_string();
-    let module = context.parse(&name, content).map_err(|error| match error.to_string() {
-        located if located.starts_with(&name) => Error::Input(located.replacen(" error:", "", 1)),
-        other => bad(path, other),
-    })?;
-    if module.layout_text().is_empty() {
-        module.retarget(host);
-    }
-    if !module.layout().is_64_bit_little_endian() {
-        let triple = module.triple();
-        return Err(bad(
-            path,
-            format!("it was compiled for {triple}, but devices are 64-bit and little-endian"),
-        ));
-    }
-    module.verify().map_err(|error| bad(path, error))?;
     Ok(module)
 }
 

@@ -2,6 +2,7 @@
 
 mod captures;
 pub(crate) mod files;
+pub(crate) mod input;
 pub(crate) mod rust;
 
 use warpway_image::Parameter;

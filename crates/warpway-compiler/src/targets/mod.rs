@@ -3,8 +3,9 @@
 mod cpu;
 mod emulate;
 mod gcn;
+mod metal;
 mod ptx;
-mod spirv;
+pub(crate) mod spirv;
 
 use warpway_image::Code;
 use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module, TypeKind};
@@ -102,6 +103,7 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
         "ptx" => Ok(Box::new(ptx::Ptx::parse(detail)?)),
         "spirv" => spirv::parse(detail),
         "gcn" => gcn::parse(detail),
+        "metal" => metal::parse(detail),
         "emulate" => emulate::parse(detail),
         _ => Err(Error::Usage(format!(
             "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv`, \

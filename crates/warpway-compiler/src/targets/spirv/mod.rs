@@ -1,8 +1,6 @@
 //! SPIR-V for OpenCL, which we write ourselves.
 
 mod keep_globals_in_kernel;
-#[path = "../../legalize/mod.rs"]
-mod legalize;
 mod pass_parameters;
 mod place_atomics;
 #[cfg(test)]
@@ -14,7 +12,7 @@ use warpway_spirv::{Unsupported, Written};
 
 use super::{Output, Target, Variant};
 use crate::pipeline::Run;
-use crate::{Error, Result, names};
+use crate::{Error, Result, legalize, names};
 
 /// Each position with its value in a fourth dimension.
 const POSITIONS: [(&str, &str); 5] = [

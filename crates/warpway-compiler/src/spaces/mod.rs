@@ -1,0 +1,1 @@
+//! Address spaces, for targets that have no generic pointers.

@@ -1,0 +1,5 @@
+//! Writing metadata.
+
+crate::sys::more! {
+    LLVMIsMultithreaded() -> i32;
+}

@@ -1,0 +1,5 @@
+//! The finer properties of instructions, symbols and types.
+
+crate::sys::more! {
+    LLVMIsMultithreaded() -> i32;
+}

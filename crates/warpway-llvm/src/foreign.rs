@@ -1,0 +1,5 @@
+//! What other languages' IR needs.
+
+crate::sys::more! {
+    LLVMIsMultithreaded() -> i32;
+}

@@ -1,0 +1,5 @@
+//! Reading metadata.
+
+crate::sys::more! {
+    LLVMIsMultithreaded() -> i32;
+}

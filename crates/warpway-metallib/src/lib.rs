@@ -1,0 +1,2 @@
+//! Reads and writes Apple's metallib container.
+#![forbid(unsafe_code)]

@@ -1,0 +1,7 @@
+//! `cargo xtask conformance DIR`.
+
+use crate::Result;
+
+pub(crate) fn run(_: &[String]) -> Result {
+    Err("not available yet".into())
+}

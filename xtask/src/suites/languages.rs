@@ -1,0 +1,8 @@
+//! Kernels from other languages.
+
+use super::Tests;
+use crate::Result;
+
+pub(super) fn run(_: &Tests) -> Result {
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! The `metal` target.
+
+use super::Tests;
+use crate::Result;
+
+pub(super) fn run(_: &Tests) -> Result {
+    Ok(())
+}
