@@ -1,5 +1,282 @@
-//! Reading metadata.
+//! Reading metadata: named lists, attachments, module flags, and the nodes below them.
+
+pub mod properties;
+
+use std::ffi::c_char;
+use std::fmt;
+use std::iter::successors;
+use std::ptr::null_mut;
+
+use crate::sys::{Ref, bytes, c_string, counted, llvm, owned};
+use crate::{Module, Value, ValueKind};
 
 crate::sys::more! {
-    LLVMIsMultithreaded() -> i32;
+    LLVMGetFirstNamedMetadata(Ref) -> Ref;
+    LLVMGetNextNamedMetadata(Ref) -> Ref;
+    LLVMGetNamedMetadataName(Ref, *mut usize) -> *const c_char;
+    LLVMGetNamedMetadataNumOperands(Ref, *const c_char) -> u32;
+    LLVMGetNamedMetadataOperands(Ref, *const c_char, *mut Ref);
+    LLVMGlobalCopyAllMetadata(Ref, *mut usize) -> Ref;
+    LLVMInstructionGetAllMetadataOtherThanDebugLoc(Ref, *mut usize) -> Ref;
+    LLVMValueMetadataEntriesGetKind(Ref, u32) -> u32;
+    LLVMValueMetadataEntriesGetMetadata(Ref, u32) -> Ref;
+    LLVMDisposeValueMetadataEntries(Ref);
+    LLVMGlobalSetMetadata(Ref, u32, Ref);
+}
+
+/// A string, a value or a node. Equal metadata is the same object, unless it is `distinct`.
+#[derive(Clone, Copy)]
+pub struct Metadata<'m> {
+    raw: Ref,
+    module: &'m Module,
+}
+
+crate::value::identity!(Metadata);
+
+/// The kinds of metadata that are told apart: what line tables need, and what is not debug
+/// information at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MetadataKind {
+    /// `!"text"`.
+    Text,
+    /// A constant, a symbol, or within a call a local value.
+    Value,
+    /// `!{..}`.
+    Tuple,
+    /// `DILocation`.
+    Location,
+    /// `DIFile`.
+    File,
+    /// `DICompileUnit`.
+    Unit,
+    /// `DISubprogram`.
+    Subprogram,
+    /// `DILexicalBlock`.
+    Block,
+    /// `DILexicalBlockFile`.
+    BlockFile,
+    /// Any other debug information.
+    Other,
+}
+
+/// What an attachment is for, such as `range`. [`Module::attachment_name`] spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AttachmentKind(u32);
+
+impl<'m> Metadata<'m> {
+    fn new(raw: Ref, module: &'m Module) -> Option<Metadata<'m>> {
+        (!raw.is_null()).then_some(Metadata { raw, module })
+    }
+
+    /// The C API hands a constant out as itself, and a node wrapped in a value. Wrapping turns a
+    /// tuple of one constant into the constant, which is undone here, and `!{null}` into `!{}`.
+    fn unwrap(value: Ref, module: &'m Module) -> Option<Metadata<'m>> {
+        let is_node = module.maybe_value(value)?.is_metadata();
+        let mut inner = Metadata { raw: llvm!(LLVMValueAsMetadata(value)), module };
+        if is_node && inner.kind() == MetadataKind::Value {
+            inner.raw = llvm!(LLVMMDNodeInContext2(module.context().raw(), &mut inner.raw, 1));
+        }
+        Some(inner)
+    }
+
+    fn wrapped(self) -> Ref {
+        llvm!(LLVMMetadataAsValue(self.module.context().raw(), self.raw))
+    }
+
+    fn number(self) -> u32 {
+        llvm!(LLVMGetMetadataKind(self.raw))
+    }
+
+    fn is_node(self) -> bool {
+        const TUPLE: u32 = 4;
+        const ARGUMENT_LIST: u32 = 34;
+        self.number() >= TUPLE && self.number() != ARGUMENT_LIST
+    }
+
+    /// What kind of metadata this is.
+    pub fn kind(self) -> MetadataKind {
+        match self.number() {
+            0 => MetadataKind::Text,
+            1 | 2 => MetadataKind::Value,
+            4 => MetadataKind::Tuple,
+            5 => MetadataKind::Location,
+            15 => MetadataKind::File,
+            16 => MetadataKind::Unit,
+            17 => MetadataKind::Subprogram,
+            18 => MetadataKind::Block,
+            19 => MetadataKind::BlockFile,
+            _ => MetadataKind::Other,
+        }
+    }
+
+    /// The bytes of a string.
+    pub fn as_bytes(self) -> Option<Vec<u8>> {
+        (self.kind() == MetadataKind::Text).then(|| {
+            let mut length = 0;
+            let start = llvm!(LLVMGetMDString(self.wrapped(), &mut length));
+            bytes(start, length as usize).to_vec()
+        })
+    }
+
+    /// The text of a string.
+    pub fn as_text(self) -> Option<String> {
+        self.as_bytes().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The value that this holds.
+    pub fn as_value(self) -> Option<Value<'m>> {
+        (self.kind() == MetadataKind::Value).then(|| {
+            let mut value = null_mut();
+            llvm!(LLVMGetMDNodeOperands(self.wrapped(), &mut value));
+            self.module.value(value)
+        })
+    }
+
+    /// The integer that this holds.
+    pub fn as_u64(self) -> Option<u64> {
+        self.as_value()?.as_u64()
+    }
+
+    /// A node's operands, where `None` is `null`. What is not a node has none.
+    pub fn operands(self) -> Vec<Option<Metadata<'m>>> {
+        if !self.is_node() {
+            return Vec::new();
+        }
+        let node = self.wrapped();
+        let inner = llvm!(LLVMValueAsMetadata(node));
+        if inner != self.raw {
+            let inner = Metadata::new(inner, self.module);
+            return vec![inner.filter(|inner| inner.kind() == MetadataKind::Value)];
+        }
+        let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(node)) as usize];
+        llvm!(LLVMGetMDNodeOperands(node, operands.as_mut_ptr()));
+        operands.into_iter().map(|operand| Metadata::unwrap(operand, self.module)).collect()
+    }
+
+    /// Operand `index` of a node.
+    pub fn operand(self, index: usize) -> Option<Metadata<'m>> {
+        *self.operands().get(index)?
+    }
+
+    /// Whether a node is `distinct`.
+    pub fn is_distinct(self) -> bool {
+        let distinct = |(_, node): (&str, &str)| node.starts_with("distinct ");
+        self.is_node() && self.to_string().split_once(" = ").is_some_and(distinct)
+    }
+
+    /// A field of a debug node that is no operand, as LLVM prints it: `line`, `spFlags`,
+    /// `language`. LLVM leaves out a field that is zero.
+    pub fn field(self, name: &str) -> Option<String> {
+        let text = self.to_string();
+        // A quote within a string is printed as an escape.
+        let unquoted: String = text.split('"').step_by(2).collect();
+        let fields = unquoted.split_once('(')?.1.strip_suffix(')')?;
+        let value = |field: &str| Some(field.strip_prefix(name)?.strip_prefix(": ")?.to_owned());
+        fields.split(", ").find_map(value)
+    }
+
+    /// The line and column of a `DILocation`. Operand 0 is its scope, and 1 where it was inlined.
+    pub fn line_and_column(self) -> Option<(u32, u32)> {
+        (self.kind() == MetadataKind::Location).then(|| {
+            (llvm!(LLVMDILocationGetLine(self.raw)), llvm!(LLVMDILocationGetColumn(self.raw)))
+        })
+    }
+}
+
+impl fmt::Display for Metadata<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&owned(llvm!(LLVMPrintValueToString(self.wrapped()))))
+    }
+}
+
+impl Module {
+    /// The names of the module's lists of metadata, without the `!`.
+    pub fn metadata_names(&self) -> Vec<String> {
+        let present = |raw: Ref| (!raw.is_null()).then_some(raw);
+        let first = present(llvm!(MORE.LLVMGetFirstNamedMetadata(self.raw)));
+        successors(first, |&last| present(llvm!(MORE.LLVMGetNextNamedMetadata(last))))
+            .map(|list| counted(|length| llvm!(MORE.LLVMGetNamedMetadataName(list, length))))
+            .collect()
+    }
+
+    /// The nodes of the list called `name`. Empty if there is no such list.
+    pub fn named_metadata(&self, name: &str) -> Vec<Metadata<'_>> {
+        let name = c_string(name);
+        let count = llvm!(MORE.LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()));
+        let mut nodes = vec![null_mut(); count as usize];
+        llvm!(MORE.LLVMGetNamedMetadataOperands(self.raw, name.as_ptr(), nodes.as_mut_ptr()));
+        nodes.into_iter().filter_map(|node| Metadata::unwrap(node, self)).collect()
+    }
+
+    /// The value of the module flag `key`.
+    pub fn flag(&self, key: &str) -> Option<Metadata<'_>> {
+        let flags = self.named_metadata("llvm.module.flags");
+        flags.into_iter().find_map(|flag| match flag.operands()[..] {
+            [_, Some(name), value] if name.as_text()? == key => value,
+            _ => None,
+        })
+    }
+
+    fn attachment_kind(&self, name: &str) -> AttachmentKind {
+        let (context, start) = (self.context().raw(), name.as_ptr().cast());
+        AttachmentKind(llvm!(LLVMGetMDKindIDInContext(context, start, name.len() as u32)))
+    }
+
+    /// The name of a kind of attachment, as LLVM prints it. The C API has no accessor for this, so
+    /// it is read from a variable that is made for the purpose: keep the answer.
+    pub fn attachment_name(&self, kind: AttachmentKind) -> String {
+        let scratch = self.context().module("");
+        let variable = scratch.add_variable("v", scratch.int(8), 0);
+        let empty = llvm!(LLVMMDNodeInContext2(self.context().raw(), null_mut(), 0));
+        llvm!(MORE.LLVMGlobalSetMetadata(variable.raw, kind.0, empty));
+        variable.to_string().split('!').nth(1).unwrap_or_default().trim_end().to_owned()
+    }
+}
+
+impl<'m> Value<'m> {
+    /// What is attached to an instruction, a function or a variable. An instruction's `dbg` is not
+    /// among these: see [`Value::debug_location`].
+    pub fn attachments(self) -> Vec<(AttachmentKind, Metadata<'m>)> {
+        let mut count = 0;
+        let entries = match self.kind() {
+            ValueKind::Instruction => {
+                llvm!(MORE.LLVMInstructionGetAllMetadataOtherThanDebugLoc(self.raw, &mut count))
+            }
+            ValueKind::Function | ValueKind::Variable => {
+                llvm!(MORE.LLVMGlobalCopyAllMetadata(self.raw, &mut count))
+            }
+            _ => return Vec::new(),
+        };
+        let entry = |index| {
+            let kind = llvm!(MORE.LLVMValueMetadataEntriesGetKind(entries, index));
+            let node = llvm!(MORE.LLVMValueMetadataEntriesGetMetadata(entries, index));
+            Some((AttachmentKind(kind), Metadata::new(node, self.module)?))
+        };
+        let attachments = (0..count as u32).filter_map(entry).collect();
+        llvm!(MORE.LLVMDisposeValueMetadataEntries(entries));
+        attachments
+    }
+
+    /// The first attachment called `name`, such as `kernel_arg_type`, or a function's `dbg`.
+    pub fn attachment(self, name: &str) -> Option<Metadata<'m>> {
+        let wanted = self.module.attachment_kind(name);
+        self.attachments().into_iter().find(|&(kind, _)| kind == wanted).map(|(_, node)| node)
+    }
+
+    /// An instruction's `DILocation`.
+    pub fn debug_location(self) -> Option<Metadata<'m>> {
+        let location = llvm!(LLVMInstructionGetDebugLoc(self.expect(ValueKind::Instruction)));
+        Metadata::new(location, self.module)
+    }
+
+    fn is_metadata(self) -> bool {
+        const METADATA: u32 = 22;
+        llvm!(LLVMGetValueKind(self.raw)) == METADATA
+    }
+
+    /// The metadata that an argument of type `metadata` stands for.
+    pub fn as_metadata(self) -> Option<Metadata<'m>> {
+        self.is_metadata()
+            .then(|| Metadata::new(llvm!(LLVMValueAsMetadata(self.raw)), self.module))?
+    }
 }
