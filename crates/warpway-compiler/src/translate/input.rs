@@ -1,0 +1,36 @@
+//! From the bytes of any format to a valid module, which keeps its own triple and layout.
+
+use warpway_llvm::{Context, Module};
+
+use super::{ModuleFormat, Translation, spirv};
+use crate::{Error, Result};
+
+/// Bare bitcode, and bitcode in the wrapper that Apple's tools write.
+const BITCODE: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+pub(super) fn read(context: &Context, translation: &Translation) -> Result<Module> {
+    let Translation { name, input, .. } = translation;
+    if ModuleFormat::is_spirv(input) {
+        return spirv::read(context, name, input, &translation.spirv);
+    }
+    if input.is_empty() {
+        return Err(bad(name, "it is empty"));
+    }
+    if input.contains(&0) && !BITCODE.iter().any(|magic| input.starts_with(magic)) {
+        return Err(bad(name, "this is not SPIR-V, LLVM text or bitcode, or a Metal library"));
+    }
+    parse(context, name, input.strip_prefix(b"\xef\xbb\xbf").unwrap_or(input))
+}
+
+fn bad(name: &str, why: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{name}: {why}"))
+}
+
+fn parse(context: &Context, name: &str, content: &[u8]) -> Result<Module> {
+    let module = context.parse(name, content).map_err(|error| match error.to_string() {
+        located if located.starts_with(name) => Error::Input(located.replacen(" error:", "", 1)),
+        other => bad(name, other),
+    })?;
+    module.verify().map_err(|error| bad(name, error))?;
+    Ok(module)
+}
