@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use warpway_llvm::{Attribute, Builder, Context, Linkage, Machine, Module, Place, Value};
+use warpway_llvm::{Attribute, Builder, Context, Machine, Module, Place, Value};
 
-use super::input::{bad, read};
-use crate::libraries::Libraries;
+use super::input::{self, bad};
 use crate::{Error, Result, names, passes};
 
 /// Links the inputs, and returns the function called `name` as a kernel, with what it reaches.
@@ -16,40 +15,16 @@ pub(crate) fn load(
     paths: &[PathBuf],
     name: &str,
 ) -> Result<Module> {
-    let mut module = context.module(name);
-    let mut archives = Libraries::default();
-    for path in paths {
-        let bytes =
-            std::fs::read(path).map_err(|error| bad(path, format!("cannot be read: {error}")))?;
-        if bytes.starts_with(b"!<arch>\n") {
-            archives.add(path)?;
-            continue;
-        }
-        let input = read(context, host, path, &bytes)?;
-        if !module.layout_text().is_empty() && module.layout_text() != input.layout_text() {
-            passes::freeze_layout(&input, &module.layout())?;
-        }
-        module.link(input).map_err(|error| bad(path, error))?;
-    }
-    if module.layout_text().is_empty() {
-        module.retarget(host);
-    }
-    module.clear_assembly();
-    passes::resolve_aliases(&module);
-    if archives.defines(name) {
-        // Until its real type is known, something must refer to the kernel for it to be linked.
-        let wanted = module.declare(name, module.void().function(&[]));
-        module.add_constant("warpway.wanted", wanted, 8).set_linkage(Linkage::External);
-        archives.resolve(&mut module)?;
-    }
+    let read = |path| std::fs::read(path).map_err(|it| bad(path, format!("cannot be read: {it}")));
+    let contents = paths.iter().map(|path| read(path.as_path())).collect::<Result<Vec<_>>>()?;
+    let inputs: Vec<_> = paths.iter().zip(&contents).map(|it| (&**it.0, &it.1[..])).collect();
+    let mut module = input::link(context, host, &inputs, &[], &[name])?;
     let kernel = wrap(find(&module, name)?, name)?;
     passes::internalize(&module, kernel);
+    input::finish(&mut module)?;
     passes::replace_std_services(&module);
     passes::remove_unwinding(&mut module)?;
     module.run_passes("globaldce", None)?;
-    archives.resolve(&mut module)?;
-    passes::freeze_layout(&module, &warpway_llvm::Layout::of(host))?;
-    module.retarget(host);
     Ok(module)
 }
 

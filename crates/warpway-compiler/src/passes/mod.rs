@@ -65,7 +65,7 @@ pub(crate) use place_device_statics::place_device_statics;
 pub(crate) use place_shared_memory::place_shared_memory;
 pub(crate) use place_shared_memory::{inline_shared_accessors, shared_blocks, shared_size};
 pub(crate) use propagate_faults::propagate_faults;
-pub(crate) use remove_unwinding::remove_unwinding;
+pub(crate) use remove_unwinding::{is_caught, remove_unwinding};
 pub(crate) use replace_std_services::replace_std_services;
 pub(crate) use resolve_aliases::resolve_aliases;
 pub(crate) use strip_host_attributes::strip_host_attributes;

@@ -7,19 +7,17 @@
 //!          br label %done
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode};
+use warpway_llvm::{Block, Builder, Module, Opcode, Value};
 
 use super::support::call_named;
+use crate::analysis::graph::closure;
 use crate::{Result, names};
 
 pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
     let mut invokes = module.instructions();
     invokes.retain(|instruction| instruction.is(Opcode::Invoke));
     for &invoke in &invokes {
-        let pad = invoke.block().successors()[1].instructions();
-        if pad.into_iter().any(|it| it.is(Opcode::LandingPad) && it.catches())
-            && !only_aborts(invoke)
-        {
+        if is_caught(invoke) {
             call_named(&Builder::before(invoke), names::CATCH, module.void(), &[]);
         }
     }
@@ -28,7 +26,24 @@ pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// C++ ends the program by catching everything and calling `terminate`.
-fn only_aborts(invoke: warpway_llvm::Value<'_>) -> bool {
-    invoke.block().successors()[1].terminator().is(Opcode::Unreachable)
+/// Whether the code goes on after an exception from `invoke`. C++ also catches everything in order
+/// to call `terminate`, or to clean up and throw again.
+pub(crate) fn is_caught(invoke: Value<'_>) -> bool {
+    let pad = invoke.block().successors()[1];
+    let rethrows = || {
+        let after: Vec<_> =
+            closure([pad], Block::successors).into_iter().flat_map(Block::instructions).collect();
+        let count = |name: &str| {
+            after
+                .iter()
+                .filter(|it| it.called_function().is_some_and(|it| it.name() == name))
+                .count()
+        };
+        count("__cxa_rethrow") + count("__clang_call_terminate") > 0
+            && count("__cxa_begin_catch") <= count("__cxa_rethrow")
+            && !after.iter().any(|it| it.is(Opcode::Ret))
+    };
+    pad.instructions().into_iter().any(|it| it.is(Opcode::LandingPad) && it.catches())
+        && !pad.terminator().is(Opcode::Unreachable)
+        && !rethrows()
 }

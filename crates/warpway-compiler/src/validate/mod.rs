@@ -10,7 +10,7 @@ mod services;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use warpway_llvm::{Module, Value};
+use warpway_llvm::{Attribute, Module, Place, Value};
 
 use crate::analysis::graph::{closure, mentioned, symbols_in};
 use crate::{Code, Diagnostic, Error, Evidence, Frame, Result, names};
@@ -18,6 +18,19 @@ use causes::Finding;
 
 /// More would bury the first.
 const MOST_DIAGNOSTICS: usize = 32;
+
+/// The variables that stand for the current task, and for any object, of a Julia program.
+pub(crate) const JULIA_TASK: &str = "julia.task";
+pub(crate) const JULIA_OBJECT: &str = "julia.object";
+/// The attributes that [`explain`] leaves.
+const EXPLANATION: [&str; 3] = ["warpway-code", "warpway-message", "warpway-help"];
+
+/// Says how to refuse a kernel that reaches `function`, should nothing have defined it by then.
+pub(crate) fn explain(function: Value<'_>, code: Code, message: &str, help: &str) {
+    for (key, value) in EXPLANATION.into_iter().zip([&code.to_string(), message, help]) {
+        function.add_attribute(Place::Function, Attribute::Text(key, value));
+    }
+}
 
 /// What a kernel does, and what to do instead.
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use warpway_llvm::{Opcode, Type, TypeKind, Value, ValueKind};
 
-use super::Problem;
+use super::{EXPLANATION, JULIA_OBJECT, JULIA_TASK, Problem};
 use crate::{Code, names};
 
 /// The intrinsics that belong to one processor, or that ask about the host's stack or clock.
@@ -190,6 +190,13 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
     if !symbol.is_declaration() || symbol.is_intrinsic() {
         return None;
     }
+    if symbol.is_function()
+        && let [Some(code), Some(message), Some(help)] =
+            EXPLANATION.map(|key| symbol.text_attribute(key))
+        && let Some(&code) = Code::ALL.iter().find(|known| known.to_string() == code)
+    {
+        return problem(code, message, &help);
+    }
     let path = names::demangle(&name);
     match names::BUILTINS.iter().find(|(builtin, _)| *builtin == name) {
         Some((_, signature)) if *signature == symbol.content_type().to_string() => None,
@@ -197,6 +204,16 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
             Code::Undefined,
             format!("`{name}` is declared as {}", symbol.content_type()),
             &format!("its type is {signature}"),
+        ),
+        None if name == JULIA_TASK => problem(
+            Code::ThreadLocal,
+            "the kernel uses Julia's task-local state, as `rand` and allocation do".into(),
+            "a work item is no task; seed a generator from the item's index, and keep to plain data",
+        ),
+        None if name == JULIA_OBJECT => problem(
+            Code::HostStatic,
+            "the kernel uses an object or global of the Julia process that compiled it".into(),
+            "pass its value as an argument, or its data in a buffer",
         ),
         None if name == names::CATCH => problem(
             Code::CatchUnwind,
