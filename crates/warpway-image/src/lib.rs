@@ -109,6 +109,33 @@ record! {
         relocations: Vec<Relocation>,
     }
 
+    /// A Metal library, and what a host must bind to launch it.
+    #[derive(Default)]
+    MetalCode {
+        /// The kernel's name in the library.
+        entry: String,
+        /// The `.metallib` file.
+        library: Vec<u8>,
+        /// Where each value goes.
+        bindings: Vec<Binding>,
+        /// The first value of [`Bound::Variables`].
+        variables: Vec<u8>,
+        /// The offsets there of the 64-bit words to which the host adds that buffer's address.
+        relocations: Vec<u64>,
+    }
+
+    /// Where a Metal kernel finds a value.
+    Binding {
+        /// The value.
+        value: Bound,
+        /// Its index among the buffers, or for [`Bound::Shared`] among the threadgroup's memories.
+        index: u32,
+        /// If it lies within [`Bound::Block`], its offset there. Otherwise it is the buffer.
+        offset: Option<u64>,
+        /// Its bytes; 0 for a buffer whose size is not the kernel's to say.
+        size: u64,
+    }
+
     /// A 64-bit word to which the loader adds an address.
     Relocation {
         /// Where the word is.
@@ -146,6 +173,27 @@ choice! {
         3 => Gcn(processor: String, entry: String, object: Vec<u8>),
         /// A GPU's last IR, in the emulator's own form.
         4 => Emulated(program: Vec<u8>),
+        /// A target's own file, for which Warpway has no driver: the entry's name, and the file.
+        5 => File(entry: String, bytes: Vec<u8>),
+        /// A library for Apple's GPUs.
+        6 => Metal(code: MetalCode),
+    }
+
+    /// What a host gives a Metal kernel.
+    #[derive(Copy)]
+    Bound {
+        /// An argument, counted without those of no size.
+        0 => Argument(number: u32),
+        /// A word of the launcher's state, by its slot.
+        1 => State(slot: u32),
+        /// The buffer that holds every value which is not a buffer of its own.
+        2 => Block,
+        /// The variables that the kernel can change.
+        3 => Variables,
+        /// Zeroed words, which guard atomics of 64 bits.
+        4 => Locks,
+        /// The shared memory that is sized at launch.
+        5 => Shared,
     }
 
     /// Where the message of a fault comes from.
