@@ -14,12 +14,12 @@ mod flatten_composites;
 mod limbs;
 mod make_reducible;
 mod move_frames_to_stack;
-mod parts;
+pub(crate) mod parts;
 mod promote_halves;
 mod simplify_addresses;
 mod split_integers;
 mod store_initial_pointers;
-mod support;
+pub(crate) mod support;
 
 use warpway_llvm::Module;
 

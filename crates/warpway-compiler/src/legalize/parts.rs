@@ -10,26 +10,26 @@ use warpway_llvm::{Builder, Module, Opcode, Type, Value, ValueKind};
 
 use crate::{Error, Result};
 
-pub(super) struct Scheme {
+pub(crate) struct Scheme {
     /// The types of a type's parts, or `None` if it stays.
-    pub(super) types: for<'m> fn(Type<'m>) -> Option<Vec<Type<'m>>>,
+    pub(crate) types: for<'m> fn(Type<'m>) -> Option<Vec<Type<'m>>>,
     /// The parts of a constant that is neither zero nor undefined.
-    pub(super) constant: for<'m> fn(Value<'m>) -> Vec<Value<'m>>,
+    pub(crate) constant: for<'m> fn(Value<'m>) -> Vec<Value<'m>>,
     /// Whether to rewrite an instruction even if all its types stay.
-    pub(super) also: fn(Value<'_>) -> bool,
+    pub(crate) also: fn(Value<'_>) -> bool,
     /// Builds the parts of an instruction's result, or gives `None` if there is no way to.
-    pub(super) rewrite:
+    pub(crate) rewrite:
         for<'m> fn(&Parts<'_, 'm>, &Builder<'m>, Value<'m>) -> Option<Vec<Value<'m>>>,
 }
 
-pub(super) struct Parts<'a, 'm> {
+pub(crate) struct Parts<'a, 'm> {
     scheme: &'a Scheme,
     values: HashMap<Value<'m>, Vec<Value<'m>>>,
     /// The new function for each whose signature has changed.
     moved: HashMap<Value<'m>, Value<'m>>,
 }
 
-pub(super) fn split(module: &mut Module, scheme: &Scheme) -> Result<()> {
+pub(crate) fn split(module: &mut Module, scheme: &Scheme) -> Result<()> {
     let mut parts = Parts { scheme, values: HashMap::new(), moved: HashMap::new() };
     let functions: Vec<_> =
         module.definitions().into_iter().map(|it| parts.change_signature(it)).collect();
@@ -38,7 +38,7 @@ pub(super) fn split(module: &mut Module, scheme: &Scheme) -> Result<()> {
 }
 
 impl<'m> Parts<'_, 'm> {
-    pub(super) fn types(&self, ty: Type<'m>) -> Vec<Type<'m>> {
+    pub(crate) fn types(&self, ty: Type<'m>) -> Vec<Type<'m>> {
         (self.scheme.types)(ty).unwrap_or_else(|| if ty.is_void() { Vec::new() } else { vec![ty] })
     }
 
@@ -47,7 +47,7 @@ impl<'m> Parts<'_, 'm> {
     }
 
     /// The parts of a value. One whose type stays is its own only part.
-    pub(super) fn of(&self, value: Value<'m>) -> Vec<Value<'m>> {
+    pub(crate) fn of(&self, value: Value<'m>) -> Vec<Value<'m>> {
         match (self.scheme.types)(value.ty()) {
             None => vec![value],
             Some(_) if !value.is_constant() => self.values[&value].clone(),

@@ -9,7 +9,7 @@ use crate::Result;
 macro_rules! arithmetic {
     ($($method:ident = $opcode:ident),*) => {
         /// Short names for what expansions are made of.
-        pub(super) trait Arithmetic<'m> {
+        pub(crate) trait Arithmetic<'m> {
             fn builder(&self) -> &Builder<'m>;
 
             $(fn $method(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
@@ -93,7 +93,7 @@ impl<'m> Arithmetic<'m> for Builder<'m> {
 }
 
 /// The bits of a scalar.
-pub(super) fn width(ty: Type<'_>) -> u32 {
+pub(crate) fn width(ty: Type<'_>) -> u32 {
     match ty.kind() {
         TypeKind::Int(bits) | TypeKind::Float(bits) => bits,
         TypeKind::Pointer(_) => 64,
@@ -102,12 +102,12 @@ pub(super) fn width(ty: Type<'_>) -> u32 {
 }
 
 /// The alignment of what lies `offset` bytes into something aligned to `align`.
-pub(super) fn align_at(align: u32, offset: u64) -> u32 {
+pub(crate) fn align_at(align: u32, offset: u64) -> u32 {
     1 << (u64::from(align) | offset).trailing_zeros()
 }
 
 /// The name of the intrinsic that `call` calls, without `llvm.` and without its overloaded types.
-pub(super) fn intrinsic_name(call: Value<'_>) -> Option<String> {
+pub(crate) fn intrinsic_name(call: Value<'_>) -> Option<String> {
     let name = call.called_function().filter(|callee| callee.is_declaration())?.name();
     let is_word = |part: &&str| !part.contains(|c: char| c.is_ascii_digit());
     let mut parts = name.strip_prefix("llvm.")?.split('.');
@@ -115,7 +115,7 @@ pub(super) fn intrinsic_name(call: Value<'_>) -> Option<String> {
 }
 
 /// Replaces an instruction whose result is a struct, leaving no struct if none is needed.
-pub(super) fn replace_members<'m>(instruction: Value<'m>, members: &[Value<'m>]) {
+pub(crate) fn replace_members<'m>(instruction: Value<'m>, members: &[Value<'m>]) {
     for user in instruction.users().into_iter().filter(|it| it.is(Opcode::ExtractValue)) {
         user.replace_with(members[user.indices()[0] as usize]);
     }
@@ -129,12 +129,12 @@ pub(super) fn replace_members<'m>(instruction: Value<'m>, members: &[Value<'m>])
 
 /// Functions written as text, by name, that a pass has called and must still define.
 #[derive(Default)]
-pub(super) struct Routines(BTreeMap<String, String>);
+pub(crate) struct Routines(BTreeMap<String, String>);
 
 impl Routines {
     /// Notes that the function which `template` defines as `@$NAME` is wanted, with its other words
     /// filled in, and returns its name.
-    pub(super) fn need(
+    pub(crate) fn need(
         &mut self,
         (stem, template): (&str, &str),
         words: &[(&str, String)],
@@ -148,7 +148,7 @@ impl Routines {
         name
     }
 
-    pub(super) fn define(self, module: &mut Module) -> Result<()> {
+    pub(crate) fn define(self, module: &mut Module) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
         }
