@@ -67,7 +67,7 @@ impl<'m> Body<'_, 'm> {
                 self.slot(call, ty, 16);
             }
             builtin::BARRIER => {
-                let [scope, order] = self.scope_and_order(Scope::Workgroup, Ordering::SeqCst);
+                let [scope, order] = self.scope_and_order(Scope::Workgroup, Ordering::AcqRel);
                 self.statement(Op::ControlBarrier, vec![scope.clone(), scope, order]);
             }
             _ => return self.position(call, &name),

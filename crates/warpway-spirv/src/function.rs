@@ -74,7 +74,7 @@ pub(crate) fn write<'m>(module: &mut Writer<'m>, instance: &Instance<'m>) -> Res
         module.name(instance.id, &format!("f{}.{}", instance.id, function.name()));
     }
     let size: usize = blocks.iter().map(|block| block.instructions.len()).sum();
-    let is_large = !instance.is_kernel && size > MOST_INLINED;
+    let is_large = !instance.is_kernel && (size > MOST_INLINED || function.has("noinline"));
     let control = if is_large { FunctionControl::DONT_INLINE } else { FunctionControl::NONE };
     let operands = vec![control.into(), Operand::IdRef(signature)];
     let def = Some(Instruction::new(Op::Function, Some(result), Some(instance.id), operands));

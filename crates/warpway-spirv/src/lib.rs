@@ -13,14 +13,29 @@
 //! where each pointer points. Space 3 is shared memory.
 #![forbid(unsafe_code)]
 
+#[allow(dead_code)]
+mod builtins;
 mod calls;
+mod floats;
 mod function;
+#[allow(dead_code)]
+mod grammar;
+#[allow(dead_code)]
+mod handle;
 mod instructions;
+#[allow(dead_code)]
+mod mangle;
 mod module;
+mod notes;
+mod options;
+mod read;
 mod spaces;
 
 use rspirv::binary::{Assemble, Disassemble};
 use warpway_llvm::Value;
+
+pub use options::{Environment, Extensions, ReadOptions, SpecConstants, Version, WriteOptions};
+pub use read::{Problem, ReadError, is_spirv, read, read_module};
 
 /// The undefined functions that the writer knows, beside LLVM's intrinsics.
 pub mod builtin {
@@ -95,11 +110,17 @@ pub fn features(binary: &[u8]) -> Result<Vec<String>> {
             (Op::Variable, [Operand::StorageClass(StorageClass::CrossWorkgroup), ..]) => {
                 &["globals"]
             }
+            (Op::FConvert, _) if float.is_some() => &["denormals"],
+            (op, _)
+                if float.is_some() && builtins::FLOAT_COMPARISONS.iter().any(|it| it.1 == op) =>
+            {
+                &["denormals"]
+            }
             _ if !gives_float => &[],
             (Op::FDiv, _) | (_, [_, Operand::LiteralExtInstInteger(calls::SQRT), _]) => {
                 &["denormals", "division"]
             }
-            (Op::FAdd | Op::FSub | Op::FMul | Op::FConvert | Op::ExtInst, _) => &["denormals"],
+            (Op::FAdd | Op::FSub | Op::FMul | Op::ExtInst, _) => &["denormals"],
             _ => &[],
         });
     }

@@ -13,6 +13,8 @@ use crate::builtin;
 
 /// Half of the constant memory that OpenCL guarantees.
 const CONSTANT_BYTES: u64 = 32 << 10;
+/// Each may count as one of the constant arguments, of which OpenCL guarantees this many.
+const CONSTANT_VARIABLES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Space {
@@ -48,13 +50,14 @@ impl Space {
 pub(crate) type Spaces<'m> = HashMap<Value<'m>, Space>;
 
 pub(crate) fn of_variables(module: &Module) -> Spaces<'_> {
-    let (layout, mut room) = (module.layout(), CONSTANT_BYTES);
+    let (layout, mut room, mut count) = (module.layout(), CONSTANT_BYTES, 0);
     let mut place = |variable: Value<'_>| {
         let size = layout.size(variable.content_type());
         match Space::declared(variable) {
             Some(space) => space,
+            None if count == CONSTANT_VARIABLES => Space::Global,
             None if variable.is_read_only() && size <= room && is_only_loaded(variable) => {
-                room -= size;
+                (room, count) = (room - size, count + 1);
                 Space::Constant
             }
             None => Space::Global,
@@ -89,6 +92,8 @@ pub(crate) fn of_function<'m>(
     let mut pending = function.instructions();
     pending.retain(|instruction| instruction.ty().is_pointer());
     pending.reverse();
+    let mut waiting = pending.clone();
+    waiting.retain(|it| it.operands().any(|it| it.ty().is_pointer() && it.is_zero()));
     while let Some(pointer) = pending.pop() {
         let known = |value: Value<'m>| match value.kind() {
             ValueKind::Variable => variables.get(&value).copied(),
@@ -97,18 +102,42 @@ pub(crate) fn of_function<'m>(
             _ => spaces.get(&value).copied(),
         };
         let join = |a, b| if a == b { a } else { Space::Generic };
+        // Null is the same in global and in generic memory, and need not be in any other.
+        let choose = |skipped| {
+            let choices = || pointer.operands().skip(skipped);
+            let others = choices().filter(|it| !it.is_zero()).filter_map(known).reduce(join);
+            match others {
+                Some(Space::Global) => others,
+                _ if choices().all(|it| it.is_constant()) => {
+                    choices().filter_map(known).reduce(join)
+                }
+                _ => {
+                    others.map(|it| if choices().any(Value::is_zero) { Space::Generic } else { it })
+                }
+            }
+        };
         let space = Space::declared(pointer).or_else(|| match pointer.opcode()? {
             Opcode::Alloca => Some(Space::Private),
             Opcode::Call if pointer.callee().name() == builtin::STACK => Some(Space::Private),
             Opcode::GetElementPtr | Opcode::Freeze | Opcode::AddrSpaceCast => {
                 known(pointer.operand(0))
             }
-            Opcode::Phi => pointer.operands().filter_map(known).reduce(join),
-            Opcode::Select => pointer.operands().skip(1).filter_map(known).reduce(join),
+            Opcode::Phi => choose(0),
+            Opcode::Select => choose(1),
             _ => Some(Space::Generic),
         });
+        let space = space.map(|it| spaces.get(&pointer).map_or(it, |&old| join(old, it)));
         if space.is_some_and(|space| spaces.insert(pointer, space) != Some(space)) {
             pending.extend(pointer.users().into_iter().filter(|user| user.ty().is_pointer()));
+        }
+        // A cycle that only null enters is an address made from an integer.
+        if pending.is_empty() {
+            waiting.retain(|it| !spaces.contains_key(it));
+            if let Some(choice) = waiting.pop() {
+                spaces.insert(choice, Space::Generic);
+                pending.push(choice);
+                pending.extend(choice.users().into_iter().filter(|user| user.ty().is_pointer()));
+            }
         }
     }
     spaces

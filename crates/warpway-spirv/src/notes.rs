@@ -1,0 +1,27 @@
+//! What a module says in its `OpString`s, for which SPIR-V has no instruction.
+
+const HOST: &str = "warpway.host ";
+
+/// The metadata of a kernel that the Khronos translator also keeps in strings, as
+/// `KIND.KERNEL.first,second,`.
+pub(crate) const LISTS: [&str; 2] = ["kernel_arg_type", "kernel_arg_type_qual"];
+
+/// The triple and the data layout of a module that was host IR.
+pub(crate) fn read_host(note: &str) -> Option<(&str, &str)> {
+    note.strip_prefix(HOST)?.split_once(' ')
+}
+
+/// `KIND.KERNEL`, and the list.
+pub(crate) fn read_list(note: &str) -> Option<(&str, &str)> {
+    note.rsplit_once('.').filter(|_| note.starts_with(LISTS[0]))
+}
+
+/// The items of a list. Those of C++ have commas of their own, between angle brackets.
+pub(crate) fn items(list: &str) -> Vec<&str> {
+    let mut depth = 0i64;
+    let ends = |it| {
+        depth += i64::from(it == '<') - i64::from(it == '>');
+        it == ',' && depth == 0
+    };
+    list.split_terminator(ends).collect()
+}
