@@ -3,6 +3,9 @@
 //! Each item runs until it comes to a meeting, faults or ends, notes which, and goes to the one
 //! barrier. There all learn, from a word of shared memory, what the others have come to. Meetings
 //! are told apart by their source location, so the copies that a front end makes of one are equal.
+//!
+//! The loop has one way in and one way round, and every round passes the barrier. So the barrier
+//! is uniform also to a compiler that sees only the shape, and to hardware that runs items in step.
 
 use warpway_llvm::{Builder, Opcode, Predicate, Value};
 
@@ -22,6 +25,10 @@ const AT_SUBGROUP: u32 = 1 << 28;
 const KEY_BITS: u32 = 14;
 const KEY: u32 = (1 << KEY_BITS) - 1;
 
+/// Where an item goes in a round, beside the numbers of the meetings.
+const START: u32 = u32::MAX - 1;
+const WAIT: u32 = u32::MAX;
+
 /// A round's words: one for the group, then one for each subgroup. Three sets take turns: while one
 /// is read and the next is written, the third is cleared.
 const SET: u64 = 4 * (1 + 32);
@@ -31,7 +38,8 @@ pub(super) fn state_machine(kernel: Value<'_>) {
     let meetings: Vec<_> = kernel.instructions().into_iter().filter(|&it| is_meeting(it)).collect();
     let has_subgroups = !names::calls_of(module, names::SUBGROUP_BARRIER).is_empty();
     carry_across(kernel, &meetings, &|_| false);
-    let [state, resume, set, diverged] = ["state", "resume", "set", "diverged"].map(|name| {
+    let slots = ["state", "resume", "next", "set", "diverged"];
+    let [state, resume, next, set, diverged] = slots.map(|name| {
         let slot = Builder::at_start(kernel).alloca(word, 4);
         slot.set_name(name);
         slot
@@ -61,7 +69,7 @@ pub(super) fn state_machine(kernel: Value<'_>) {
         .for_each(|call| arrive(cut_before(call), FAULTED));
     Builder::at_end(leave).ret(None);
     let builder = Builder::at_end(go_on);
-    let switch = builder.switch(builder.load(word, resume, 4), leave);
+    let switch = builder.switch(builder.load(word, next, 4), meet);
     let mut places = Vec::new();
     for (number, meeting) in (0..).zip(meetings) {
         let (place, kind) = (
@@ -78,7 +86,12 @@ pub(super) fn state_machine(kernel: Value<'_>) {
     }
 
     let words = Words { accessor: add_block(module, "rounds", 3 * SET, 4), has_subgroups };
-    let start = barrier(&Builder::before(first_after_slots(kernel)));
+    let first = first_after_slots(kernel);
+    let builder = Builder::at_end(first.split_before());
+    let start = barrier(&builder);
+    builder.store(module.i32(START), next, 4);
+    builder.jump(go_on);
+    switch.add_case(module.i32(START), first.block());
     Builder::before(start).store(module.i32(0), set, 4);
     [0, SET].into_iter().for_each(|offset| words.clear(start, |_| module.i32(offset as u32)));
 
@@ -115,9 +128,12 @@ pub(super) fn state_machine(kernel: Value<'_>) {
         has(group, FAULTED),
         module.bool(true),
     );
-    let stay = go_on.insert_before("stay");
-    builder.branch(is_over, leave, stay);
-    Builder::at_end(stay).branch(my_turn, go_on, meet);
+    builder.store(
+        builder.select(my_turn, builder.load(word, resume, 4), module.i32(WAIT)),
+        next,
+        4,
+    );
+    builder.branch(is_over, leave, go_on);
     // This splits `meet`, so it comes after every edge to that block is in place.
     words.clear(after_barrier, |builder| {
         advance(builder, advance(builder, builder.load(word, set, 4)))
