@@ -58,6 +58,8 @@ const REDUCE: &[(&str, Pass)] = passes![
 /// Leaves only scalars of 8 to 64 bits, pointers, and logic on `i1`; no constant expressions; and
 /// only the intrinsics that every GPU has.
 pub(crate) fn reduce(module: &mut Module) -> Result<()> {
+    // Without a machine, LLVM takes no masked access to be legal.
+    module.run_passes("function(scalarize-masked-mem-intrin)", None)?;
     for (name, pass) in REDUCE {
         let verify =
             |module: &Module| if cfg!(debug_assertions) { module.verify() } else { Ok(()) };

@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, HashMap};
 use warpway_llvm::{Builder, Linkage, Module, Value};
 use warpway_spirv::builtin::POSITION;
 
+use super::STATIC;
 use super::legalize::INITIALIZE;
 use crate::{Result, names, passes};
 
@@ -70,7 +71,9 @@ fn pass_variables(module: &Module) {
         return;
     }
     let value = module.const_bytes(&bytes);
-    let data = module.add_variable("data", value.ty(), 0);
+    let has_static = placed.iter().any(|(variable, ..)| variable.name().starts_with(STATIC));
+    let name = format!("{}data", if has_static { STATIC } else { "" });
+    let data = module.add_variable(&name, value.ty(), 0);
     data.set_initializer(Some(value));
     data.set_linkage(Linkage::Internal);
     data.set_align(align);

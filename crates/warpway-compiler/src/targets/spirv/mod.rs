@@ -1,13 +1,14 @@
 //! SPIR-V for OpenCL, which we write ourselves.
 
 mod keep_globals_in_kernel;
+mod limit_inlining;
 mod pass_parameters;
 mod place_atomics;
 #[cfg(test)]
 mod tests;
 
 use warpway_image::Code;
-use warpway_llvm::{Llvm, Machine, Module};
+use warpway_llvm::{Llvm, Machine, Module, Value};
 use warpway_spirv::{Unsupported, Written};
 
 use super::{Output, Target, Variant};
@@ -22,6 +23,9 @@ const POSITIONS: [(&str, &str); 5] = [
     ("group_size", "1"),
     ("group_count", "1"),
 ];
+
+/// Starts the name of each variable that a launch may change. The launcher must not lose those.
+const STATIC: &str = "warpway.static.";
 
 struct Spirv;
 
@@ -69,12 +73,18 @@ impl Target for Spirv {
         Ok(module.run_passes("globaldce", None)?)
     }
 
-    /// The driver's compiler optimises again, and knows the device.
+    /// Unrolling and vectorising are left to the driver's compiler, which knows the device.
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
-        Ok(module.run_passes("default<O2>", Some(machine))?)
+        const PASSES: &str = "thinlto-pre-link<O2>,function(lower-constant-intrinsics),globaldce";
+        limit_inlining::limit_inlining(module);
+        Ok(module.run_passes(PASSES, Some(machine))?)
     }
 
     fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
+        let is_static = |it: &Value<'_>| !it.is_read_only() && it.ty() == module.ptr();
+        for variable in module.variables().into_iter().filter(is_static) {
+            variable.set_name(&format!("{STATIC}{}", variable.name()));
+        }
         legalize::store_initial_pointers(module)?;
         legalize::expand_atomics(module)?;
         place_atomics::place_atomics(module);

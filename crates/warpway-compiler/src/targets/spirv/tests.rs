@@ -92,3 +92,60 @@ define void @kernel(ptr %xs, float %a) {
         .map(|it| count(&module, it));
     assert_eq!(counts, [0, 0, 0, 0, 1, 1]);
 }
+
+#[test]
+fn an_atomic_is_tested_only_for_the_memories_that_it_can_be_in() {
+    let tests = |other: &str| {
+        let module = compile(&format!(
+            "
+define internal void @count(ptr %p) noinline {{
+  atomicrmw add ptr %p, i64 1 monotonic
+  ret void
+}}
+define void @kernel(ptr %buffer, ptr %second) {{
+  %loaded = load ptr, ptr %second
+  call void @count(ptr %buffer)
+  call void @count(ptr %{other})
+  ret void
+}}"
+        ));
+        count(&module, "OpGenericCastToPtrExplicit")
+    };
+    assert_eq!([tests("second"), tests("loaded")], [0, 1]);
+}
+
+#[test]
+fn many_checks_share_the_code_that_records_a_fault() {
+    let check = |number| {
+        format!(
+            "
+  %at{number} = getelementptr i1, ptr %flags, i64 {number}
+  %bad{number} = load i1, ptr %at{number}
+  br i1 %bad{number}, label %fault{number}, label %next{number}
+fault{number}:
+  call void @abort()
+  unreachable
+next{number}:
+  call void @warpway_barrier()"
+        )
+    };
+    let body: String = (0..8).map(check).collect();
+    let declared = "declare void @abort()\ndeclare void @warpway_barrier()";
+    let module =
+        compile(&format!("{declared}\ndefine void @kernel(ptr %flags) {{{body}\nret void\n}}"));
+    assert_eq!(count(&module, "OpAtomicCompareExchange"), 1);
+}
+
+#[test]
+fn a_masked_access_becomes_branches() {
+    let module = compile(
+        "
+define void @kernel(<4 x ptr> %to, i8 %bits) {
+  %short = trunc i8 %bits to i4
+  %mask = bitcast i4 %short to <4 x i1>
+  call void @llvm.masked.scatter.v4i32.v4p0(<4 x i32> splat (i32 1), <4 x ptr> %to, i32 4, <4 x i1> %mask)
+  ret void
+}",
+    );
+    assert_eq!(count(&module, "OpBranchConditional"), 4);
+}
