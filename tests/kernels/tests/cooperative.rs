@@ -375,6 +375,51 @@ fn one_subgroup_can_work_while_the_others_wait() -> Outcome {
 }
 
 #[kernel]
+fn take(rounds: u32, values: &mut [u32]) {
+    let old = std::mem::take(&mut values[0]);
+    let (mut mixed, mut round) = (global_id()[0] as u32, 0);
+    loop {
+        (mixed, round) = (mixed.wrapping_mul(mixed).wrapping_add(round), round.wrapping_add(1));
+        if round == rounds {
+            break;
+        }
+    }
+    (values[1], values[2]) = (mixed, old);
+}
+
+#[test]
+fn a_loaded_value_outlives_a_loop_and_a_store() -> Outcome {
+    let (device, host) = (device(), words(3 * 16));
+    let mut values = device.upload(&host)?;
+    take(&device, 16, 2, values.chunks(3))?;
+    let expected = (0..16u32).flat_map(|i| [0, i.pow(4) + 1, host[3 * i as usize]]);
+    assert_eq!(values.to_vec()?, expected.collect::<Vec<_>>());
+    Ok(())
+}
+
+#[kernel]
+fn remember(mut out: Slot<u32>) {
+    #[inline(never)]
+    fn last(rows: &[&[u32]]) -> u32 {
+        rows.iter().map(|row| row[row.len() - 1]).sum()
+    }
+    let row = [global_id()[0] as u32; 4];
+    let rows = [&row[..], &row[..local_index() % 4 + 1]];
+    let rows = std::hint::black_box(&rows[..]);
+    barrier();
+    out.set(last(rows));
+}
+
+#[test]
+fn a_local_that_only_a_stored_pointer_leads_to_outlives_a_barrier() -> Outcome {
+    let device = device();
+    let mut out = device.zeros(32)?;
+    remember(&device, Grid::groups([2], [16]), &mut out)?;
+    assert_eq!(out.to_vec()?, (0..32).map(|i| 2 * i).collect::<Vec<u32>>());
+    Ok(())
+}
+
+#[kernel]
 fn accumulate(floats: &[AtomicF32], doubles: &[AtomicF64]) {
     let i = global_id()[0] as f32;
     floats[0].fetch_add(i);

@@ -53,3 +53,21 @@ impl Entry {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_file_with_the_same_key_is_read() {
+        let folder = env::temp_dir().join(format!("warpway-opencl-{}", std::process::id()));
+        let entry = |key: &[u8]| Entry { key: key.into(), path: folder.join("binary") };
+        entry(b"one").write(b"code");
+        assert_eq!(entry(b"one").read().as_deref(), Some(&b"code"[..]));
+        assert_eq!(entry(b"two").read(), None);
+        let content = fs::read(folder.join("binary")).unwrap();
+        fs::write(folder.join("binary"), &content[..content.len() - 1]).unwrap();
+        assert_eq!(entry(b"one").read(), None);
+        fs::remove_dir_all(folder).unwrap();
+    }
+}

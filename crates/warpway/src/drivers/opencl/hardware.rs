@@ -6,17 +6,22 @@ use cl3::device::*;
 use cl3::platform::{CL_PLATFORM_NAME, get_platform_data, get_platform_ids};
 use cl3::types::{cl_device_id, cl_platform_id};
 
+use super::interface::Interface;
 use super::status::Explain;
 use crate::{Error, Result};
 
 /// Each feature that a build may list, in words.
-const FEATURES: [(&str, &str); 6] = [
+const FEATURES: [(&str, &str); 10] = [
     ("f64", "`f64` arithmetic (cl_khr_fp64)"),
     ("atomics64", "64-bit atomics (cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics)"),
     ("generic", "the generic address space"),
     ("globals", "program-scope global variables"),
     ("denormals", "subnormal `f32` numbers"),
     ("division", "correctly rounded `f32` division and square roots"),
+    ("ordered-atomics", "atomics that acquire or release"),
+    ("sequential-atomics", "sequentially consistent atomics"),
+    ("fences", "fences for the whole device"),
+    ("sequential-fences", "sequentially consistent fences"),
 ];
 
 #[derive(Clone)]
@@ -32,7 +37,11 @@ pub(super) struct Hardware {
     features: Vec<&'static str>,
     /// Whether exact division may be asked for, and so must be.
     pub(super) has_division_option: bool,
+    /// Whether `-cl-std=CL3.0` is understood.
+    pub(super) is_version_3: bool,
     pub(super) largest_allocation: u64,
+    largest_variable: u64,
+    argument_bytes: u64,
     pub(super) shared_bytes: u64,
     pub(super) group_extents: Vec<u64>,
     compute_units: u64,
@@ -73,6 +82,10 @@ impl Hardware {
         let has = |extension| extensions.split(' ').any(|it| it == extension);
         let is_version_2 = text(ask(CL_DEVICE_VERSION)).starts_with("OpenCL 2.");
         let has_division_option = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        // Before 3.0 nothing of this was optional.
+        let can = |question, bits| is_version_2 || number(ask(question)) & bits == bits;
+        let (atomics, fences) =
+            (CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES);
         let features = [
             number(ask(CL_DEVICE_DOUBLE_FP_CONFIG)) != 0,
             has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
@@ -81,6 +94,10 @@ impl Hardware {
             floats & CL_FP_DENORM != 0,
             // Intel's runtime for CPUs does not say so, but uses the processor's exact instructions.
             has_division_option || number(ask(CL_DEVICE_TYPE)) & CL_DEVICE_TYPE_CPU != 0,
+            can(atomics, CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_DEVICE),
+            can(atomics, CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_DEVICE),
+            can(fences, CL_DEVICE_ATOMIC_SCOPE_DEVICE),
+            can(fences, CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
         ];
         let essentials = [
             (text(ask(CL_DEVICE_IL_VERSION)).split(' ').any(|it| it == "SPIR-V_1.2"), "SPIR-V 1.2"),
@@ -90,6 +107,8 @@ impl Hardware {
             ),
             (number(ask(CL_DEVICE_ADDRESS_BITS)) == 64, "64-bit addresses"),
             (number(ask(CL_DEVICE_ENDIAN_LITTLE)) != 0, "little-endian memory"),
+            // The embedded profile may round towards zero, and lack infinities and 64-bit integers.
+            (text(ask(CL_DEVICE_PROFILE)) == "FULL_PROFILE", "the full profile"),
         ];
         let extents = ask(CL_DEVICE_MAX_WORK_ITEM_SIZES).unwrap_or_default();
         Hardware {
@@ -107,31 +126,53 @@ impl Hardware {
                 .map(|((name, _), _)| name)
                 .collect(),
             has_division_option,
+            is_version_3: !is_version_2,
             largest_allocation: number(ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+            largest_variable: number(ask(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE)),
+            argument_bytes: number(ask(CL_DEVICE_MAX_PARAMETER_SIZE)),
             shared_bytes: number(ask(CL_DEVICE_LOCAL_MEM_SIZE)),
             group_extents: extents.as_chunks().0.iter().map(|&it| u64::from_ne_bytes(it)).collect(),
             compute_units: number(ask(CL_DEVICE_MAX_COMPUTE_UNITS)),
         }
     }
 
+    pub(super) fn is_pocl(&self) -> bool {
+        self.platform == "Portable Computing Language"
+    }
+
     /// Whether `part` is in the device's or the platform's name, in any case.
     pub(super) fn is_called(&self, part: &str) -> bool {
-        // PoCL spells its name out.
-        let short = if self.platform == "Portable Computing Language" { "pocl" } else { "" };
-        [&self.name, &self.platform, short]
+        [self.name.as_str(), &self.platform, if self.is_pocl() { "pocl" } else { "" }]
             .iter()
             .any(|name| name.to_lowercase().contains(&part.to_lowercase()))
     }
 
-    pub(super) fn check_features(&self, kernel: &str, needed: &[String]) -> Result<()> {
-        let in_words = |name: &String| {
-            FEATURES.iter().find(|it| it.0 == name).map_or(name.clone(), |it| it.1.into())
-        };
-        let missing: Vec<_> = needed
-            .iter()
-            .filter(|it| !self.features.contains(&it.as_str()))
-            .map(in_words)
-            .collect();
+    /// Checks what the module's own words say that it needs.
+    pub(super) fn check_interface(&self, kernel: &str, interface: &Interface) -> Result<()> {
+        self.check_features(kernel, interface.features.iter().copied())?;
+        let sizes = [
+            (interface.argument_bytes(), self.argument_bytes, "arguments"),
+            (interface.largest_variable, self.largest_variable, "statics and constants"),
+        ];
+        // CPU runtimes state the least limits that OpenCL allows, and have none.
+        match sizes.into_iter().find(|&(size, limit, _)| self.is_gpu && size as u64 > limit) {
+            Some((size, limit, what)) => Err(Error::Limit(format!(
+                "`{kernel}` has {size} bytes of {what}, past the limit of {limit} on {}; pass large \
+                 values in a buffer",
+                self.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_features<'a>(
+        &self,
+        kernel: &str,
+        needed: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
+        let in_words = |name| FEATURES.iter().find(|it| it.0 == name).map_or(name, |it| it.1);
+        let missing: Vec<_> =
+            needed.into_iter().filter(|it| !self.features.contains(it)).map(in_words).collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -159,17 +200,25 @@ mod tests {
             lack: None,
             features: vec!["generic"],
             has_division_option: false,
+            is_version_3: true,
             largest_allocation: 0,
+            largest_variable: 64,
+            argument_bytes: 0,
             shared_bytes: 0,
             group_extents: Vec::new(),
             compute_units: 1,
         };
         assert!(device.is_called("SMA") && device.is_called("PoCL") && !device.is_called("large"));
-        assert!(device.check_features("k", &["generic".into()]).is_ok());
-        let error = device.check_features("k", &["generic".into(), "f64".into()]).unwrap_err();
+        assert!(device.check_features("k", ["generic"]).is_ok());
+        let error = device.check_features("k", ["generic", "f64"]).unwrap_err();
         assert_eq!(
             error.to_string(),
             "`k` needs `f64` arithmetic (cl_khr_fp64), which Small lacks; use another device"
         );
+        let refusal = |interface| device.check_interface("k", &interface).unwrap_err().to_string();
+        let fenced = Interface { features: ["fences"].into(), ..Interface::default() };
+        assert!(refusal(fenced).contains("needs fences for the whole device"));
+        let large = Interface { largest_variable: 65, ..Interface::default() };
+        assert!(refusal(large).contains("65 bytes of statics and constants, past the limit of 64"));
     }
 }

@@ -17,7 +17,7 @@ use warpway_image::Needs;
 use super::hardware::{number, text};
 use super::interface::{INITIALIZE, Interface, Kind};
 use super::status::Explain;
-use super::{ALIGNMENT, Queue, cache, enqueued, lock};
+use super::{ALIGNMENT, Queue, cache, enqueued, lock, pocl};
 use crate::drivers::{Executable, Launch};
 use crate::{Error, Result};
 
@@ -37,6 +37,7 @@ struct Program {
     most_items: u64,
     /// The bytes of shared memory that are not sized at launch.
     shared: u64,
+    has_run: bool,
 }
 
 // SAFETY: OpenCL's handles may be used from any thread, one at a time.
@@ -46,8 +47,15 @@ impl Program {
     /// Builds a program that has just been created.
     fn build(queue: &Arc<Queue>, program: cl_program, options: &CStr) -> Result<Program> {
         let (device, queue) = (queue.hardware.id, queue.clone());
-        let built =
-            Program { queue, program, kernel: null_mut(), stack_size: 0, most_items: 0, shared: 0 };
+        let built = Program {
+            queue,
+            program,
+            kernel: null_mut(),
+            stack_size: 0,
+            most_items: 0,
+            shared: 0,
+            has_run: false,
+        };
         program::build_program(program, &[device], options, None, null_mut())
             .explain("build the kernel")
             .map_err(|error| {
@@ -61,38 +69,38 @@ impl Program {
     /// Takes the binary from the cache, or else builds it and puts it there.
     fn of(queue: &Arc<Queue>, module: &[u8]) -> Result<Program> {
         let hardware = &queue.hardware;
-        let options = match hardware.has_division_option {
-            true => c"-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt",
-            false => c"-cl-std=CL3.0",
+        let options = match (hardware.is_version_3, hardware.has_division_option) {
+            (true, true) => c"-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt",
+            (true, false) => c"-cl-std=CL3.0",
+            (false, true) => c"-cl-std=CL2.0 -cl-fp32-correctly-rounded-divide-sqrt",
+            (false, false) => c"-cl-std=CL2.0",
         };
         let maker =
             format!("{}\n{}\n{}\n{options:?}\n", hardware.platform, hardware.name, hardware.driver);
-        let entry = cache::Entry::new([maker.as_bytes(), module].concat());
-        let from_binary = |binary: Vec<u8>| {
+        // PoCL compiles at the first launch, and keeps that on disk itself. Asked for a binary, it
+        // compiles a form that it never runs, and 7.1 then leaves the program's variables zero.
+        let entry =
+            cache::Entry::new([maker.as_bytes(), module].concat()).filter(|_| !hardware.is_pocl());
+        let cached = entry.as_ref().and_then(cache::Entry::read).and_then(|binary| {
             // SAFETY: this driver made the binary for this device.
             let program = unsafe {
                 program::create_program_with_binary(queue.context, &[hardware.id], &[&binary])
             };
             Program::build(queue, program.ok()?, options).ok()
-        };
-        let from_module = || {
-            let program = program::create_program_with_il(queue.context, module)
-                .explain("read the kernel")?;
-            Program::build(queue, program, options)
-        };
-        let Some(entry) = entry else { return from_module() };
-        if let Some(built) = entry.read().and_then(from_binary) {
+        });
+        if let Some(built) = cached {
             return Ok(built);
         }
-        // PoCL 7.1 never initialises the variables of a program that has been asked for its binary.
-        // So that program is not the one that runs, which also makes a first run like any other.
-        let binaries = program::get_program_info(from_module()?.program, CL_PROGRAM_BINARIES);
-        let binary =
-            binaries.ok().and_then(|it| Vec::<Vec<u8>>::from(it).pop()).filter(|it| !it.is_empty());
-        binary
-            .inspect(|binary| entry.write(binary))
-            .and_then(from_binary)
-            .map_or_else(from_module, Ok)
+        let program =
+            program::create_program_with_il(queue.context, module).explain("read the kernel")?;
+        let built = Program::build(queue, program, options)?;
+        if let Some(entry) = entry
+            && let Ok(binaries) = program::get_program_info(program, CL_PROGRAM_BINARIES)
+            && let Some(binary) = Vec::<Vec<u8>>::from(binaries).pop().filter(|it| !it.is_empty())
+        {
+            entry.write(&binary);
+        }
+        Ok(built)
     }
 
     fn create_kernel(&mut self, name: &CStr) -> Result<()> {
@@ -163,6 +171,7 @@ impl Kernel {
             Error::Invalid(format!("the SPIR-V of `{entry}` is damaged; build the program again"))
         };
         let interface = Interface::read(module, entry).ok_or_else(damaged)?;
+        queue.hardware.check_interface(entry, &interface)?;
         let entry = CString::new(entry).map_err(|_| damaged())?;
         let program = Mutex::new(prepare(queue, &entry, module, &interface)?);
         Ok(Kernel {
@@ -182,6 +191,13 @@ impl Kernel {
         if size > MOST_STACK {
             return Err(Error::Limit(format!(
                 "a stack of {size} bytes is past OpenCL's limit of {MOST_STACK}; lower WARPWAY_STACK_SIZE"
+            )));
+        }
+        if program.has_run && self.interface.has_statics {
+            return Err(Error::Invalid(format!(
+                "on OpenCL a larger stack would reset the statics of `{}`; set the stack's size \
+                 before the first launch",
+                self.entry.to_string_lossy()
             )));
         }
         let mut module = self.module.clone();
@@ -227,7 +243,9 @@ fn prepare(
     module: &[u8],
     interface: &Interface,
 ) -> Result<Program> {
-    let mut program = Program::of(queue, module)?;
+    let is_steered = queue.hardware.is_pocl() && !queue.hardware.is_gpu;
+    let steered = is_steered.then(|| pocl::steer(module, interface.function)).flatten();
+    let mut program = Program::of(queue, steered.as_deref().unwrap_or(module))?;
     program.stack_size =
         interface.stack_size_at.map_or(0, |at| number(Ok(module[at..at + 4].to_vec())));
     if interface.has_initializer {
@@ -313,6 +331,7 @@ impl Executable for Kernel {
             }
             .explain("name the kernel's memory")?;
         }
+        program.has_run = true;
         let (size, count) = (launch.geometry.group_size, launch.geometry.group_count);
         // SAFETY: the arguments are set, and the rest is the caller's promise.
         unsafe {

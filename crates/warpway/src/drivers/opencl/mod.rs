@@ -7,7 +7,9 @@ mod cache;
 mod hardware;
 mod interface;
 mod kernel;
+mod pocl;
 mod status;
+mod words;
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -102,10 +104,11 @@ impl Queue {
     }
 
     fn allocate(&self, size: usize) -> Option<u64> {
-        // Atomics on narrow values touch the whole word around them.
-        let size = size
-            .checked_next_multiple_of(8)
-            .filter(|&size| size as u64 <= self.hardware.largest_allocation)?;
+        // Atomics on narrow values touch the whole word around them. And OpenCL takes only addresses
+        // within an allocation, but that of an empty range may lie just past the end.
+        let limit = usize::try_from(self.hardware.largest_allocation).unwrap_or(usize::MAX);
+        let size = size.checked_next_multiple_of(8).filter(|&size| size <= limit)?;
+        let size = size.saturating_add(8).min(limit);
         // SAFETY: the context is alive. The call's only way to fail is to return nothing.
         let address = unsafe {
             memory::svm_alloc(self.context, memory::CL_MEM_READ_WRITE, size, ALIGNMENT as u32)
@@ -231,7 +234,7 @@ impl Driver for OpenCl {
         let Code::Spirv(features, entry, module) = &build.code else {
             unreachable!("`best_build` chose it")
         };
-        self.0.hardware.check_features(entry, features)?;
+        self.0.hardware.check_features(entry, features.iter().map(String::as_str))?;
         Ok(Box::new(kernel::Kernel::load(&self.0, entry, module, &build.needs)?))
     }
 

@@ -1,0 +1,62 @@
+//! SPIR-V as words, as far as the driver reads and changes it.
+
+pub(super) const HEADER: usize = 5;
+/// The header's word that is greater than every id.
+pub(super) const BOUND: usize = 3;
+
+pub(super) const NAME: u32 = 5;
+pub(super) const ENTRY_POINT: u32 = 15;
+pub(super) const TYPE_BOOL: u32 = 20;
+pub(super) const TYPE_INT: u32 = 21;
+pub(super) const TYPE_FLOAT: u32 = 22;
+pub(super) const TYPE_ARRAY: u32 = 28;
+pub(super) const TYPE_STRUCT: u32 = 30;
+pub(super) const TYPE_POINTER: u32 = 32;
+pub(super) const CONSTANT: u32 = 43;
+pub(super) const SPEC_CONSTANT: u32 = 50;
+pub(super) const FUNCTION: u32 = 54;
+pub(super) const FUNCTION_PARAMETER: u32 = 55;
+pub(super) const VARIABLE: u32 = 59;
+pub(super) const LOAD: u32 = 61;
+pub(super) const STORE: u32 = 62;
+pub(super) const BITCAST: u32 = 124;
+pub(super) const EQUAL: u32 = 170;
+pub(super) const CONTROL_BARRIER: u32 = 224;
+pub(super) const MEMORY_BARRIER: u32 = 225;
+pub(super) const ATOMIC_LOAD: u32 = 227;
+pub(super) const ATOMIC_STORE: u32 = 228;
+pub(super) const ATOMIC_XOR: u32 = 242;
+pub(super) const LABEL: u32 = 248;
+pub(super) const BRANCH: u32 = 249;
+pub(super) const BRANCH_CONDITIONAL: u32 = 250;
+pub(super) const SWITCH: u32 = 251;
+
+/// Storage classes.
+pub(super) const SHARED: u32 = 4;
+pub(super) const GLOBAL: u32 = 5;
+pub(super) const PRIVATE: u32 = 7;
+
+pub(super) fn of(module: &[u8]) -> Vec<u32> {
+    module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// Each instruction's position, opcode and operands, or `None` if the module is damaged.
+pub(super) fn instructions(words: &[u32]) -> Option<Vec<(usize, u32, &[u32])>> {
+    let (mut found, mut at) = (Vec::new(), HEADER);
+    while let Some(&first) = words.get(at) {
+        let end = at + (first as usize >> 16);
+        found.push((at, first & 0xffff, words.get(at + 1..end)?));
+        at = end;
+    }
+    Some(found)
+}
+
+pub(super) fn append(words: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
+    words.push((operands.len() as u32 + 1) << 16 | opcode);
+    words.extend(operands);
+}
+
+pub(super) fn text(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+    bytes.map(char::from).collect()
+}
