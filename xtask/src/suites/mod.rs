@@ -38,9 +38,6 @@ const SUITES: [(&str, Suite); 12] = [
     ("typed", typed::run),
 ];
 
-/// Run only when named. `docs/opencl.md` lists what fails in it.
-const UNFINISHED: &str = "opencl";
-
 /// What the suites share.
 pub(crate) struct Tests {
     project: Project,
@@ -107,31 +104,37 @@ impl Built {
     /// Has `check` look at each dumped file whose name ends in `suffix`, on all cores.
     fn check_files(&self, suffix: &str, check: impl Fn(&Path) -> Command + Sync) -> Result {
         let files = project::files(&self.dump, suffix)?;
-        let (queue, failures) = (Mutex::new(files.iter()), Mutex::new(Vec::new()));
-        let work = || {
-            while let Some(file) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                let failure = match check(file).output() {
-                    Ok(answer) if answer.status.success() => continue,
-                    Ok(answer) => String::from_utf8_lossy(&[answer.stdout, answer.stderr].concat())
-                        .into_owned(),
-                    Err(error) => error.to_string(),
-                };
-                failures
-                    .lock()
-                    .expect("no thread panics")
-                    .push(format!("{}:\n{failure}", file.display()));
-            }
-        };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
-        eprintln!("checked {} files that end in {suffix}", files.len());
-        match failures.into_inner()? {
-            _ if files.is_empty() => {
-                Err(format!("{} has no {suffix} files", self.dump.display()).into())
-            }
-            failures if failures.is_empty() => Ok(()),
-            failures => Err(failures.join("\n").into()),
+        if files.is_empty() {
+            return Err(format!("{} has no {suffix} files", self.dump.display()).into());
         }
+        on_all_cores(&files, |file| output(&mut check(file)).map(drop))?;
+        eprintln!("checked {} files that end in {suffix}", files.len());
+        Ok(())
+    }
+}
+
+/// Does `work` for each job. The error has every failure.
+fn on_all_cores<T: Sync>(jobs: &[T], work: impl Fn(&T) -> Result + Sync) -> Result {
+    let (queue, failures) = (Mutex::new(jobs.iter()), Mutex::new(Vec::new()));
+    let work = || {
+        while let Some(job) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+            let failure = work(job).err().map(|error| error.to_string());
+            failures.lock().expect("no thread panics").extend(failure);
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    let failures = failures.into_inner()?;
+    if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
+}
+
+/// What `command` prints. If it fails, the error has all that it printed.
+fn output(command: &mut Command) -> Result<String> {
+    let answer = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    let [out, errors] = [&answer.stdout, &answer.stderr].map(|it| String::from_utf8_lossy(it));
+    match answer.status {
+        status if status.success() => Ok(out.into()),
+        status => Err(format!("{command:?} failed ({status}):\n{out}{errors}").into()),
     }
 }
 
@@ -143,16 +146,12 @@ pub(crate) fn run(names: &[String]) -> Result {
         )
         .into());
     }
-    let is_chosen =
-        |name: &str| names.iter().any(|it| it == name) || names.is_empty() && name != UNFINISHED;
+    let is_chosen = |name: &str| names.is_empty() || names.iter().any(|it| it == name);
     let tests = Tests { project: Project::build()?, unchecked: RefCell::default() };
     for (name, suite) in SUITES.iter().filter(|(name, _)| is_chosen(name)) {
         let start = Instant::now();
         suite(&tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
         eprintln!("the suite `{name}` ended after {:.0?}", start.elapsed());
-    }
-    if names.is_empty() {
-        eprintln!("NOT RUN: the suite `{UNFINISHED}`, which does not pass yet; see docs/opencl.md");
     }
     let unchecked = tests.unchecked.take();
     unchecked.iter().for_each(|what| eprintln!("NOT CHECKED: {what}"));

@@ -6,7 +6,7 @@ mod random;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Tests;
+use super::{Built, Tests, on_all_cores, output};
 use crate::Result;
 use crate::checkers::Checker;
 use crate::project::target;
@@ -23,16 +23,14 @@ struct Runtime {
     variables: [(&'static str, PathBuf); 2],
 }
 
-impl Runtime {
-    fn variables(&self) -> Vec<(&str, &Path)> {
-        self.variables.iter().map(|(name, path)| (*name, path.as_path())).collect()
-    }
+pub(super) fn validate_kernels(tests: &Tests) -> Result {
+    validate_all(tests, &tests.kernels()?)
 }
 
-/// Has `spirv-val` check the module of every kernel test.
-pub(super) fn validate_kernels(tests: &Tests) -> Result {
+/// Has `spirv-val` check every module of some test programs.
+pub(super) fn validate_all(tests: &Tests, built: &Built) -> Result {
     let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
-    tests.kernels()?.check_files(".spv", |file| validate(&tools, file))
+    built.check_files(".spv", |file| validate(&tools, file))
 }
 
 pub(super) fn run(tests: &Tests) -> Result {
@@ -48,11 +46,17 @@ pub(super) fn run(tests: &Tests) -> Result {
     let runtimes: Vec<_> = RUNTIMES.iter().filter_map(install).collect();
     modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
 
+    // A runtime builds one kernel at a time in each process.
     let built = tests.kernels()?;
-
-    runtimes.iter().try_for_each(|runtime| {
-        eprintln!("with {}", runtime.name);
-        built.run("opencl", &runtime.variables())
+    let jobs =
+        runtimes.iter().flat_map(|runtime| built.programs.iter().map(move |it| (runtime, it)));
+    on_all_cores(&jobs.collect::<Vec<_>>(), |(runtime, (name, program))| {
+        let mut command = Command::new(program);
+        command.env("WARPWAY_DEVICE", "opencl").envs(runtime.variables.clone());
+        let report = output(command.arg("--quiet"))?;
+        let summary = report.lines().rfind(|line| line.starts_with("test result"));
+        eprintln!("{name} on {}: {}", runtime.name, summary.unwrap_or_default());
+        Ok(())
     })
 }
 

@@ -1,5 +1,6 @@
 //! Runs IR that defines `i64 @f(i64, i64)` on OpenCL and on the CPU device, and compares.
 
+use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -7,6 +8,7 @@ use std::{env, fs};
 use super::{Runtime, random};
 use crate::Result;
 use crate::project::{self, root, target};
+use crate::suites::{on_all_cores, output};
 
 const ITEMS: usize = 64;
 /// `WARPWAY_SEEDS=100..200` tries others.
@@ -34,11 +36,11 @@ define void @kernel(ptr %out) {
 pub(super) fn run(
     warpway: &Path,
     runtimes: &[Runtime],
-    validate: impl Fn(&Path) -> Command,
+    validate: impl Fn(&Path) -> Command + Sync,
 ) -> Result {
     let folder = target().join("opencl");
     fs::create_dir_all(&folder)?;
-    let (kernel, binary) = (folder.join("kernel.ll"), folder.join("module.spv"));
+    let kernel = folder.join("kernel.ll");
     fs::write(&kernel, KERNEL)?;
     let check = |module: &PathBuf| -> Result {
         let command = |name| {
@@ -46,35 +48,25 @@ pub(super) fn run(
             command.arg(name).args([module, &kernel]).arg("--kernel=kernel");
             command
         };
-        project::run(command("compile").args(["--target=spirv", "-o"]).arg(&binary))?;
-        project::run(&mut validate(&binary))?;
-        let results = |device, variables: &[(&str, &Path)]| -> Result<String> {
+        let binary = folder.join(module.file_name().unwrap_or_default()).with_extension("spv");
+        output(command("compile").args(["--target=spirv", "-o"]).arg(&binary))?;
+        output(&mut validate(&binary))?;
+        let results = |device, variables: &[(&str, PathBuf)]| {
             let mut run = command("run");
-            run.args([
-                "--device",
-                device,
-                "--print=0",
-                &format!("--grid={ITEMS}"),
-                "--",
-                &format!("u64[{ITEMS}]"),
-            ]);
-            let answer = run.envs(variables.iter().copied()).output()?;
-            match answer.status.success() {
-                true => Ok(String::from_utf8(answer.stdout)?),
-                false => {
-                    Err(format!("{run:?} failed: {}", String::from_utf8_lossy(&answer.stderr))
-                        .into())
-                }
-            }
+            run.args(["--device", device, "--print=0", &format!("--grid={ITEMS}"), "--"]);
+            output(run.arg(format!("u64[{ITEMS}]")).envs(variables.iter().cloned()))
         };
-        let expected = results("cpu", &[])?;
+        let expected = results("cpu:baseline", &[])?;
         assert_eq!(expected.lines().count(), ITEMS);
-        for runtime in runtimes {
-            let found = results("opencl", &runtime.variables())?;
+        // A second run takes the kept binary, whose variables must start as they did the first time.
+        let has_statics = fs::read_to_string(module)?.contains(" internal global ");
+        for runtime in runtimes.iter().flat_map(|it| repeat_n(it, 1 + usize::from(has_statics))) {
+            let found = results("opencl", &runtime.variables)?;
             if found != expected {
                 let item = found.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count();
+                let (module, name) = (module.display(), runtime.name);
                 return Err(
-                    format!("item {item} differs between {} and `cpu`", runtime.name).into()
+                    format!("{module}: item {item} differs between {name} and `cpu`").into()
                 );
             }
         }
@@ -87,10 +79,7 @@ pub(super) fn run(
         modules.push(folder.join(format!("random-{seed}.ll")));
         fs::write(&modules[modules.len() - 1], random::module(seed))?;
     }
-    let failed = |module: &PathBuf| {
-        check(module).err().map(|error| format!("{}: {error}", module.display()))
-    };
-    let failures: Vec<_> = modules.iter().filter_map(failed).collect();
+    on_all_cores(&modules, check)?;
     eprintln!("compared {} modules with `cpu` on {} runtimes", modules.len(), runtimes.len());
-    if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
+    Ok(())
 }
