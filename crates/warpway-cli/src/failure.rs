@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
 
+use warpway_compiler::Cause;
+
 use crate::report::{Format, Origin, Problem};
 
 const REFUSED: u8 = 1;
@@ -13,7 +15,7 @@ const INTERNAL: u8 = 70;
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     status: u8,
     problems: Vec<Problem>,
@@ -88,6 +90,13 @@ impl From<warpway_compiler::Error> for Failure {
             }
             warpway_compiler::Error::Usage(_) => Failure::new(USAGE, error),
             warpway_compiler::Error::Internal(_) => Failure::new(INTERNAL, error),
+            warpway_compiler::Error::Stopped(ref how) if how.is_internal() => {
+                Failure::new(INTERNAL, error)
+            }
+            warpway_compiler::Error::Stopped(ref how) if !matches!(how.cause, Cause::Crash(_)) => {
+                let help = "WARPWAY_COMPILE_SECONDS and WARPWAY_COMPILE_MIB set the limits";
+                Failure::new(REFUSED, format!("{error}\n{help}"))
+            }
             _ => Failure::new(REFUSED, error),
         }
     }

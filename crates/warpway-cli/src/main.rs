@@ -7,6 +7,7 @@ mod commands;
 mod explorer;
 mod failure;
 mod report;
+mod timings;
 mod wrapper;
 
 use std::process::{Command, ExitCode};
@@ -34,5 +35,13 @@ fn worker(toolchain: &Toolchain) -> Worker {
     // This stays valid even if the program's file is replaced meanwhile.
     let mut command = Command::new("/proc/self/exe");
     command.arg(WORKER);
-    Worker::new(command, toolchain.clone())
+    let mut worker = Worker::new(command, toolchain.clone());
+    let number = |name| std::env::var(name).ok()?.parse::<u64>().ok().filter(|&it| it > 0);
+    if let Some(seconds) = number("WARPWAY_COMPILE_SECONDS") {
+        worker.limits.time = std::time::Duration::from_secs(seconds);
+    }
+    if let Some(mib) = number("WARPWAY_COMPILE_MIB") {
+        worker.limits.memory = mib.saturating_mul(1 << 20);
+    }
+    worker
 }

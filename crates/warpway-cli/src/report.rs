@@ -24,7 +24,7 @@ pub(crate) enum Format {
     },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Problem {
     Plain(String),
     Refusal(Box<Diagnostic>, Option<Origin>),
@@ -55,6 +55,20 @@ impl Origin {
         let words: Vec<_> = words.iter().map(|word| quote(&word.to_string_lossy())).collect();
         Origin { name: name.into(), catalog, command: words.join(" ") }
     }
+}
+
+/// Shows a warning, on standard error.
+pub(crate) fn warn(message: &str, format: Format) {
+    let text = format!("warning: {message}\n");
+    let line = match format {
+        Format::Rustc { .. } => {
+            let mut whole = Problem::Plain(message.into()).json(text);
+            whole["level"] = "warning".into();
+            format!("{whole}\n")
+        }
+        Format::Human | Format::Json => text,
+    };
+    let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
 /// A word as a shell must be given it.

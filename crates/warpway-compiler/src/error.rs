@@ -28,6 +28,9 @@ pub enum Error {
     /// `rustc`, its LLVM or a folder that we write to is missing or unusable.
     #[error("{0}")]
     Environment(String),
+    /// A [`Worker`](crate::Worker) crashed, or passed one of its limits.
+    #[error("{0}")]
+    Stopped(Box<crate::Stopped>),
     /// A fault of Warpway's.
     #[error("{0}\nThis is a fault of Warpway's, not of your program; please report it.")]
     Internal(String),

@@ -1,21 +1,30 @@
 //! What to compile, and what comes of it.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Error, Location};
+use crate::{Diagnostic, Error, Location, Result};
 
-/// One kernel to compile, for any number of targets.
+/// One kernel or function to compile, for any number of targets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Job {
-    /// Where the kernel is.
+    /// Where the entry is.
     pub source: Source,
     /// As `WARPWAY_TARGETS` spells them.
     pub targets: Vec<String>,
+    /// Compile a plain function, which keeps its signature and is called and not launched.
+    pub is_function: bool,
+    /// Searched for what the source leaves undefined. Only what the entry reaches is taken.
+    pub libraries: Vec<Input>,
+    /// Each pair is a function, by symbol or Rust path, and one of the same type to call in its
+    /// place. Only the replacement itself still calls the original.
+    pub overrides: Vec<(String, String)>,
     /// Stop at this stage of the first target, and return its text as the only file.
     pub stop_at: Option<Stage>,
     /// Write each stage to files whose paths start with this.
@@ -23,34 +32,93 @@ pub struct Job {
 }
 
 impl Job {
-    /// A job that runs to the end and dumps nothing.
+    /// A job for a kernel, which runs to the end and dumps nothing.
     pub fn new(source: Source, targets: Vec<String>) -> Job {
-        Job { source, targets, stop_at: None, dump: None }
+        let (libraries, overrides) = Default::default();
+        Job { source, targets, is_function: false, libraries, overrides, stop_at: None, dump: None }
+    }
+
+    /// The same for a plain function.
+    pub fn function(source: Source, targets: Vec<String>) -> Job {
+        Job { is_function: true, ..Job::new(source, targets) }
     }
 }
 
-/// Where a kernel is.
+/// LLVM text or bitcode, SPIR-V, or an object, archive or shared library with embedded bitcode.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Input {
+    /// A file.
+    Path(PathBuf),
+    /// What to call it in messages, and its content.
+    Bytes(String, Vec<u8>),
+}
+
+impl Input {
+    pub(crate) fn name(&self) -> &Path {
+        match self {
+            Input::Path(path) => path,
+            Input::Bytes(name, _) => name.as_ref(),
+        }
+    }
+
+    pub(crate) fn content(&self) -> Result<Cow<'_, [u8]>> {
+        match self {
+            Input::Path(path) => std::fs::read(path).map(Cow::Owned).map_err(|error| {
+                Error::Input(format!("{}: cannot be read: {error}", path.display()))
+            }),
+            Input::Bytes(_, bytes) => Ok(bytes.into()),
+        }
+    }
+}
+
+impl<P: Into<PathBuf>> From<P> for Input {
+    fn from(path: P) -> Input {
+        Input::Path(path.into())
+    }
+}
+
+/// Where a kernel or function is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Source {
-    /// A function in LLVM text or bitcode, or in objects and archives with embedded bitcode. There
-    /// is no host program, so mutable globals are the device's own.
+    /// As `Inputs`.
     Files {
         /// The inputs.
         paths: Vec<PathBuf>,
         /// The function's symbol, or its demangled name.
         kernel: String,
     },
+    /// Inputs, which are linked, and a function in them by symbol or demangled name. There is no
+    /// host program, so mutable globals are the device's own.
+    Inputs(Vec<Input>, String),
     /// One of the kernels that [`Compiler::gather`](crate::Compiler::gather) found.
     Rust(RustKernel),
 }
 
 impl Source {
+    /// The function called `entry` in these inputs.
+    pub fn new(inputs: impl IntoIterator<Item: Into<Input>>, entry: &str) -> Source {
+        Source::Inputs(inputs.into_iter().map(Into::into).collect(), entry.into())
+    }
+
+    pub(crate) fn normal(&self) -> Cow<'_, Source> {
+        match self {
+            Source::Files { paths, kernel } => Cow::Owned(Source::new(paths, kernel)),
+            other => Cow::Borrowed(other),
+        }
+    }
+
+    /// Whether there is a host program, which owns the mutable statics.
+    pub(crate) fn has_host(&self) -> bool {
+        matches!(self, Source::Rust(_))
+    }
+
     /// The problems that were known before the job started.
     pub(crate) fn problems(&self) -> &[Diagnostic] {
         match self {
             Source::Rust(kernel) => &kernel.problems,
-            Source::Files { .. } => &[],
+            _ => &[],
         }
     }
 }
@@ -108,10 +176,15 @@ pub struct Compiled {
     pub image: Vec<u8>,
     /// For each target, the file that its vendor's loader takes.
     pub files: Vec<Vec<u8>>,
+    /// What the user should know, although the code is right.
+    pub warnings: Vec<String>,
+    /// The time that it took to reach each stage from the one before, with the target's name for
+    /// those that targets do not share. A result from the cache has only `input`.
+    pub timings: Vec<(Stage, String, Duration)>,
 }
 
 /// A named point of the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     /// The kernel, and what it reaches in the inputs.
     Input,
@@ -146,7 +219,7 @@ impl fmt::Display for Stage {
 impl FromStr for Stage {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Stage, Error> {
+    fn from_str(name: &str) -> Result<Stage> {
         let names = Stage::ALL.map(|stage| stage.to_string());
         let found = names.iter().position(|known| known == name).map(|index| Stage::ALL[index]);
         found.ok_or_else(|| Error::Usage(format!("the stages are {}", names.join(", "))))

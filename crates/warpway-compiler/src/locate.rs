@@ -2,14 +2,14 @@
 
 use warpway_llvm::Context;
 
-use crate::{Compiler, Error, Result, targets};
+use crate::{Compiler, Error, Result};
 
 impl Compiler {
     /// The assembly of the text of a `legal` stage, with line tables in which line N stands for the
     /// module's Nth instruction. `variant` is what follows the target's name in that stage's dump,
     /// such as `avx2`. This serves only to tie a build's assembly to its IR.
     pub fn locate(&self, target: &str, variant: &str, module: &str) -> Result<Vec<u8>> {
-        let target = targets::parse(target)?;
+        let target = self.target(target)?;
         let variants = target.variants(self.llvm())?;
         let chosen = variants.iter().find(|it| it.suffix.trim_start_matches(':') == variant);
         let chosen = chosen.ok_or_else(|| Error::Usage(format!("no variant `{variant}`")))?;

@@ -58,9 +58,17 @@ pub(crate) const BUILTINS: &[(&str, &str)] = &[
     ("warpway_shared", "ptr (i64, i64)"),
 ];
 
-/// A Rust symbol as a path, without hashes. Any other is returned as it is.
+/// A Rust or C++ symbol as a path, without hashes or parameters. Any other is returned as it is.
 pub(crate) fn demangle(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol))
+    let cpp = || {
+        let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+        let (parsed, _) = cpp_demangle::Symbol::with_tail(symbol.as_bytes()).ok()?;
+        parsed.demangle_with_options(&options).ok()
+    };
+    match rustc_demangle::try_demangle(symbol) {
+        Ok(path) => format!("{path:#}"),
+        Err(_) => symbol.starts_with("_Z").then(cpp).flatten().unwrap_or_else(|| symbol.into()),
+    }
 }
 
 /// The same for a function or variable, without the number that LLVM adds to tell copies apart.

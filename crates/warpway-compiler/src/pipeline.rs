@@ -1,113 +1,55 @@
 //! The one pipeline. Compiling, dumping and stopping at a stage are the same run of this code.
 
+mod cached;
 mod portable;
 mod run;
 
-use std::cell::OnceCell;
-
 use warpway_device::abi::slot;
-use warpway_image::{Build, Image, Key, Needs};
-use warpway_llvm::{Context, Llvm, Machine, Module};
+use warpway_image::{Build, Code, Image, Key, Needs};
+use warpway_llvm::{Context, Module};
 
 use crate::analysis::uniformity::Uniformity;
-use crate::libraries::Libraries;
+use crate::frontends::link::Linker;
 use crate::targets::{self, Target};
-use crate::{
-    Compiled, Error, Job, Program, Result, RustKernel, Source, Stage, Toolchain, frontends, names,
-    passes, runtime,
-};
-pub(crate) use run::Run;
-use run::{Flow, Stop};
+use crate::{Compiled, Compiler, Error, Job, Result, Source, Stage, frontends, names, passes};
+pub use run::Run;
+pub(crate) use run::{Flow, Goal, Stop};
 
-/// The compiler, in this process.
-pub struct Compiler {
-    llvm: &'static Llvm,
-    toolchain: Toolchain,
-    standard_library: Libraries,
-    /// The runtime, then the standard library again, which it calls.
-    runtime: OnceCell<Libraries>,
-    /// Called when the inputs have been read and found valid.
-    pub(crate) on_accepted: fn(),
-}
-
-impl Compiler {
-    /// Loads the toolchain's LLVM, or the one that `WARPWAY_LLVM` names.
-    pub fn new(toolchain: Toolchain) -> Result<Compiler> {
-        let llvm = Llvm::load(&Llvm::locate(|| Ok(toolchain.sysroot.clone()))?)?;
-        let standard_library = Libraries::open(&toolchain.standard_library()?)?;
-        Ok(Compiler {
-            llvm,
-            toolchain,
-            standard_library,
-            runtime: OnceCell::new(),
-            on_accepted: || {},
-        })
-    }
-
-    pub(crate) fn llvm(&self) -> &'static Llvm {
-        self.llvm
-    }
-
-    pub(crate) fn runtime(&self) -> Result<&Libraries> {
-        if let Some(libraries) = self.runtime.get() {
-            return Ok(libraries);
+pub(crate) fn run(
+    compiler: &Compiler,
+    context: &Context,
+    job: &Job,
+    targets: &[Box<dyn Target>],
+    goal: Goal,
+) -> Flow<Compiled> {
+    check(job, targets, goal)?;
+    let mut run = Run::new(compiler, job, goal);
+    let mut linker = Linker::new(context, compiler.host()?, job);
+    let (mut module, name, key) = match &*job.source.normal() {
+        Source::Inputs(inputs, name) => (linker.load(inputs, name)?, name.clone(), None),
+        Source::Rust(kernel) => {
+            let key = Key { id: kernel.id, fingerprint: kernel.fingerprint };
+            (linker.load_rust(kernel)?, kernel.name.clone(), Some(key))
         }
-        let paths =
-            [runtime::libraries(&self.toolchain)?, self.toolchain.standard_library()?].concat();
-        let libraries = Libraries::open(&paths)?;
-        Ok(self.runtime.get_or_init(|| libraries))
-    }
+        Source::Files { .. } => unreachable!(),
+    };
+    (compiler.on_accepted)();
+    run.note_host(&module);
+    let parameters = if job.is_function { Vec::new() } else { frontends::parameters(&module)? };
+    run.stage(Stage::Input, "", &mut module)?;
+    let image = Image { key, name, parameters, statics: vec![], builds: vec![], reporter: None };
 
-    pub(crate) fn host(&self) -> Result<Machine> {
-        Ok(Machine::new(self.llvm, crate::toolchain::HOST, "x86-64", "", 0)?)
-    }
-
-    /// Finds the kernels of a Rust program, and checks what their closures capture.
-    pub fn gather(&self, program: &Program) -> Result<Vec<RustKernel>> {
-        (self.on_accepted)();
-        frontends::rust::gather(&Context::new(self.llvm), program)
-    }
-
-    /// Compiles one kernel.
-    pub fn compile(&self, job: &Job) -> Result<Compiled> {
-        match self.run(job) {
-            Ok(compiled) => Ok(compiled),
-            Err(Stop::Reached(text)) => Ok(Compiled { image: Vec::new(), files: vec![text] }),
-            Err(Stop::Failed(error)) => Err(error),
-        }
-    }
-
-    fn run(&self, job: &Job) -> Flow<Compiled> {
-        let targets =
-            job.targets.iter().map(|name| targets::parse(name)).collect::<Result<Vec<_>>>()?;
-        if targets.is_empty() {
-            return Err(Error::Usage("there is no target to compile for".into()).into());
-        }
-        let context = Context::new(self.llvm);
-        let (mut module, name, key) = match &job.source {
-            Source::Files { paths, kernel } => (
-                frontends::files::load(&context, &self.host()?, paths, kernel)?,
-                kernel.clone(),
-                None,
-            ),
-            Source::Rust(kernel) => {
-                let key = Key { id: kernel.id, fingerprint: kernel.fingerprint };
-                (frontends::rust::load(&context, kernel)?, kernel.name.clone(), Some(key))
-            }
-        };
-        (self.on_accepted)();
-        let run = Run::new(self, job, &module);
-        let parameters = frontends::parameters(&module)?;
-        run.stage(Stage::Input, "", &module)?;
-        self.standard_library.resolve(&mut module)?;
-        run.stage(Stage::Linked, "", &module)?;
+    cached::cached(&run, &image, module, targets, |mut module| {
+        compiler.standard_library.resolve(&mut module)?;
+        linker.finish(&module)?;
+        run.stage(Stage::Linked, "", &mut module)?;
 
         let reporter = portable::simplify(&run, &mut module)?;
         let statics = portable::complete(&run, &mut module)?;
-        run.stage(Stage::Portable, "", &module)?;
+        run.stage(Stage::Portable, "", &mut module)?;
 
         let (mut builds, mut files) = (Vec::new(), Vec::new());
-        for target in &targets {
+        for target in targets {
             let (build, file) = build(&run, &**target, module.clone())?;
             run.dump(&format!("{}.{}", target.name(), target.extension()), || file.clone())?;
             builds.push(build);
@@ -118,15 +60,36 @@ impl Compiler {
             portable::complete(&run, &mut module)?;
             build(&run, &targets::reporter(), module).map(|(build, _)| build)
         });
-        let image =
-            Image { key, name, parameters, statics, builds, reporter: reporter.transpose()? };
-        Ok(Compiled { image: image.to_bytes(), files })
+        let reporter = reporter.transpose()?.inspect(|_| run.lap(Stage::Asm, "reporter"));
+        context.take_warnings().into_iter().for_each(|warning| run.warn(warning));
+        let image = Image { statics, builds, reporter, ..image.clone() }.to_bytes();
+        Ok(Compiled { image, files, warnings: run.take_warnings(), timings: Vec::new() })
+    })
+}
+
+fn check(job: &Job, targets: &[Box<dyn Target>], goal: Goal) -> Result<()> {
+    if targets.is_empty() && !matches!(goal, Goal::Module(stage) if stage <= Stage::Portable) {
+        return Err(Error::Usage("there is no target to compile for".into()));
+    }
+    if job.is_function && matches!(job.source, Source::Rust(_)) {
+        return Err(Error::Usage("a launch in a Rust program is no plain function".into()));
+    }
+    let wanted = if job.is_function { "plain functions" } else { "kernels" };
+    match targets.iter().find(|target| !target.compiles(job.is_function)) {
+        Some(target) => {
+            Err(Error::Usage(format!("the target `{}` compiles no {wanted}", target.name())))
+        }
+        None => Ok(()),
     }
 }
 
 /// From `portable` to one target's code, and its own file.
 fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build, Vec<u8>)> {
     let (name, variants) = (target.name(), target.variants(run.llvm())?);
+    if variants.is_empty() {
+        return Err(Error::Usage(format!("the target `{name}` has no variant")).into());
+    }
+    run.begin(Stage::Lowered, &name);
     run.pass("prepare", &mut module, |module| target.prepare(run, module))?;
     run.pass("prepare-meetings", &mut module, |module| prepare_meetings(module, target))?;
     let mut sites = Vec::new();
@@ -139,6 +102,10 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
         passes::propagate_faults(module);
         Ok(module.run_passes("function(unreachableblockelim),globaldce", None)?)
     })?;
+    if run.is_function() {
+        check_function(&module)?;
+        passes::return_zero_on_fault(&module);
+    }
     run.pass("leave-together", &mut module, |module| {
         passes::leave_together(module)?;
         if target.has_shared_memory() {
@@ -151,27 +118,51 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
         Ok(module.run_passes("function(unreachableblockelim),globaldce", None)?)
     })?;
     run.pass("lower", &mut module, |module| target.lower(run, module, &variants[0].machine))?;
-    run.stage(Stage::Lowered, &name, &module)?;
+    run.stage(Stage::Lowered, &name, &mut module)?;
 
-    let (mut outputs, mut previous) = (Vec::new(), None);
-    for variant in &variants {
-        if previous.is_some_and(|hint| !target.is_worth_building(variant, hint)) {
-            continue;
+    let (mut outputs, mut is_wanted) = (Vec::new(), true);
+    for (index, variant) in variants.iter().enumerate() {
+        if !is_wanted {
+            break;
         }
         let (label, machine, mut module) =
             (format!("{name}{}", variant.suffix), &variant.machine, module.clone());
+        run.begin(Stage::Optimized, &label);
         run.pass("optimize", &mut module, |module| target.optimize(module, machine))?;
-        run.stage(Stage::Optimized, &label, &module)?;
-        previous = Some(targets::Hint::of(&module));
+        run.stage(Stage::Optimized, &label, &mut module)?;
+        let next = variants.get(index + 1).filter(|_| !run.is_function());
+        is_wanted = next.is_some_and(|next| target.is_worth_building(next, &module));
         run.pass("legalize", &mut module, |module| target.legalize(module, machine))?;
-        run.stage(Stage::Legal, &label, &module)?;
+        run.stage(Stage::Legal, &label, &mut module)?;
         needs.stack = needs.stack.max(crate::analysis::stack::estimate(names::kernel(&module)));
         run.assembly(&label, || target.assembly(module.clone(), machine))?;
         let entry = names::kernel(&module).name();
         outputs.push(targets::Output { variant, entry, bytes: target.emit(module, machine)? });
+        run.lap(Stage::Asm, &label);
     }
     let file = outputs[0].bytes.clone();
-    Ok((Build { target: name, needs, sites, code: target.package(outputs)? }, file))
+    let code = match run.is_function() {
+        true => Code::File(outputs.remove(0).entry, file.clone()),
+        false => target.package(outputs)?,
+    };
+    Ok((Build { target: name, needs, sites, code }, file))
+}
+
+/// A plain function has no launcher to provide for it.
+fn check_function(module: &Module) -> Result<()> {
+    let Needs { heap, output, cooperative, .. } = needs(module);
+    let state = names::calls_of(module, names::STATE_POINTER);
+    let statics = state.iter().any(|it| it.operand(0).as_u64() >= Some(slot::STATICS.into()));
+    let lacks = [
+        (heap, "allocates"),
+        (output, "prints"),
+        (cooperative, "works with its group"),
+        (statics, "uses a device static"),
+    ];
+    lacks.iter().find(|(does, _)| *does).map_or(Ok(()), |(_, what)| {
+        let name = names::path_of(names::kernel(module));
+        Err(Error::Input(format!("`{name}` {what}, which only a kernel can, not a plain function")))
+    })
 }
 
 /// Chooses between the two schemes of `leave_together`, and readies the kernel for the one chosen.

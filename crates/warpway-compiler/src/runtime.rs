@@ -1,11 +1,13 @@
 //! Builds the device runtime with the user's `rustc`, once, and keeps it in the cache.
 
-use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
-use crate::{Error, Result, Toolchain};
+use warpway_cache::Key;
+
+use crate::memory_file::MemoryFile;
+use crate::{Cache, Error, Result, Toolchain};
 
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
@@ -45,52 +47,28 @@ const RUNTIME: [&str; 7] = [
     "-oruntime.rlib",
 ];
 
-/// The user's cache, or for one without a usable home a folder that is theirs alone.
-fn cache() -> Result<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-    if let Some(chosen) = variable("WARPWAY_CACHE") {
-        fs::create_dir_all(&chosen).map_err(|error| Error::io("create", &chosen, error))?;
-        return std::path::absolute(&chosen).map_err(|error| Error::io("use", &chosen, error));
-    }
-    let usual = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let beside_us = std::env::current_exe().ok().map(|exe| exe.with_file_name(".cache"));
-    [usual, beside_us]
-        .into_iter()
-        .flatten()
-        .map(|folder| folder.join("warpway"))
-        .find(|folder| fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok())
-        .ok_or_else(|| {
-            Error::Environment("found no folder for the cache; set WARPWAY_CACHE".into())
-        })
-}
-
 /// The rlibs of the runtime and of its `libm`.
-pub(crate) fn libraries(toolchain: &Toolchain) -> Result<Vec<PathBuf>> {
-    let mut hasher = DefaultHasher::new();
-    let rlibs = toolchain.standard_library()?;
-    let names: Vec<_> = rlibs.iter().map(|path| path.file_name()).collect();
-    (SOURCES, NATIVE_SQRT, FLAGS, names).hash(&mut hasher);
-    let cache = cache()?;
-    let folder = cache.join(format!("runtime-{:016x}", hasher.finish()));
-    let libraries = vec![folder.join("runtime.rlib"), folder.join("liblibm.rlib")];
-    let ready = || libraries.iter().all(|library| library.is_file());
-    if !ready() {
-        let lock = cache.join("runtime.lock");
-        let _held = File::create(&lock)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(|it| Error::io("lock", &lock, it))?;
-        if !ready() {
-            let scratch = tempfile::tempdir_in(&cache)
-                .map_err(|error| Error::io("write to", &cache, error))?;
-            build(toolchain, scratch.path())?;
-            fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, error))?;
-            for library in &libraries {
-                let built = scratch.path().join(library.file_name().unwrap_or_default());
-                fs::rename(built, library).map_err(|error| Error::io("write", library, error))?;
-            }
-        }
-    }
-    Ok(libraries)
+pub(crate) fn libraries(toolchain: &Toolchain, cache: Option<&Cache>) -> Result<Vec<MemoryFile>> {
+    let identity = toolchain.identity()?;
+    let texts = SOURCES.iter().flat_map(|&(name, text)| [name, text]);
+    let parts = texts.chain(FLAGS).chain([NATIVE_SQRT, &identity]).map(str::as_bytes);
+    let key = Key::of(&parts.collect::<Vec<_>>());
+    let make = || -> Result<Vec<u8>> {
+        let scratch = tempfile::tempdir()
+            .or_else(|error| cache.map_or(Err(error), |it| tempfile::tempdir_in(it.folder())))
+            .map_err(|error| Error::io("write to", &std::env::temp_dir(), error))?;
+        build(toolchain, scratch.path())?;
+        let [runtime, libm] = ["runtime.rlib", "liblibm.rlib"].map(|name| {
+            let path = scratch.path().join(name);
+            fs::read(&path).map_err(|error| Error::io("read", &path, error))
+        });
+        let runtime = runtime?;
+        Ok([&runtime.len().to_le_bytes()[..], &runtime[..], &libm?[..]].concat())
+    };
+    let packed = cache.map_or_else(make, |cache| cache.get_or_make(key, make))?;
+    let (length, both) = packed.split_first_chunk().expect("`make` wrote a length");
+    let (runtime, libm) = both.split_at(usize::from_le_bytes(*length));
+    [runtime, libm].into_iter().map(MemoryFile::new).collect()
 }
 
 fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
@@ -105,6 +83,8 @@ fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
         let answer = Command::new(&toolchain.rustc)
             .args(arguments)
             .args(FLAGS)
+            // The folder's name would end up in the code.
+            .arg(format!("--remap-path-prefix={}=", folder.display()))
             .current_dir(folder)
             .output()
             .map_err(|error| Error::io("run", &toolchain.rustc, error))?;

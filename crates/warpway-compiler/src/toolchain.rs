@@ -44,6 +44,12 @@ impl Toolchain {
         Ok(Toolchain { rustc, sysroot })
     }
 
+    /// Differs between any two builds of Rust: the names of their rlibs hold a hash.
+    pub(crate) fn identity(&self) -> Result<String> {
+        let rlibs = self.standard_library()?;
+        Ok(rlibs.iter().filter_map(|path| path.file_name()?.to_str()).collect())
+    }
+
     /// The rlibs of the standard library, each before those it depends on.
     pub(crate) fn standard_library(&self) -> Result<Vec<PathBuf>> {
         // The device runtime has its own builtins, without x86 assembly, and its own panics.

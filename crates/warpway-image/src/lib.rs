@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod container;
+mod explain;
 mod wire;
 
 pub use container::{Error, VERSION, index};

@@ -8,7 +8,6 @@ use crate::Error;
 use crate::sys::{API, Api, borrowed, llvm};
 
 const SUPPORTED: [u32; 2] = [21, 22];
-const BACK_ENDS: [&str; 3] = ["X86", "NVPTX", "AMDGPU"];
 
 static LOADED: OnceLock<Llvm> = OnceLock::new();
 static FATAL: OnceLock<fn(&str) -> !> = OnceLock::new();
@@ -59,18 +58,14 @@ impl Llvm {
         if !SUPPORTED.contains(&major) {
             return Err(refuse(format!("it is LLVM {major}")));
         }
-        for back_end in BACK_ENDS {
-            for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
-                let name = format!("LLVMInitialize{back_end}{part}");
-                // SAFETY: these take and return nothing. A missing back end is reported on use.
-                if let Ok(initialize) = unsafe { library.get::<extern "C" fn()>(name.as_bytes()) } {
-                    initialize();
-                }
-            }
-        }
         API.get_or_init(|| api);
         crate::sys::LIBRARY.get_or_init(|| library);
         crate::versions::resolve(library);
+        crate::back_ends::register();
+        // With this step, LLVM's readers verify a module that has debug information, and abort if
+        // it is invalid. `Module::drop_invalid_debug_info` does the rest of its work.
+        let options = [c"warpway".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
+        llvm!(LLVMParseCommandLineOptions(2, options.as_ptr(), c"".as_ptr()));
         Ok(LOADED.get_or_init(|| Llvm { path: path.to_owned(), version: [major, minor, patch] }))
     }
 

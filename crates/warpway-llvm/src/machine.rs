@@ -32,6 +32,7 @@ impl Machine {
     ) -> Result<Machine, Error> {
         const POSITION_INDEPENDENT: u32 = 2;
         const DEFAULT_CODE_MODEL: u32 = 0;
+        crate::back_ends::initialize(triple);
         let [name, cpu, features] = [triple, cpu, features].map(c_string);
         let (mut target, mut message) = (null_mut(), null_mut());
         if llvm!(LLVMGetTargetFromTriple(name.as_ptr(), &mut target, &mut message)) != 0 {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::iter::successors;
 use std::ptr::null_mut;
 
-use crate::sys::{NO_NAME, Ref, borrowed, c_string, llvm, owned, take_buffer};
+use crate::sys::{NO_NAME, Ref, borrowed, c_string, error_text, llvm, owned, take_buffer};
 use crate::{Context, Error, Layout, Machine, Type, Value};
 
 /// An LLVM module.
@@ -165,6 +165,27 @@ impl Module {
         llvm!(LLVMStripModuleDebugInfo(self.raw));
     }
 
+    /// Removes debug information that is of another version, or that alone makes the module invalid.
+    pub(crate) fn drop_invalid_debug_info(&mut self) {
+        const CURRENT: u32 = 3;
+        let has_units =
+            llvm!(LLVMGetNamedMetadataNumOperands(self.raw, c"llvm.dbg.cu".as_ptr())) > 0;
+        let version = llvm!(LLVMGetModuleDebugMetadataVersion(self.raw));
+        if (has_units || version != 0) && (version != CURRENT || self.verify().is_err()) {
+            self.strip_debug_info();
+            if has_units && self.verify().is_ok() {
+                self.context.warn("the debug information is invalid, and was dropped".into());
+            }
+        }
+    }
+
+    /// Hands the module over to LLVM.
+    pub(crate) fn into_valid_raw(mut self) -> Result<Ref, Error> {
+        self.verify()?;
+        self.free_erased();
+        Ok(std::mem::replace(&mut self.raw, null_mut()))
+    }
+
     /// The module as LLVM text.
     pub fn to_text(&self) -> String {
         owned(llvm!(LLVMPrintModuleToString(self.raw)))
@@ -206,11 +227,8 @@ impl Module {
         let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |it| it.raw));
         let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
         llvm!(LLVMDisposePassBuilderOptions(options));
-        if !error.is_null() {
-            let message = llvm!(LLVMGetErrorMessage(error));
-            let text = borrowed(message);
-            llvm!(LLVMDisposeErrorMessage(message));
-            return Err(Error::Passes(text));
+        if let Some(why) = error_text(error) {
+            return Err(Error::Passes(why));
         }
         self.context.check(false, Error::Passes)
     }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 /// Any of LLVM's opaque handles.
 pub(crate) type Ref = *mut c_void;
-type DiagnosticHandler = extern "C" fn(Ref, *mut c_void);
+pub(crate) type DiagnosticHandler = extern "C" fn(Ref, *mut c_void);
 type FatalHandler = extern "C" fn(*const c_char);
 
 pub(crate) static API: OnceLock<Api> = OnceLock::new();
@@ -71,6 +71,14 @@ pub(crate) fn owned(text: *mut c_char) -> String {
     copy
 }
 
+/// The text of an `LLVMErrorRef`, which is freed. Null is success.
+pub(crate) fn error_text(error: Ref) -> Option<String> {
+    let message = (!error.is_null()).then(|| llvm!(LLVMGetErrorMessage(error)))?;
+    let text = borrowed(message);
+    llvm!(LLVMDisposeErrorMessage(message));
+    Some(text)
+}
+
 /// Copies and frees a memory buffer that LLVM handed over.
 pub(crate) fn take_buffer(buffer: Ref) -> Vec<u8> {
     let (start, size) = (llvm!(LLVMGetBufferStart(buffer)), llvm!(LLVMGetBufferSize(buffer)));
@@ -124,7 +132,23 @@ api! {
     LLVMInstallFatalErrorHandler(FatalHandler);
     LLVMContextCreate() -> Ref;
     LLVMContextDispose(Ref);
-    LLVMContextSetDiagnosticHandler(Ref, DiagnosticHandler, *mut c_void);
+    LLVMContextSetDiagnosticHandler(Ref, Option<DiagnosticHandler>, *mut c_void);
+    LLVMContextGetDiagnosticHandler(Ref) -> Option<DiagnosticHandler>;
+    LLVMContextGetDiagnosticContext(Ref) -> *mut c_void;
+    LLVMParseCommandLineOptions(i32, *const *const c_char, *const c_char);
+    LLVMOrcCreateNewThreadSafeContextFromLLVMContext(Ref) -> Ref;
+    LLVMOrcDisposeThreadSafeContext(Ref);
+    LLVMOrcCreateNewThreadSafeModule(Ref, Ref) -> Ref;
+    LLVMOrcCreateLLJIT(*mut Ref, Ref) -> Ref;
+    LLVMOrcDisposeLLJIT(Ref) -> Ref;
+    LLVMOrcLLJITGetExecutionSession(Ref) -> Ref;
+    LLVMOrcExecutionSessionSetErrorReporter(Ref, extern "C" fn(*mut c_void, Ref), *mut c_void);
+    LLVMOrcLLJITGetMainJITDylib(Ref) -> Ref;
+    LLVMOrcLLJITAddLLVMIRModule(Ref, Ref, Ref) -> Ref;
+    LLVMOrcLLJITLookup(Ref, *mut u64, *const c_char) -> Ref;
+    LLVMGetModuleDebugMetadataVersion(Ref) -> u32;
+    LLVMGetNamedMetadataNumOperands(Ref, *const c_char) -> u32;
+    LLVMIntrinsicIsOverloaded(u32) -> i32;
     LLVMGetDiagInfoDescription(Ref) -> *mut c_char;
     LLVMGetDiagInfoSeverity(Ref) -> u32;
     LLVMCreateMemoryBufferWithMemoryRangeCopy(*const c_char, usize, *const c_char) -> Ref;

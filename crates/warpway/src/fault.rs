@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use warpway_device::abi::{self, END_OF_PIECE};
+use warpway_device::abi;
 use warpway_image::{Image, Parameter, Report};
 
 use crate::drivers::Memory;
@@ -36,14 +36,14 @@ impl Record {
     pub(crate) fn explain(mut self, kernel: &Loaded) -> Fault {
         let site = kernel.build.sites.get(self.0.site as usize);
         let mut location = site.and_then(|site| site.location.clone());
-        let mut message = match site.map(|site| &site.report) {
-            Some(Report::Text(template)) => fill(template, &self.0.words),
-            Some(Report::Recorded) => {
-                let (place, message) = self.formatted();
-                location = Some(place);
+        let text = &self.0.text[..abi::Fault::TEXT.min(self.0.length as usize)];
+        let explained = site.and_then(|site| site.explain(&self.0.words, text));
+        let mut message = match (explained, site.map(|site| &site.report)) {
+            (Some((message, place)), _) => {
+                location = place;
                 message
             }
-            Some(&Report::Reporter(case)) => match self.report(&kernel.image, case) {
+            (_, Some(&Report::Reporter(case))) => match self.report(&kernel.image, case) {
                 Err(Error::Fault(fault)) => {
                     location = fault.location.or(location);
                     fault.message
@@ -51,7 +51,7 @@ impl Record {
                 Err(error) => format!("(the message could not be formatted: {error})"),
                 Ok(()) => "(the message could not be formatted)".into(),
             },
-            None => "(a kernel wrote over the fault record)".into(),
+            _ => "(a kernel wrote over the fault record)".into(),
         };
         const CUT: &str = " [cut short]";
         if self.0.length as usize >= abi::Fault::TEXT && !message.ends_with(CUT) {
@@ -61,18 +61,6 @@ impl Record {
             [self.0.item, self.0.group].map(|position| position.map(|at| at as usize));
         let chain = site.map(|site| site.chain.clone()).unwrap_or_default();
         Fault { message, location, chain, kernel: kernel.image.name.clone(), item, group }
-    }
-
-    /// The location and message of a panic that was formatted into the record.
-    fn formatted(&self) -> (String, String) {
-        let text = &self.0.text[..abi::Fault::TEXT.min(self.0.length as usize)];
-        let mut pieces = text.splitn(2, |&byte| byte == END_OF_PIECE).map(String::from_utf8_lossy);
-        let file = pieces.next().unwrap_or_default();
-        let location = match (self.0.words[0] >> 32, self.0.words[0] as u32) {
-            (line, 0) => format!("{file}:{line}"),
-            (line, column) => format!("{file}:{line}:{column}"),
-        };
-        (location, pieces.next().unwrap_or_default().into_owned())
     }
 
     /// Has the image's reporter repeat the panic on the CPU. The answer is its fault.
@@ -96,24 +84,5 @@ impl Record {
             let arguments = [Argument::bytes_of(&*self.0), Argument::int(case.into(), 32)];
             Program::load(&device, reporter)?.launch(Grid::items([1]), &arguments)
         }
-    }
-}
-
-/// Puts the words in place of `{0}` to `{3}`.
-fn fill(template: &str, words: &[u64]) -> String {
-    let fill = |part: &str| {
-        let step = |text: String, (index, word): (usize, &u64)| {
-            text.replace(&format!("{{{index}}}"), &word.to_string())
-        };
-        words.iter().take(4).enumerate().fold(part.to_owned(), step)
-    };
-    template.split("{{").map(fill).collect::<Vec<_>>().join("{")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_template_takes_words_and_escaped_braces() {
-        assert_eq!(super::fill("{1} of {0}, {{0} {4}", &[7, 8, 9, 10, 11]), "8 of 7, {0} {4}");
     }
 }

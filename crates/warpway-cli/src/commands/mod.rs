@@ -1,5 +1,6 @@
 //! The command line.
 
+mod cache;
 mod compile;
 mod explore;
 mod npy;
@@ -16,7 +17,7 @@ use tempfile::NamedTempFile;
 use warpway_compiler::{Compiled, Job, Source, Stage, Toolchain};
 
 use crate::failure::{Failure, Result};
-use crate::report::{Format, Origin};
+use crate::report::{Format, Origin, warn};
 
 /// Runs ordinary code on GPUs.
 ///
@@ -43,6 +44,8 @@ enum Command {
     Translate(translate::Arguments),
     /// List the devices of this machine
     Devices,
+    /// Show or clear the cache of compiled kernels
+    Cache(cache::Arguments),
 }
 
 /// Where a kernel is.
@@ -54,6 +57,9 @@ struct Kernel {
     /// The function to run for each work item
     #[arg(long, value_name = "NAME")]
     kernel: String,
+    /// Show how long each stage took, on standard error
+    #[arg(long)]
+    timings: bool,
 }
 
 impl Kernel {
@@ -63,7 +69,7 @@ impl Kernel {
         let mut arguments: Vec<_> = self.inputs.iter().map(|path| path.as_os_str()).collect();
         arguments.extend(["--kernel", &self.kernel, "--target", &target].map(OsStr::new));
         let origin = Origin::new(&self.kernel, None, &arguments);
-        let mut job = Job::new(Source::Files { paths, kernel: self.kernel.clone() }, vec![target]);
+        let mut job = Job::new(Source::new(paths, &self.kernel), vec![target]);
         job.stop_at = stop_at;
         if let Some(folder) =
             std::env::var_os("WARPWAY_DUMP").filter(|it| !it.is_empty()).map(PathBuf::from)
@@ -78,7 +84,13 @@ impl Kernel {
                 .collect();
             job.dump = Some(folder.join(format!("{stem:_<1}")));
         }
-        crate::worker(&Toolchain::find()?).compile(&job).map_err(|it| Failure::from(it).of(&origin))
+        let compiled = crate::worker(&Toolchain::find()?).compile(&job);
+        let compiled = compiled.map_err(|error| Failure::from(error).of(&origin))?;
+        compiled.warnings.iter().for_each(|warning| warn(warning, Format::Human));
+        if self.timings {
+            eprint!("{}", crate::timings::table(&[(&self.kernel, &compiled)]));
+        }
+        Ok(compiled)
     }
 }
 
@@ -110,6 +122,7 @@ pub(crate) fn run() -> Result<()> {
         Command::Run(arguments) => run::run(&arguments),
         Command::Explore(arguments) => explore::run(&arguments),
         Command::Translate(arguments) => translate::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
         Command::Devices => list_devices(),
     };
     outcome.map_err(|failure| failure.shown_as(format))

@@ -1,6 +1,5 @@
 //! Compiles a program's kernels, into an object for its link.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -13,7 +12,7 @@ use super::in_parallel;
 use super::record::Record;
 use crate::catalog::{self, Catalog};
 use crate::failure::{Failure, Result};
-use crate::report::Origin;
+use crate::report::{Origin, warn};
 
 const DEFAULT_TARGETS: [&str; 2] = ["cpu", "ptx"];
 
@@ -99,26 +98,6 @@ pub(super) fn compile(root: &Record, program: &Program, settings: &Settings) -> 
     let (kernels, catalog_path) = (&catalog.kernels, root.device_path(catalog::EXTENSION));
     catalog.write(&catalog_path)?;
 
-    let (object, stamp_path) = (root.device_path("images.o"), root.device_path("images.stamp"));
-    let mut hasher = DefaultHasher::new();
-    let ourselves = fs::metadata("/proc/self/exe").ok().map(|it| (it.len(), it.modified().ok()));
-    let listed = serde_json::to_vec(kernels).ok();
-    (
-        fs::read(&program.output).ok(),
-        listed,
-        &settings.targets,
-        ourselves,
-        env::var_os("WARPWAY_LLVM"),
-    )
-        .hash(&mut hasher);
-    let stamp = format!("{:016x}", hasher.finish());
-    if settings.dump.is_none()
-        && object.is_file()
-        && fs::read_to_string(&stamp_path).is_ok_and(|old| old == stamp)
-    {
-        return Ok(object);
-    }
-
     let spare = std::sync::Mutex::new(Some(first));
     let worker = || {
         spare.lock().ok().and_then(|mut it| it.take()).unwrap_or_else(|| crate::worker(&toolchain))
@@ -132,20 +111,26 @@ pub(super) fn compile(root: &Record, program: &Program, settings: &Settings) -> 
             Failure::from(error).of(&Origin::new(kernel.name(), listed, &arguments))
         })
     });
-    let (mut images, mut failures) = (Vec::new(), Vec::new());
-    for result in results {
-        result.map_or_else(
-            |failure| failures.push(failure),
-            |compiled| images.extend(compiled.image),
-        );
+    let (mut done, mut failures) = (Vec::new(), Vec::new());
+    for (kernel, result) in kernels.iter().zip(&results) {
+        match result {
+            Ok(compiled) => done.push((kernel.name(), compiled)),
+            Err(failure) => failures.push(failure.clone()),
+        }
     }
     if let Some(failure) = Failure::join(failures) {
         return Err(failure);
     }
-    let _ = fs::remove_file(&stamp_path);
-    fs::write(&object, wrap(&images))
-        .and_then(|()| fs::write(&stamp_path, stamp))
-        .map_err(|it| Failure::io("write", &object, it))?;
+    for (name, compiled) in &done {
+        let tell = |it| warn(&format!("{it}\nin the kernel `{name}`"), root.invocation.format());
+        compiled.warnings.iter().for_each(tell);
+    }
+    if env::var_os("WARPWAY_TIMINGS").is_some_and(|it| !it.is_empty()) {
+        eprint!("{}", crate::timings::table(&done));
+    }
+    let images: Vec<_> = done.iter().map(|(_, compiled)| &compiled.image[..]).collect();
+    let object = root.device_path("images.o");
+    fs::write(&object, wrap(&images.concat())).map_err(|it| Failure::io("write", &object, it))?;
     Ok(object)
 }
 

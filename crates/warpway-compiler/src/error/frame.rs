@@ -5,6 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+/// In the paths of the standard libraries of Rust, C++, clang, Julia and Zig.
+const LIBRARIES: [&str; 6] = [
+    "/rust/deps/",
+    "/rustlib/src/rust/",
+    "/include/c++/",
+    "/lib/clang/",
+    "/share/julia/",
+    "/lib/zig/",
+];
+
 /// A function, and a place within it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frame {
@@ -34,7 +44,7 @@ pub enum Owner {
     User,
     /// A package from a registry or a git repository.
     Dependency,
-    /// Rust's standard library.
+    /// The language's standard library.
     Std,
     /// The launcher and the device API.
     Warpway,
@@ -58,7 +68,8 @@ impl Frame {
 
 /// A symbol as people write it: demangled, and without generic arguments.
 pub fn function_name(symbol: &str) -> String {
-    let path = crate::names::demangle(symbol).replace("->", "\u{2192}");
+    // Julia ends the name of an inlined function with a semicolon.
+    let path = crate::names::demangle(symbol.trim_end_matches(';')).replace("->", "\u{2192}");
     let (mut name, mut hidden) = (String::new(), 0);
     for letter in path.chars() {
         match letter {
@@ -92,9 +103,11 @@ impl Location {
     pub fn owner(&self) -> Owner {
         let path = self.path().to_string_lossy().into_owned();
         let has = |parts: &[&str]| parts.iter().any(|part| path.contains(part));
+        let is_julia_base =
+            self.directory == "." && self.file.ends_with(".jl") && !self.file.starts_with('/');
         if ["/warpway/warpway/", "/warpway/warpway_device/"].iter().any(|it| path.starts_with(it)) {
             Owner::Warpway
-        } else if path.starts_with("/rustc/") || has(&["/rust/deps/", "/rustlib/src/rust/"]) {
+        } else if path.starts_with("/rustc/") || has(&LIBRARIES) || is_julia_base {
             Owner::Std
         } else if has(&["/registry/src/", "/git/checkouts/"]) {
             Owner::Dependency
@@ -106,7 +119,11 @@ impl Location {
     /// The file as it is shown: from the working directory if it is the user's, else from the
     /// folder of its package or of Rust's libraries.
     pub fn short_path(&self) -> String {
-        let (path, here) = (self.path(), std::env::current_dir().unwrap_or_default());
+        self.path_from(&std::env::current_dir().unwrap_or_default())
+    }
+
+    fn path_from(&self, here: &Path) -> String {
+        let path = self.path();
         let text = path.to_string_lossy();
         let in_std = || text.find("/library/").map(|at| &text[at + 1..]);
         let in_registry = || Some(text.split_once("/registry/src/")?.1.split_once('/')?.1);
@@ -118,9 +135,12 @@ impl Location {
     }
 }
 
+/// With `{:#}`, the same wherever it is shown: from the folder in which its compiler ran.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.short_path(), self.line, self.column) {
+        let path =
+            if f.alternate() { self.path_from(self.directory.as_ref()) } else { self.short_path() };
+        match (path, self.line, self.column) {
             (path, 0, _) => write!(f, "{path}"),
             (path, line, 0) => write!(f, "{path}:{line}"),
             (path, line, column) => write!(f, "{path}:{line}:{column}"),
@@ -131,7 +151,7 @@ impl fmt::Display for Location {
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.location {
-            Some(location) => write!(f, "{} at {location}", self.function),
+            Some(location) => write!(f, "{} at ", self.function).and_then(|()| location.fmt(f)),
             None => write!(f, "{}", self.function),
         }
     }

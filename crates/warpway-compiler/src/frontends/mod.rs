@@ -1,8 +1,9 @@
 //! From what the user has to a module with one kernel.
 
 mod captures;
-pub(crate) mod files;
+mod entry;
 pub(crate) mod input;
+pub(crate) mod link;
 pub(crate) mod rust;
 
 use warpway_image::Parameter;

@@ -108,6 +108,14 @@ pub(crate) fn load(context: &Context, kernel: &RustKernel) -> Result<Module> {
     source.function(&kernel.symbol).ok_or_else(missing)?.set_linkage(Linkage::External);
     let mut module = context.module(&kernel.symbol);
     module.link(source)?;
+    // These are numbered through the whole crate, so their names would change with other code.
+    let is_anonymous = |it: &Value<'_>| it.is_read_only() && !it.address_matters();
+    for constant in module.variables().into_iter().filter(is_anonymous) {
+        if !constant.is_declaration() && !constant.name().starts_with("_R") {
+            constant.set_linkage(Linkage::Private);
+            constant.set_name("");
+        }
+    }
     Ok(module)
 }
 

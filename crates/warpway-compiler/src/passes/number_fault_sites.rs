@@ -99,9 +99,9 @@ fn describe(call: Value<'_>) -> Result<Site> {
         None => Report::Text(text.into()),
     };
     let (frames, is_whole) = chain(call);
-    let mut chain: Vec<_> = abridge(&frames).iter().map(ToString::to_string).collect();
+    let mut chain: Vec<_> = abridge(&frames).iter().map(|it| format!("{it:#}")).collect();
     chain.extend((!is_whole).then(|| "(one of several callers)".into()));
-    Ok(Site { report, location: primary(&frames).map(ToString::to_string), chain })
+    Ok(Site { report, location: primary(&frames).map(|it| format!("{it:#}")), chain })
 }
 
 /// The frames of `call` and of its callers, as far as there is only one, and whether that is as far

@@ -34,7 +34,10 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         passes::fold_feature_detection(module, run.host_flags.is_none(), optimize)
     })?;
     run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
-    run.pass("capture-panics", module, |module| Ok(passes::capture_panics(module)))
+    // No launcher would run a plain function's reporter.
+    let capture =
+        |module: &mut Module| (!run.is_function()).then(|| passes::capture_panics(module));
+    run.pass("capture-panics", module, |module| Ok(capture(module).flatten()))
 }
 
 /// Supplies everything that the kernel still calls, and refuses it if something cannot be supplied.

@@ -8,19 +8,27 @@ mod ptx;
 pub(crate) mod spirv;
 
 use warpway_image::Code;
-use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module, TypeKind};
+use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module};
 
 use crate::pipeline::Run;
 use crate::{Error, Result, names, passes};
 
-/// A target's steps, which the pipeline calls in this order.
-pub(crate) trait Target {
+/// A kind of device: what it has, and its steps, which the pipeline calls in this order.
+///
+/// A target gets the `portable` module, which has the host's data layout and in which only
+/// intrinsics and Warpway's builtins are undefined. `docs/embedding.md` lists those.
+pub trait Target {
     /// As `WARPWAY_TARGETS` spells it, with any default filled in.
     fn name(&self) -> String;
     /// Of the file that the vendor's loader takes.
     fn extension(&self) -> &'static str;
     /// The processors to generate code for, the most widely usable first.
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>>;
+
+    /// Whether it compiles plain functions, or if `functions` is false, kernels.
+    fn compiles(&self, functions: bool) -> bool {
+        !functions
+    }
 
     /// Whether the target defines the subgroup builtins, for subgroups of 32. If not, they go
     /// through shared memory.
@@ -41,11 +49,12 @@ pub(crate) trait Target {
     /// Gives the kernel its ABI, defines the builtins, and changes to the target's data layout.
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()>;
 
-    /// Whether to build a later variant, going by how the one before it came out.
-    fn is_worth_building(&self, _: &Variant, _: Hint) -> bool {
+    /// Whether to build the next variant, going by the optimised module of the one before it.
+    fn is_worth_building(&self, _: &Variant, _: &Module) -> bool {
         true
     }
 
+    /// Optimises for one variant.
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
         Ok(module.run_passes("default<O3>", Some(machine))?)
     }
@@ -56,48 +65,49 @@ pub(crate) trait Target {
         Ok(())
     }
 
+    /// The text of the `asm` stage.
     fn assembly(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
         Ok(machine.emit(module, FileKind::Assembly)?)
     }
 
     /// The target's own file.
-    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>>;
-    /// The files of all variants, in the form that the launcher takes.
-    fn package(&self, outputs: Vec<Output<'_>>) -> Result<Code>;
-}
+    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
+        Ok(machine.emit(module, FileKind::Object)?)
+    }
 
-pub(crate) struct Variant {
-    /// Follows the target's name in the names of dumped files.
-    pub(crate) suffix: &'static str,
-    pub(crate) machine: Machine,
-}
-
-pub(crate) struct Output<'a> {
-    pub(crate) variant: &'a Variant,
-    pub(crate) entry: String,
-    pub(crate) bytes: Vec<u8>,
-}
-
-/// How a variant came out of the optimiser.
-#[derive(Clone, Copy)]
-pub(crate) struct Hint {
-    instructions: usize,
-    has_wide_vectors: bool,
-}
-
-impl Hint {
-    pub(crate) fn of(module: &Module) -> Hint {
-        let (instructions, layout) = (module.instructions(), module.layout());
-        let is_wide =
-            |ty: warpway_llvm::Type<'_>| ty.kind() == TypeKind::Vector && layout.size(ty) >= 32;
-        let wide = instructions.iter().filter(|it| is_wide(it.ty())).count();
-        Hint { instructions: instructions.len(), has_wide_vectors: wide * 10 > instructions.len() }
+    /// The files of all variants, of which there is at least one, as the image holds them.
+    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
+        let Output { entry, bytes, .. } = outputs.remove(0);
+        Ok(Code::File(entry, bytes))
     }
 }
 
+/// One processor of a target.
+pub struct Variant {
+    /// Follows the target's name where stages are named. A target's only variant needs none.
+    pub suffix: &'static str,
+    /// LLVM's back end, or one like it that guides the optimiser.
+    pub machine: Machine,
+}
+
+/// The file of one variant.
+#[non_exhaustive]
+pub struct Output<'a> {
+    /// What it was compiled for.
+    pub variant: &'a Variant,
+    /// The name of the kernel in it.
+    pub entry: String,
+    /// Its content.
+    pub bytes: Vec<u8>,
+}
+
+/// A target's kind, and what follows the colon.
+pub(crate) fn split(name: &str) -> (&str, Option<&str>) {
+    name.split_once(':').map_or((name, None), |(kind, detail)| (kind, Some(detail)))
+}
+
 pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
-    let (kind, detail) =
-        name.split_once(':').map_or((name, None), |(kind, detail)| (kind, Some(detail)));
+    let (kind, detail) = split(name);
     match kind {
         "cpu" => Ok(Box::new(cpu::Cpu::parse(detail)?)),
         "ptx" => Ok(Box::new(ptx::Ptx::parse(detail)?)),
@@ -107,12 +117,12 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
         "emulate" => emulate::parse(detail),
         _ => Err(Error::Usage(format!(
             "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv`, \
-             `gcn[:gfxNNN]`, `emulate:ptx` and `emulate:gcn`"
+             `gcn[:gfxNNN]`, `metal[:VERSION]`, and `emulate:` before `ptx`, `gcn` or `metal`"
         ))),
     }
 }
 
-/// Checks a target's name, and returns it with any default filled in.
+/// Checks the name of one of Warpway's targets, and returns it with any default filled in.
 pub fn check_target(name: &str) -> Result<String> {
     parse(name).map(|target| target.name())
 }
@@ -123,7 +133,7 @@ pub(crate) fn reporter() -> impl Target {
 }
 
 /// Changes the module to the data layout of `machine`, and links in the builtins that `text` defines.
-fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Result<()> {
+pub(crate) fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Result<()> {
     passes::freeze_layout(module, &warpway_llvm::Layout::of(machine))?;
     module.retarget(machine);
     let builtins = module.context().parse("builtins", text.as_bytes())?;

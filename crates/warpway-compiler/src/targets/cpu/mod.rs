@@ -6,9 +6,9 @@ mod link;
 mod split_at_barriers;
 
 use warpway_image::{Code, CpuLevel};
-use warpway_llvm::{Attribute, FileKind, Llvm, Machine, Module, Place};
+use warpway_llvm::{Attribute, Llvm, Machine, Module, Place, Type, TypeKind};
 
-use super::{Hint, Output, Target, Variant};
+use super::{Output, Target, Variant};
 use crate::pipeline::Run;
 use crate::toolchain::HOST;
 use crate::{Error, Result};
@@ -67,12 +67,25 @@ impl Target for Cpu {
         false
     }
 
-    fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
-        entry::build(module, machine, !self.throwaway)
+    fn compiles(&self, _: bool) -> bool {
+        true
     }
 
-    fn is_worth_building(&self, variant: &Variant, before: Hint) -> bool {
-        variant.suffix != ":avx512" || before.instructions <= SMALL || before.has_wide_vectors
+    fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
+        match run.is_function() {
+            true => {
+                let fault = size_of::<warpway_device::abi::Fault>().to_string();
+                run.adopt(module, machine, &include_str!("function.ll").replace("$FAULT", &fault))
+            }
+            false => entry::build(module, machine, !self.throwaway),
+        }
+    }
+
+    fn is_worth_building(&self, variant: &Variant, before: &Module) -> bool {
+        let (instructions, layout) = (before.instructions(), before.layout());
+        let is_wide = |ty: Type<'_>| ty.kind() == TypeKind::Vector && layout.size(ty) >= 32;
+        let wide = instructions.iter().filter(|it| is_wide(it.ty())).count();
+        variant.suffix != ":avx512" || instructions.len() <= SMALL || wide * 10 > instructions.len()
     }
 
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
@@ -85,10 +98,6 @@ impl Target for Cpu {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
         }
         Ok(module.run_passes("default<O3>", Some(machine))?)
-    }
-
-    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
-        Ok(machine.emit(module, FileKind::Object)?)
     }
 
     fn package(&self, outputs: Vec<Output<'_>>) -> Result<Code> {

@@ -151,8 +151,8 @@ fn a_missing_divergent_or_unfenced_barrier_is_found() {
 fn the_cached_runtime_agrees_with_its_layout() {
     let toolchain = Toolchain::find().unwrap();
     let llvm = Compiler::new(toolchain.clone()).unwrap().llvm();
-    for path in crate::runtime::libraries(&toolchain).unwrap() {
-        let bytes = std::fs::read(path).unwrap();
+    for file in crate::runtime::libraries(&toolchain, crate::Cache::find().as_ref()).unwrap() {
+        let bytes = std::fs::read(file.path()).unwrap();
         let archive = object::read::archive::ArchiveFile::parse(&*bytes).unwrap();
         let members = archive.members().map(Result::unwrap).filter(|it| it.name().ends_with(b".o"));
         let check = |member: object::read::archive::ArchiveMember<'_>| {

@@ -70,13 +70,19 @@ impl Target for Ptx {
         true
     }
 
-    fn lower(&self, _: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
+    fn compiles(&self, _: bool) -> bool {
+        true
+    }
+
+    fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         check_parameters(module)?;
         let builtins = concat!(include_str!("builtins.ll"), include_str!("cooperative.ll"));
         super::adopt(module, machine, &state::fill_in(module, builtins))?;
 
         let kernel = names::kernel(module);
-        kernel.set_convention(KERNEL_CONVENTION);
+        if !run.is_function() {
+            kernel.set_convention(KERNEL_CONVENTION);
+        }
         if let Some(limit) = kernel.text_attribute(names::GROUP_LIMIT) {
             // With one number, `maxntid` bounds the product of the three sizes.
             kernel.add_attribute(

@@ -1,34 +1,10 @@
-//! Kernels in files of LLVM text or bitcode, or in objects and archives that carry bitcode.
+//! Finds a job's function by its name, and makes the entry from it.
 
-use std::path::PathBuf;
+use warpway_llvm::{Attribute, Builder, Module, Place, Value};
 
-use warpway_llvm::{Attribute, Builder, Context, Machine, Module, Place, Value};
+use crate::{Error, Result, names};
 
-use super::input::{self, bad};
-use crate::{Error, Result, names, passes};
-
-/// Links the inputs, and returns the function called `name` as a kernel, with what it reaches.
-/// `host` gives the data layout for inputs that have none.
-pub(crate) fn load(
-    context: &Context,
-    host: &Machine,
-    paths: &[PathBuf],
-    name: &str,
-) -> Result<Module> {
-    let read = |path| std::fs::read(path).map_err(|it| bad(path, format!("cannot be read: {it}")));
-    let contents = paths.iter().map(|path| read(path.as_path())).collect::<Result<Vec<_>>>()?;
-    let inputs: Vec<_> = paths.iter().zip(&contents).map(|it| (&**it.0, &it.1[..])).collect();
-    let mut module = input::link(context, host, &inputs, &[], &[name])?;
-    let kernel = wrap(find(&module, name)?, name)?;
-    passes::internalize(&module, kernel);
-    input::finish(&mut module)?;
-    passes::replace_std_services(&module);
-    passes::remove_unwinding(&mut module)?;
-    module.run_passes("globaldce", None)?;
-    Ok(module)
-}
-
-fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
+pub(super) fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
     let mut found: Vec<_> =
         module.function(name).filter(|it| !it.is_declaration()).into_iter().collect();
     if found.is_empty() {
@@ -62,10 +38,13 @@ fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
     }
 }
 
-/// A kernel cannot be called, and the function may be, so the kernel is a new one that calls it.
-fn wrap<'m>(function: Value<'m>, name: &str) -> Result<Value<'m>> {
+/// A kernel cannot be called, and the function may be, so the entry is a new one that calls it.
+pub(super) fn wrap<'m>(function: Value<'m>, name: &str, is_plain: bool) -> Result<Value<'m>> {
     let (module, signature) = (function.module(), function.content_type());
-    if !signature.result().is_void() || signature.is_variadic() {
+    if is_plain && signature.is_variadic() {
+        return Err(Error::Input(format!("`{name}` is variadic, which an entry cannot be")));
+    }
+    if !is_plain && (!signature.result().is_void() || signature.is_variadic()) {
         return Err(Error::Input(format!(
             "`{name}` has the type {signature}, but a kernel is a void function of scalars and pointers"
         )));
@@ -85,7 +64,8 @@ fn wrap<'m>(function: Value<'m>, name: &str) -> Result<Value<'m>> {
             target.copy_attributes(Place::Parameter(index), function, Place::Parameter(index));
         }
     }
-    builder.ret(None);
+    kernel.copy_attributes(Place::Result, function, Place::Result);
+    builder.ret((!signature.result().is_void()).then_some(call));
     function.unmark("optnone");
     function.unmark("noinline");
     Ok(kernel)

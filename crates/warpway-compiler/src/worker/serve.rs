@@ -1,0 +1,107 @@
+//! The worker's own side.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::process::ExitCode;
+use std::sync::{OnceLock, mpsc};
+
+use rustix::process::{Signal, getpid, kill_process};
+
+use super::protocol::{self, Reply, Request};
+use crate::{Compiled, Compiler, Error, Job, Result, Toolchain};
+
+/// LLVM recurses as deeply as its input nests.
+const STACK: usize = 256 << 20;
+
+static PARENT: OnceLock<File> = OnceLock::new();
+
+/// Answers a [`Worker`](crate::Worker) on standard input and output. Call it first thing in `main`,
+/// and return its result. The process is killed when the parent hangs up, whatever it is doing.
+pub fn serve() -> ExitCode {
+    serve_with(|_| {})
+}
+
+/// As [`serve`], with a compiler that `extend` has added targets, passes or observers to. What they
+/// print is shown only if the worker crashes.
+pub fn serve_with(extend: impl FnOnce(&mut Compiler) + Send + 'static) -> ExitCode {
+    let listen = || -> io::Result<()> {
+        let replies = io::stdout().as_fd().try_clone_to_owned()?;
+        PARENT.get_or_init(|| replies.into());
+        rustix::stdio::dup2_stdout(io::stderr())?;
+        std::panic::set_hook(Box::new(|panic| die(&panic.to_string())));
+        let mut input = io::stdin().lock();
+        let (toolchain, (sender, requests)) = (protocol::receive(&mut input)?, mpsc::channel());
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        thread.spawn(move || work(toolchain, extend, requests))?;
+        while let Ok(request) = protocol::receive(&mut input) {
+            let _ = sender.send(request);
+        }
+        leave()
+    };
+    if let Err(error) = listen() {
+        eprintln!("the compiler's worker cannot start: {error}");
+    }
+    ExitCode::FAILURE
+}
+
+fn work(
+    toolchain: Toolchain,
+    extend: impl FnOnce(&mut Compiler),
+    requests: mpsc::Receiver<Request>,
+) {
+    let mut compiler = Compiler::new(toolchain);
+    if let Ok(compiler) = &mut compiler {
+        compiler.llvm().on_fatal_error(die);
+        compiler.on_accepted = || send(&Reply::Accepted);
+        compiler.on_progress = |progress| send(&Reply::Progress(progress));
+        extend(compiler);
+    }
+    for request in requests {
+        let reply = compiler.as_ref().map_err(Error::clone).and_then(|compiler| match request {
+            Request::Gather(program) => compiler.gather(&program).map(Reply::Gathered),
+            Request::Compile(job) => compile(compiler, &job).map(Reply::Compiled),
+            Request::Translate(translation) => compiler.translate(&translation).map(Reply::File),
+            Request::Locate { target, variant, module } => {
+                compiler.locate(&target, &variant, &module).map(Reply::File)
+            }
+        });
+        send(&reply.unwrap_or_else(Reply::Failed));
+    }
+}
+
+/// Runs a job. A refusal lists the problems of the kernel's captures too, and is dumped.
+fn compile(compiler: &Compiler, job: &Job) -> Result<Compiled> {
+    let mut found = match compiler.compile(job) {
+        Err(Error::Refused(found)) => found,
+        other => return other,
+    };
+    let known = job.source.problems();
+    found.retain(|it| known.iter().all(|other| other.message != it.message));
+    if let Some((prefix, evidence)) =
+        job.dump.as_ref().zip(found.iter().find_map(|it| it.evidence.as_ref()))
+    {
+        let path = prefix.with_added_extension("refused.ll");
+        std::fs::write(&path, &evidence.module).map_err(|it| Error::io("write", &path, it))?;
+    }
+    Err(Error::Refused([known, &found].concat()))
+}
+
+fn send(reply: &Reply) {
+    let failed = |error| protocol::encode(&Reply::Dying(format!("cannot answer: {error}")));
+    if let (Some(mut parent), Ok(message)) = (PARENT.get(), protocol::encode(reply).or_else(failed))
+    {
+        let _ = parent.write_all(&message);
+    }
+}
+
+fn die(reason: &str) -> ! {
+    send(&Reply::Dying(reason.into()));
+    leave()
+}
+
+/// `exit` would run LLVM's destructors under the feet of a thread that is still in LLVM.
+fn leave() -> ! {
+    let _ = kill_process(getpid(), Signal::KILL);
+    std::process::abort()
+}

@@ -1,0 +1,3 @@
+//! Placeholder.
+
+pub(crate) fn sweep() {}
