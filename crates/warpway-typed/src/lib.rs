@@ -1,86 +1,68 @@
-//! Recovers what LLVM's opaque pointers point at, for the formats whose pointers have types.
+//! Recovers what LLVM's opaque pointers point at, and writes the bitcode of the versions of LLVM
+//! whose pointers had types.
 //!
-//! This crate knows no target. Its answers are preferences and never facts: a writer casts wherever
-//! a use wants another type, so a conflict costs a cast and nothing else.
+//! This crate knows no device. A recovered type is a preference and never a fact: a writer casts
+//! wherever a use wants another type, so a conflict costs a cast and nothing else.
 #![forbid(unsafe_code)]
 
-use std::collections::{HashMap, VecDeque};
+mod bitcode;
+mod error;
+mod intrinsics;
+mod lower;
+mod pointees;
+mod recover;
+mod types;
 
-use warpway_llvm::{Layout, Module, Opcode, Type, Value};
+use std::fmt;
 
-/// The type that each pointer of a module had best be declared with.
-pub struct Pointees<'m> {
-    types: HashMap<Value<'m>, Type<'m>>,
-    byte: Type<'m>,
+use warpway_llvm::{Module, Value};
+
+pub use error::Error;
+pub use pointees::Pointees;
+pub use recover::Fixed;
+pub use types::{Shape, Ty, Types};
+
+/// A version of LLVM that reads typed pointers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Version {
+    /// What NVIDIA's libNVVM reads.
+    V7 = 7,
+    /// What Metal and Oclgrind read.
+    V14 = 14,
+    /// The last that fully supports typed pointers.
+    V15 = 15,
 }
 
-/// Each pointer's neighbours, with a number of bytes that divides the distance to them.
-type Links<'m> = HashMap<Value<'m>, Vec<(Value<'m>, u64)>>;
-
-impl<'m> Pointees<'m> {
-    /// Gives each pointer the type of the nearest access that it reaches through choices, calls,
-    /// and offsets of whole elements.
-    pub fn of(module: &'m Module) -> Pointees<'m> {
-        let layout = module.layout();
-        let (mut links, mut pending) = (Links::new(), VecDeque::new());
-        for instruction in module.instructions() {
-            pending.extend(access(instruction));
-            for (a, b, step) in ties(&layout, instruction) {
-                // Null, and a variable that many use, would tie pointers that are unrelated.
-                if a.ty().is_pointer() && !a.is_constant() && !b.is_constant() {
-                    links.entry(a).or_default().push((b, step));
-                    links.entry(b).or_default().push((a, step));
-                }
-            }
-        }
-        let mut types = HashMap::new();
-        while let Some((pointer, ty)) = pending.pop_front() {
-            types.entry(pointer).or_insert_with(|| {
-                let (size, neighbours) = (layout.size(ty), links.remove(&pointer));
-                let whole = |&(_, step): &(Value<'m>, u64)| step.is_multiple_of(size);
-                pending.extend(neighbours.into_iter().flatten().filter(whole).map(|it| (it.0, ty)));
-                ty
-            });
-        }
-        Pointees { types, byte: module.int(8) }
+impl Version {
+    /// The version with this major number.
+    pub fn from_major(major: u32) -> Option<Version> {
+        [Version::V7, Version::V14, Version::V15].into_iter().find(|&it| it as u32 == major)
     }
 
-    /// What `pointer` points at: `i8`, if nothing says otherwise.
-    pub fn get(&self, pointer: Value<'m>) -> Type<'m> {
-        self.types.get(&pointer).copied().unwrap_or(self.byte)
+    /// Whether this is an instruction or a call of an intrinsic that [`write`] would refuse as too
+    /// new, unless the caller spells it out first.
+    pub fn lacks(self, instruction: Value<'_>) -> bool {
+        intrinsics::is_lacking(instruction, self) || bitcode::lacks_atomic(instruction, self)
     }
 }
 
-/// The address that an instruction accesses, and the type that it finds there.
-fn access(instruction: Value<'_>) -> Option<(Value<'_>, Type<'_>)> {
-    Some(match instruction.opcode()? {
-        Opcode::Load => (instruction.operand(0), instruction.ty()),
-        Opcode::Store => (instruction.operand(1), instruction.operand(0).ty()),
-        Opcode::AtomicRmw | Opcode::CmpXchg => {
-            (instruction.operand(0), instruction.operand(1).ty())
-        }
-        _ => return None,
-    })
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "LLVM {}", *self as u32)
+    }
 }
 
-fn ties<'m>(layout: &Layout, instruction: Value<'m>) -> Vec<(Value<'m>, Value<'m>, u64)> {
-    let same = |operand| (instruction, operand, 0);
-    match instruction.opcode() {
-        Some(Opcode::Call) => {
-            let callee = instruction.called_function().filter(|it| !it.is_declaration());
-            let parameters = callee.map(Value::parameters).unwrap_or_default();
-            parameters.into_iter().zip(instruction.operands()).map(|(a, b)| (a, b, 0)).collect()
-        }
-        _ if !instruction.ty().is_pointer() => Vec::new(),
-        Some(Opcode::Phi | Opcode::Freeze | Opcode::AddrSpaceCast) => {
-            instruction.operands().map(same).collect()
-        }
-        Some(Opcode::Select) => instruction.operands().skip(1).map(same).collect(),
-        Some(Opcode::GetElementPtr) if instruction.operands().count() == 2 => {
-            let count = instruction.operand(1).as_i64().map_or(1, i64::unsigned_abs);
-            let step = layout.size(instruction.indexed_type()).wrapping_mul(count);
-            vec![(instruction, instruction.operand(0), step)]
-        }
-        _ => Vec::new(),
-    }
+/// Writes a valid module as the bitcode of `version`.
+///
+/// What that version spells differently is rewritten in place, so the module is of no further use:
+/// clone it first to keep it. Of debug information only the line tables are written.
+pub fn write<'m>(
+    module: &'m Module,
+    version: Version,
+    fixed: &Fixed<'m>,
+) -> Result<Vec<u8>, Error> {
+    lower::lower(module, version);
+    let types = recover::recover(module, fixed, recover::TargetTypes::AsPointers);
+    bitcode::write(module, &types, version).map_err(|lack| lack.in_version(version))
 }

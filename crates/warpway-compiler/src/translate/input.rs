@@ -1,6 +1,7 @@
 //! From the bytes of any format to a valid module, which keeps its own triple and layout.
 
 use warpway_llvm::{Context, Module};
+use warpway_metallib::Library;
 
 use super::{ModuleFormat, Translation, spirv};
 use crate::{Error, Result};
@@ -13,6 +14,9 @@ pub(super) fn read(context: &Context, translation: &Translation) -> Result<Modul
     if ModuleFormat::is_spirv(input) {
         return spirv::read(context, name, input, &translation.spirv);
     }
+    if warpway_metallib::is_library(input) {
+        return join_library(context, name, input);
+    }
     if input.is_empty() {
         return Err(bad(name, "it is empty"));
     }
@@ -22,7 +26,7 @@ pub(super) fn read(context: &Context, translation: &Translation) -> Result<Modul
     parse(context, name, input.strip_prefix(b"\xef\xbb\xbf").unwrap_or(input))
 }
 
-fn bad(name: &str, why: impl std::fmt::Display) -> Error {
+pub(super) fn bad(name: &str, why: impl std::fmt::Display) -> Error {
     Error::Input(format!("{name}: {why}"))
 }
 
@@ -33,4 +37,15 @@ fn parse(context: &Context, name: &str, content: &[u8]) -> Result<Module> {
     })?;
     module.verify().map_err(|error| bad(name, error))?;
     Ok(module)
+}
+
+/// A Metal library has a whole module for each function.
+fn join_library(context: &Context, name: &str, bytes: &[u8]) -> Result<Module> {
+    let library = Library::from_bytes(bytes).map_err(|error| bad(name, error))?;
+    let mut modules = library.functions().iter().map(|it| parse(context, name, it.module()));
+    let mut joined = modules.next().ok_or_else(|| bad(name, "this library has no functions"))??;
+    for module in modules {
+        joined.link(module?).map_err(|error| bad(name, error))?;
+    }
+    Ok(joined)
 }

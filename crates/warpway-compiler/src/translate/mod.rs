@@ -5,6 +5,7 @@ mod spirv;
 
 use serde::{Deserialize, Serialize};
 use warpway_llvm::Context;
+use warpway_typed::{Fixed, Version};
 
 use crate::{Compiler, Error, Result};
 pub use spirv::SpirvOptions;
@@ -60,8 +61,12 @@ impl Compiler {
         match translation.output {
             ModuleFormat::Text => Ok(module.to_text().into_bytes()),
             ModuleFormat::Bitcode => Ok(module.to_bitcode()),
-            ModuleFormat::TypedBitcode(_) => {
-                Err(Error::Usage("typed-pointer bitcode is not available yet".into()))
+            ModuleFormat::TypedBitcode(major) => {
+                let version = Version::from_major(major).ok_or_else(|| {
+                    Error::Usage(format!("typed pointers are for LLVM 7, 14 or 15, not {major}"))
+                })?;
+                warpway_typed::write(&module, version, &Fixed::default())
+                    .map_err(|error| input::bad(&translation.name, error))
             }
             ModuleFormat::Spirv => spirv::write(module, &translation.spirv),
         }

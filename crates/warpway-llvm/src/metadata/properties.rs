@@ -9,6 +9,7 @@ use crate::sys::{Ref, borrowed, bytes, counted, llvm};
 use crate::{Block, Builder, Module, Opcode, Ordering, Place, Type, TypeKind, Value, ValueKind};
 
 crate::sys::more! {
+    LLVMHalfTypeInContext(Ref) -> Ref;
     LLVMGetStructName(Ref) -> *const c_char;
     LLVMIsLiteralStruct(Ref) -> i32;
     LLVMIsPackedStruct(Ref) -> i32;
@@ -193,6 +194,11 @@ pub enum AttributeValue<'m> {
 pub struct SyncScope(u32);
 
 impl Module {
+    /// `half`.
+    pub fn half(&self) -> Type<'_> {
+        self.ty(llvm!(MORE.LLVMHalfTypeInContext(self.context().raw())))
+    }
+
     /// The name of the file that the module was compiled from.
     pub fn source_name(&self) -> String {
         counted(|length| llvm!(MORE.LLVMGetSourceFileName(self.raw, length)))

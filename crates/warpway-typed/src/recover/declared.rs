@@ -1,0 +1,136 @@
+//! The evidence that holds before any instruction is looked at.
+
+use warpway_llvm::{Linkage, Place, Value};
+
+use super::mangling::{self, Mangled};
+use super::opencl::{self, Described};
+use super::solver::Term;
+use super::{Fixed, Recovery};
+use crate::intrinsics::{self, Pointee};
+use crate::types::{Shape, attribute_type};
+
+/// Functions that LLVM's optimiser and the GPU runtimes know by name, and expect to take `i8*`.
+const BYTE_FUNCTIONS: &str = "malloc calloc realloc aligned_alloc free memcpy memmove memset \
+    memcmp bcmp memchr strlen printf vprintf puts __assertfail __assert_fail __cxa_begin_catch \
+    __cxa_allocate_exception __cxa_throw __to_global __to_local __to_private";
+
+impl<'m> Recovery<'m> {
+    pub(super) fn apply_declarations(&mut self, fixed: &Fixed<'m>) {
+        let functions = self.module.functions();
+        for &function in &functions {
+            for (index, &parameter) in self.signature(function)[1..].iter().enumerate() {
+                if let Some(content) = attribute_type(function, index) {
+                    let content = self.memory(content);
+                    self.point(parameter, content);
+                }
+            }
+        }
+        for &(parameter, pointee) in &fixed.parameters {
+            let (parameter, pointee) = (self.value(parameter), self.memory(pointee));
+            self.point(parameter, pointee);
+        }
+        for &(function, pointee) in &fixed.results {
+            let (result, pointee) = (self.signature(function)[0], self.memory(pointee));
+            self.point(result, pointee);
+        }
+        for variable in self.module.variables() {
+            if variable.linkage() == Linkage::Appending && variable.name().starts_with("llvm.") {
+                self.apply_list(variable);
+            }
+        }
+        for function in functions {
+            let name = function.name();
+            if name.starts_with("llvm.") || BYTE_FUNCTIONS.split(' ').any(|known| known == name) {
+                self.apply_known_function(function);
+            } else if name == "__translate_sampler_initializer" {
+                let sampler = self.solver.known(Shape::Opaque("opencl.sampler_t".into()));
+                let result = self.signature(function)[0];
+                self.point(result, sampler);
+            } else {
+                self.apply_kernel_metadata(function);
+                self.apply_mangling(function, &name);
+            }
+        }
+        for alias in self.module.aliases() {
+            self.value(alias);
+        }
+    }
+
+    /// One of the lists that the linker joins, so that every module must type it alike. An entry
+    /// that starts with a number is a priority, a function to call, and data. All else is bytes.
+    fn apply_list(&mut self, list: Value<'m>) {
+        let pointer = self.value(list);
+        let Some(entry) = self.pointee(pointer).and_then(|it| self.member(it, 0)) else { return };
+        let fields: Vec<_> = (0..).map_while(|index| self.field(entry, index)).collect();
+        if let [priority, function, ..] = fields[..]
+            && self.pointee(priority).is_none()
+        {
+            let signature = self.memory(self.module.void().function(&[]));
+            self.point(function, signature);
+        }
+        let byte = self.register(self.module.int(8));
+        fields.into_iter().chain([entry]).for_each(|pointer| self.point(pointer, byte));
+    }
+
+    fn field(&self, whole: Term, index: u32) -> Option<Term> {
+        let is_struct =
+            matches!(self.solver.shape(whole)?, Shape::Record { .. } | Shape::Struct(_));
+        self.member(whole, index).filter(|_| is_struct)
+    }
+
+    fn apply_known_function(&mut self, function: Value<'m>) {
+        let byte = self.register(self.module.int(8));
+        for (position, pointer) in self.signature(function).into_iter().enumerate() {
+            let pointee = match intrinsics::pointee(function, position) {
+                Pointee::Byte => byte,
+                Pointee::BytePointer => self.pointer_to(0, byte),
+                Pointee::Data(ty) => self.register(ty),
+            };
+            let lane = self.member(pointer, 0).filter(|_| self.field(pointer, 0).is_none());
+            self.point(lane.unwrap_or(pointer), pointee);
+        }
+    }
+
+    fn apply_kernel_metadata(&mut self, kernel: Value<'m>) {
+        let parameters = self.signature(kernel).into_iter().skip(1);
+        for (parameter, described) in parameters.zip(opencl::describe(kernel)) {
+            let pointee = match described {
+                Some(Described::Type(ty)) => self.register(ty),
+                Some(Described::Opaque(name)) => self.solver.known(Shape::Opaque(name)),
+                None => continue,
+            };
+            self.point(parameter, pointee);
+        }
+    }
+
+    fn apply_mangling(&mut self, function: Value<'m>, name: &str) {
+        let Some(mangled) = mangling::parameters(self.module, name) else { return };
+        let hidden = function.has_attribute(Place::Parameter(0), "sret");
+        let parameters = self.signature(function).split_off(1 + usize::from(hidden));
+        if parameters.len() != mangled.len() {
+            return;
+        }
+        for (parameter, mangled) in parameters.into_iter().zip(mangled) {
+            let pointee = match mangled {
+                Mangled::Pointer(_, pointee) => match *pointee {
+                    Mangled::Unknown => continue,
+                    pointee => self.mangled(pointee),
+                },
+                _ => continue,
+            };
+            self.point(parameter, pointee);
+        }
+    }
+
+    fn mangled(&mut self, mangled: Mangled<'m>) -> Term {
+        match mangled {
+            Mangled::Number(ty) => self.register(ty),
+            Mangled::Opaque(name) => self.solver.known(Shape::Opaque(name)),
+            Mangled::Pointer(space, pointee) => {
+                let pointee = self.mangled(*pointee);
+                self.pointer_to(space, pointee)
+            }
+            Mangled::Unknown => self.solver.unknown(),
+        }
+    }
+}
