@@ -1,4 +1,4 @@
-//! Widely used crates in kernels: run on the CPU device, and assembled by NVIDIA's `ptxas`.
+//! Widely used crates in kernels: run on the CPU device, and checked by `spirv-val` and `ptxas`.
 
 use std::process::Command;
 
@@ -7,8 +7,9 @@ use crate::Result;
 use crate::checkers::PTXAS;
 
 pub(super) fn run(tests: &Tests) -> Result {
-    let built = tests.build("crates", "dev", "cpu,ptx", &[])?;
+    let built = tests.build("crates", "dev", "cpu,ptx,spirv", &[])?;
     built.run("cpu", &[])?;
+    super::opencl::validate_all(tests, &built)?;
     let Some(prefix) = tests.checker(PTXAS.install(), "the PTX of crates") else { return Ok(()) };
     built.check_files(".ptx", |file| {
         let mut ptxas = Command::new(prefix.join("bin/ptxas"));
