@@ -11,13 +11,14 @@ use cl3::kernel::{
 };
 use cl3::program::{self, CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG};
 use cl3::types::{cl_kernel, cl_program};
+use warpway_cache::{Cache, Key};
 use warpway_device::abi::slot;
 use warpway_image::Needs;
 
 use super::hardware::{number, text};
 use super::interface::{INITIALIZE, Interface, Kind};
 use super::status::Explain;
-use super::{ALIGNMENT, Queue, cache, enqueued, lock, pocl};
+use super::{ALIGNMENT, Queue, enqueued, lock, pocl};
 use crate::drivers::{Executable, Launch};
 use crate::{Error, Result};
 
@@ -75,13 +76,12 @@ impl Program {
             (false, true) => c"-cl-std=CL2.0 -cl-fp32-correctly-rounded-divide-sqrt",
             (false, false) => c"-cl-std=CL2.0",
         };
-        let maker =
-            format!("{}\n{}\n{}\n{options:?}\n", hardware.platform, hardware.name, hardware.driver);
+        let maker = [&hardware.platform, &hardware.name, &hardware.driver].map(|it| it.as_bytes());
+        let key = Key::of(&[&maker[..], &[options.to_bytes(), module]].concat());
         // PoCL compiles at the first launch, and keeps that on disk itself. Asked for a binary, it
         // compiles a form that it never runs, and 7.1 then leaves the program's variables zero.
-        let entry =
-            cache::Entry::new([maker.as_bytes(), module].concat()).filter(|_| !hardware.is_pocl());
-        let cached = entry.as_ref().and_then(cache::Entry::read).and_then(|binary| {
+        let cache = Cache::find().filter(|_| !hardware.is_pocl());
+        let cached = cache.as_ref().and_then(|cache| cache.get(key)).and_then(|binary| {
             // SAFETY: this driver made the binary for this device.
             let program = unsafe {
                 program::create_program_with_binary(queue.context, &[hardware.id], &[&binary])
@@ -94,11 +94,11 @@ impl Program {
         let program =
             program::create_program_with_il(queue.context, module).explain("read the kernel")?;
         let built = Program::build(queue, program, options)?;
-        if let Some(entry) = entry
+        if let Some(cache) = cache
             && let Ok(binaries) = program::get_program_info(program, CL_PROGRAM_BINARIES)
             && let Some(binary) = Vec::<Vec<u8>>::from(binaries).pop().filter(|it| !it.is_empty())
         {
-            entry.write(&binary);
+            cache.put(key, &binary);
         }
         Ok(built)
     }

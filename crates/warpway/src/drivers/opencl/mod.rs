@@ -3,7 +3,6 @@
 //! Device memory is coarse-grained shared virtual memory, so an address means the same in every
 //! kernel and may be stored.
 
-mod cache;
 mod hardware;
 mod interface;
 mod kernel;
