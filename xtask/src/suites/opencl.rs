@@ -11,8 +11,9 @@ use crate::Result;
 use crate::checkers::Checker;
 use crate::project::target;
 
-const TOOLS: Checker = Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
-const RUNTIMES: [Checker; 2] = [
+pub(super) const TOOLS: Checker =
+    Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
+pub(super) const RUNTIMES: [Checker; 2] = [
     Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
     Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },
 ];
@@ -62,7 +63,7 @@ pub(super) fn run(tests: &Tests) -> Result {
 
 /// `opencl2.2` refuses 64-bit atomics, which are an extension there. A module that has those and
 /// otherwise only the capabilities of `opencl2.2` is checked as plain SPIR-V.
-fn validate(tools: &Path, file: &Path) -> Command {
+pub(super) fn validate(tools: &Path, file: &Path) -> Command {
     const CAPABILITY: u32 = 2 << 16 | 17;
     const INT64_ATOMICS: u32 = 12;
     // Addresses, Kernel, Float64, Int64, Int64Atomics, Int16, GenericPointer and Int8.

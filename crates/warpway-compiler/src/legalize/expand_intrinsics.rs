@@ -35,21 +35,24 @@ const LESS: u32 = 4;
 const UNORDERED: u32 = 8;
 
 pub(super) fn expand_intrinsics(module: &mut Module) -> Result<()> {
-    for call in module.functions().into_iter().filter(|it| it.is_intrinsic()).flat_map(Value::calls)
-    {
-        let Some(name) = intrinsic_name(call) else { continue };
-        let (builder, arguments) = (Builder::before(call), call.arguments());
-        if HINTS.contains(&name.as_str()) {
-            call.erase();
-        } else if let Some(operation) = name.strip_suffix(".with.overflow") {
-            replace_members(call, &overflowing(&builder, operation, arguments[0], arguments[1]));
-        } else if let Some(value) = integer(&builder, &name, &arguments, call.ty())
-            .or_else(|| float(&builder, &name, &arguments, call.ty()))
-        {
-            call.replace_with(value);
-        }
-    }
+    let intrinsics = module.functions().into_iter().filter(|it| it.is_intrinsic());
+    intrinsics.flat_map(Value::calls).for_each(expand_intrinsic);
     Ok(())
+}
+
+/// Replaces or erases one call of an intrinsic on scalars, unless it is one that stays.
+pub(crate) fn expand_intrinsic(call: Value<'_>) {
+    let Some(name) = intrinsic_name(call) else { return };
+    let (builder, arguments) = (Builder::before(call), call.arguments());
+    if HINTS.contains(&name.as_str()) {
+        call.erase();
+    } else if let Some(operation) = name.strip_suffix(".with.overflow") {
+        replace_members(call, &overflowing(&builder, operation, arguments[0], arguments[1]));
+    } else if let Some(value) = integer(&builder, &name, &arguments, call.ty())
+        .or_else(|| float(&builder, &name, &arguments, call.ty()))
+    {
+        call.replace_with(value);
+    }
 }
 
 /// The wrapped result, and whether it is wrong.

@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::{Compiler, Job, Source, Stage, Toolchain};
+use crate::{Compiler, Input, Job, Source, Stage, Toolchain};
 
 /// The words of each instruction that `kernel` compiles to.
 fn compile(text: &str) -> Vec<Vec<String>> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    let source = Source::Files { paths: vec![file.path().into()], kernel: "kernel".into() };
+    let source = Source::new([Input::Bytes("test.ll".into(), text.into())], "kernel");
     let mut job = Job::new(source, vec!["spirv".into()]);
     job.stop_at = Some(Stage::Asm);
     let compiled = Compiler::new(Toolchain::find().unwrap()).unwrap().compile(&job).unwrap();
