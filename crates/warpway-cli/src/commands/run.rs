@@ -4,7 +4,7 @@ use warpway::raw::{Argument, Image, Program};
 use warpway::{Buffer, Device, Grid};
 
 use super::Kernel;
-use super::values::{Number, Value};
+use super::values::{Kind, Number, Value};
 use crate::failure::{Failure, Result};
 
 #[derive(clap::Args)]
@@ -26,7 +26,8 @@ pub(super) struct Arguments {
     /// Print buffer argument K (from 0) afterwards, one value a line; may be repeated
     #[arg(long, value_name = "K")]
     print: Vec<usize>,
-    /// Each a scalar (u32:7), a zeroed buffer (u64[256]) or a .npy file
+    /// Each a scalar (u32:7), a vector (f32:1,2), a zeroed buffer (u64[256]), a .npy file, or
+    /// the bytes behind a `local` pointer of OpenCL's (local:1024)
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<String>,
 }
@@ -49,9 +50,9 @@ enum Placed {
 pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let values =
         arguments.arguments.iter().map(|text| Value::parse(text)).collect::<Result<Vec<_>>>()?;
-    if let Some(index) =
-        arguments.print.iter().find(|&&it| matches!(values.get(it), None | Some(Value::Scalar(..))))
-    {
+    let is_buffer =
+        |&at: &usize| matches!(values.get(at), Some(Value::Zeros(..) | Value::Array(..)));
+    if let Some(index) = arguments.print.iter().find(|at| !is_buffer(at)) {
         return Err(Failure::usage(format!(
             "--print {index}: argument {index} is not a buffer (they count from 0)"
         )));
@@ -61,9 +62,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let image = Image::from_bytes(&compiled.image)
         .map_err(|it| warpway_compiler::Error::Internal(it.to_string()))?;
 
+    let shared = arguments.shared.max(room_for_locals(&values));
     let place = |value| -> Result<Placed> {
         Ok(match value {
             Value::Scalar(number, bytes) => Placed::Scalar(number, bytes),
+            Value::Local(size) => {
+                Placed::Scalar(Number { kind: Kind::Unsigned, size: 8 }, size.to_le_bytes().into())
+            }
             Value::Zeros(number, count) => {
                 Placed::Buffer(number, device.zeros(count.saturating_mul(number.size))?)
             }
@@ -74,7 +79,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let passed: Vec<_> = placed.iter().map(pass).collect();
     let grid = Grid::items(arguments.grid);
     let grid = arguments.group.map_or(grid, |size| grid.in_groups_of(size));
-    let grid = grid.with_shared_bytes(arguments.shared);
+    let grid = grid.with_shared_bytes(shared);
     let _guard = crashes::Guard::new();
     // SAFETY: the image is fresh from the compiler. A kernel from a file is as unchecked as any C
     // program that the user runs, and this process holds nothing else of theirs.
@@ -92,6 +97,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The kernel lays these blocks out one after the other, and may align each for the widest vector.
+fn room_for_locals(values: &[Value]) -> usize {
+    const WIDEST: usize = 128;
+    let room = |value: &Value| match value {
+        Value::Local(size) => size.saturating_add(WIDEST - 1),
+        _ => 0,
+    };
+    values.iter().map(room).fold(0, usize::saturating_add)
 }
 
 fn pass(placed: &Placed) -> Argument<'_> {

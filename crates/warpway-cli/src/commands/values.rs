@@ -20,7 +20,10 @@ pub(super) enum Kind {
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Value {
+    /// One number, or the lanes of a vector.
     Scalar(Number, Vec<u8>),
+    /// The bytes behind one of OpenCL's `local` pointers.
+    Local(usize),
     Zeros(Number, usize),
     Array(Number, Vec<u8>),
 }
@@ -32,10 +35,13 @@ impl Value {
             text.split_once(separator).and_then(|(name, rest)| Some((Number::named(name)?, rest)))
         };
         if let Some((number, literal)) = typed(':') {
-            Ok(Value::Scalar(
-                number,
-                number.parse(literal).ok_or_else(|| bad("is no value of its type"))?,
-            ))
+            let lanes: Option<Vec<_>> = literal.split(',').map(|it| number.parse(it)).collect();
+            let mut bytes = lanes.ok_or_else(|| bad("is no value of its type"))?.concat();
+            // Three lanes take the room of four.
+            bytes.resize(bytes.len().next_power_of_two(), 0);
+            Ok(Value::Scalar(number, bytes))
+        } else if let Some(size) = text.strip_prefix("local:") {
+            Ok(Value::Local(size.parse().map_err(|_| bad("needs a number of bytes"))?))
         } else if let Some((number, count)) = typed('[') {
             let count = count.strip_suffix(']').and_then(|count| count.parse().ok());
             Ok(Value::Zeros(number, count.ok_or_else(|| bad("needs a length in its brackets"))?))
@@ -45,7 +51,7 @@ impl Value {
             super::npy::read(&bytes).map_err(|why| Failure::refused(format!("{text}: {why}")))
         } else {
             Err(bad(
-                "is no scalar (u32:7), buffer (f32[256]) or .npy file; the types are u8 to u128, i8 to i128, usize, isize, f32 and f64",
+                "is no scalar (u32:7), vector (f32:1,2), buffer (f32[256]), .npy file or local memory (local:1024); the types are u8 to u128, i8 to i128, usize, isize, f32 and f64",
             ))
         }
     }
@@ -104,6 +110,7 @@ impl Number {
 
     pub(super) fn argument(self, bytes: &[u8]) -> Argument<'_> {
         match (self.kind, self.size) {
+            _ if bytes.len() > self.size => Argument::bytes_of(bytes),
             (Kind::Float, 4) => Argument::f32(f32::from_bits(widen(bytes) as u32)),
             (Kind::Float, _) => Argument::f64(f64::from_bits(widen(bytes) as u64)),
             (_, 16) => Argument::bytes_of(bytes),
@@ -140,7 +147,7 @@ mod tests {
     fn what_does_not_fit_is_refused() {
         for text in [
             "i8:128", "i8:-129", "u8:256", "u8:-1", "u32:1.5", "u32:", "f16:1", "u7:1", "u32[",
-            "u32[-1]", "7", "", "é:1",
+            "u32[-1]", "7", "", "é:1", "u8:1,", "u8:1,256", "local:", "local:-1",
         ] {
             assert!(Value::parse(text).is_err(), "{text}");
         }

@@ -40,7 +40,7 @@ impl Inputs {
                     name: kernel.clone(),
                     symbol: kernel.clone(),
                     label: kernel.clone(),
-                    source: Source::Files { paths: paths.clone(), kernel: kernel.clone() },
+                    source: Source::new(paths, kernel),
                     targets: vec![target.clone().unwrap_or("cpu".into())],
                     toolchain: Toolchain::find()?,
                     is_refused: false,

@@ -7,6 +7,8 @@
 //!            %y = call float @llvm.floor.f32(float %x)
 //! ```
 
+mod complex;
+
 use warpway_device::abi::Printed;
 use warpway_llvm::{Builder, Module, TypeKind, Value};
 
@@ -102,7 +104,11 @@ pub(crate) fn define_c_library(module: &Module, has_routine: &dyn Fn(&str) -> bo
             let value =
                 builder.call(module.intrinsic("llvm.abs", &[x.ty()]), &[x, module.bool(false)]);
             finish(builder, value);
-        } else if let ("__assert_fail", &[test, file, line, _]) = (name.as_str(), &parameters[..]) {
+        } else if matches!(name.as_str(), "__mulsc3" | "__muldc3") {
+            complex::define_product(function);
+        } else if let ("__assert_fail", &[test, file, line, _])
+        | ("__assert_rtn", &[_, file, line, test]) = (name.as_str(), &parameters[..])
+        {
             let builder = define(function);
             call_routine(&builder, "assert_fail", module.void(), &[test, file, line]);
             builder.unreachable();

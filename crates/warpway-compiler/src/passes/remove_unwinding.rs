@@ -21,6 +21,11 @@ pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
             call_named(&Builder::before(invoke), names::CATCH, module.void(), &[]);
         }
     }
+    // LLVM's passes would skip these.
+    for function in module.definitions().into_iter().filter(|function| function.has("optnone")) {
+        function.unmark("optnone");
+        function.unmark("noinline");
+    }
     module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
     module.definitions().into_iter().for_each(|function| function.clear_personality());
     Ok(())

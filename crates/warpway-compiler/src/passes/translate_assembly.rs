@@ -90,6 +90,17 @@ impl<'m> Statement<'m> {
         let writes_result = |word| Statement::number(word) == Some(0);
         match lines[..] {
             [] => self.identity(&builder),
+            // A request to Valgrind, as in Zig's debug builds. These turns add up to none.
+            [
+                ["rolq", "$$3", "%rdi"],
+                ["rolq", "$$13", "%rdi"],
+                ["rolq", "$$61", "%rdi"],
+                ["rolq", "$$51", "%rdi"],
+                ["xchgq", "%rbx", "%rbx"],
+            ] => {
+                let in_rdx = self.operands.iter().filter(|(class, _)| class.ends_with("dx}"));
+                in_rdx.filter_map(|(_, input)| *input).find(|default| default.ty() == ty)
+            }
             [["pause" | "nop"]] if ty.is_void() => Some(self.call),
             [["cpuid"]] | [["mov" | "movq" | "xchgq", ..], ["cpuid"], ["xchg" | "xchgq", ..]] => {
                 self.cpuid(&builder)

@@ -43,6 +43,12 @@ pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -
             format!("the kernel computes with `{}`, a float of more than 64 bits", value.ty());
         return problem(Code::Unsupported, message, "use `f64` or `double`");
     }
+    let is_foreign = |it: &Value<'_>| matches!(it.ty().scalar().kind(), TypeKind::Pointer(1..));
+    if let Some(pointer) = instruction.operands().chain([instruction]).find(is_foreign) {
+        let message = format!("the kernel uses a `{}`", pointer.ty().scalar());
+        let help = "only IR for `spir64` may have address spaces; for shared memory, call `warpway_shared`";
+        return problem(Code::Unsupported, message, help);
+    }
     match instruction.opcode()? {
         Opcode::IndirectBr => problem(
             Code::Unsupported,
@@ -227,6 +233,12 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
              pointer"
                 .into(),
             "the host does the formatting, after the kernel has ended",
+        ),
+        None if matches!(name.as_str(), "__divsc3" | "__divdc3") => problem(
+            Code::Undefined,
+            "the kernel divides complex numbers, for which hosts' libraries round differently"
+                .into(),
+            "compile with -fcomplex-arithmetic=improved (clang 19 and later), or divide by the norm",
         ),
         None if symbol.is_function() => problem(
             Code::Undefined,

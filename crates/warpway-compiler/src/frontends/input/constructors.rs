@@ -2,7 +2,7 @@
 //! business, and would have the kernel refused.
 //!
 //! ```text
-//! before:  define internal void @open_log() { store ptr @fopen(..), ptr @log }  ; the kernel has no use for @log
+//! before:  define internal void @open_log() { store ptr @fopen(..), ptr @log }  ; no kernel uses @log
 //! after:   define internal void @open_log() { ret void }
 //! ```
 
@@ -10,22 +10,30 @@ use std::collections::HashSet;
 
 use warpway_llvm::{Module, Value, ValueKind};
 
-use crate::analysis::graph::{mentioned, reachable};
-use crate::{names, passes};
+use crate::analysis::graph::{closure, mentioned, reachable};
+use crate::passes;
 
-pub(super) fn drop_unrelated(module: &Module) {
+/// `entries` are the functions that are to be compiled.
+pub(super) fn drop_unrelated<'m>(module: &'m Module, entries: Vec<Value<'m>>) {
     let Some(list) = module.variable("llvm.global_ctors") else { return };
     let is_state = |it: &Value<'_>| it.kind() == ValueKind::Variable && !it.is_read_only();
-    let mut used: HashSet<_> = reachable(names::kernel(module)).into_iter().collect();
+    let is_unknown = |it: &Value<'_>| it.is_function() && it.is_declaration() && !it.is_intrinsic();
+    let mut used: HashSet<_> = closure(entries, mentioned).into_iter().collect();
     let mut idle: Vec<_> = mentioned(list)
         .into_iter()
         .filter(|it| it.is_function() && it.content_type() == module.void().function(&[]))
+        .filter(|constructor| !constructor.is_declaration())
         .map(|constructor| (constructor, reachable(constructor)))
         .collect();
     // One that shares a variable with the kernel matters, and so does one that shares with that.
-    while let Some(at) = idle.iter().position(|(constructor, reached)| {
-        used.contains(constructor) || reached.iter().any(|it| is_state(it) && used.contains(it))
-    }) {
+    loop {
+        // A function that no input defines could set any variable that other files can name.
+        let is_exposed = used.iter().any(|it| is_state(it) && !it.is_local());
+        let shares =
+            |it: &Value<'m>| is_state(it) && used.contains(it) || is_exposed && is_unknown(it);
+        let matters =
+            |(own, reached): &(_, Vec<_>)| used.contains(own) || reached.iter().any(shares);
+        let Some(at) = idle.iter().position(matters) else { break };
         used.extend(idle.swap_remove(at).1);
     }
     for (constructor, _) in idle {

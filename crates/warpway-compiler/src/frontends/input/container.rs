@@ -14,7 +14,7 @@ const MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPER: &[u8] = b"\xde\xc0\x17\x0b";
 
 pub(super) enum Content<'a> {
-    /// Text or bitcode, one module each.
+    /// Text, bitcode or SPIR-V, one module each.
     Modules(Vec<Cow<'a, [u8]>>),
     /// An object or shared library without bitcode.
     MachineCode,
@@ -39,6 +39,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
         Ok(Content::Modules(split(bytes)))
     } else if is_object(bytes) {
         embedded(bytes).map_err(|error| format!("this object is corrupt: {error}"))
+    } else if warpway_spirv::is_spirv(bytes) {
+        Ok(Content::Modules(vec![bytes.into()]))
     } else if !bytes.contains(&0) {
         Ok(Content::Modules(text::modules(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))))
     } else if OTHER_OBJECTS.iter().any(|magic| bytes.starts_with(magic)) {

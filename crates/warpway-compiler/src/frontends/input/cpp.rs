@@ -38,10 +38,18 @@ pub(super) fn define_runtime(module: &Module) {
             builder.unreachable();
         } else if let Some(exception) = thrown_by(&name) {
             for call in function.calls().into_iter().filter(|&call| !is_caught(call)) {
-                throw_before(call, &format!("std::{exception}"), call);
+                // The text of a `_fmt` function is only a format.
+                let makers = Some(call).filter(|_| !name.contains("_fmt"));
+                throw_before(call, &format!("std::{exception}"), makers.as_slice());
             }
         } else if name == "__cxa_allocate_exception" {
             function.calls().into_iter().for_each(replace_throw);
+            explain(
+                function,
+                Code::CatchUnwind,
+                "the kernel throws an exception that it catches",
+                "a `throw` on a device ends its work item; return an error instead",
+            );
         } else if name == "__cxa_guard_acquire" {
             explain(
                 function,
@@ -98,13 +106,13 @@ fn replace_throw(exception: Value<'_>) {
     };
     let description = names::demangle(&throw.operand(1).name());
     let ty = description.strip_prefix("typeinfo for ").unwrap_or("an exception");
-    throw_before(exception, ty, calls.iter().copied().rfind(|it| !is_throw(it)).unwrap_or(throw));
+    throw_before(exception, ty, &calls);
 }
 
-/// `made_by` is the call that may get the exception's text.
-fn throw_before<'m>(place: Value<'m>, ty: &str, made_by: Value<'m>) {
+/// One of `makers` may be given the exception's text.
+fn throw_before<'m>(place: Value<'m>, ty: &str, makers: &[Value<'m>]) {
     let is_text = |it: &Value<'_>| it.ty().is_pointer() && it.name().starts_with(".str");
-    let text = made_by.arguments().into_iter().find(is_text).and_then(Constant::at);
+    let text = makers.iter().flat_map(|call| call.arguments()).find(is_text).and_then(Constant::at);
     let text = text.and_then(|text| text.c_string()).map(|text| literally(&text));
     let detail = text.map(|text| format!(": {text}")).unwrap_or_default();
     fault(&Builder::before(place), &format!("threw {}{detail}", literally(ty.as_bytes())), &[]);
@@ -130,8 +138,7 @@ fn define_allocator(function: Value<'_>, name: &str) {
             _ => return,
         },
     };
-    let signature = result.function(&arguments.iter().map(|it| it.ty()).collect::<Vec<_>>());
     let builder = passes::define(function);
-    let value = builder.call_as(signature, module.declare(routine, signature), &arguments);
+    let value = super::call(&builder, routine, result, &arguments);
     builder.ret((!result.is_void()).then_some(value));
 }

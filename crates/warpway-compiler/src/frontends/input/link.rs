@@ -8,7 +8,7 @@ use object::read::archive::ArchiveFile;
 use warpway_llvm::{Context, Linkage, Machine, Module, Value};
 
 use super::container::{self, Content, NO_BITCODE};
-use super::{bad, julia, parse, read};
+use super::{bad, constructors, cpp, julia, parse, read};
 use crate::analysis::graph::{closure, mentioned};
 use crate::validate::explain;
 use crate::{Code, Error, Result, names, passes};
@@ -57,7 +57,10 @@ pub(crate) fn search(
     archives.resolve(module, host, wanted)?;
     julia::connect(module, wanted);
     module.clear_assembly();
+    let entries = entries(module, wanted);
     passes::resolve_aliases(module);
+    cpp::define_runtime(module);
+    constructors::drop_unrelated(module, entries);
     Ok(())
 }
 
@@ -157,7 +160,7 @@ impl<'a> Archives<'a> {
         if self.members.is_empty() {
             return Ok(());
         }
-        let mut entries = Vec::new();
+        let mut first = Vec::new();
         for name in wanted {
             if module.symbols().into_iter().any(|it| !is_missing(it) && is_named(&it.name(), name))
             {
@@ -170,11 +173,11 @@ impl<'a> Archives<'a> {
                 (found, Some(number)) if found.is_empty() => {
                     return Err(bad(&self.members[number].path, NO_BITCODE));
                 }
-                (found, _) => entries.extend(found),
+                (found, _) => first.extend(found),
             }
         }
         if let (Some(name), true) =
-            (wanted.first(), entries.is_empty() && module.symbols().is_empty())
+            (wanted.first(), first.is_empty() && module.symbols().is_empty())
         {
             let known: BTreeSet<_> = self.definers.keys().map(|it| names::demangle(it)).collect();
             let listed: Vec<_> = known.iter().take(12).map(|it| format!("`{it}`")).collect();
@@ -188,7 +191,7 @@ impl<'a> Archives<'a> {
             let missing = missing(module, wanted).into_iter();
             let needed = missing.filter_map(|symbol| self.definers.get(&symbol.name()));
             // One at a time: each may define what another would have been taken for.
-            let Some(&number) = needed.chain(&entries).filter(|it| !linked.contains(*it)).min()
+            let Some(&number) = needed.chain(&first).filter(|it| !linked.contains(*it)).min()
             else {
                 break;
             };
@@ -219,16 +222,20 @@ impl<'a> Archives<'a> {
     }
 }
 
-/// The undefined symbols that the kernel, `wanted` or a constructor reaches. A weak reference takes
-/// no member.
+/// The module's kernel, and the symbols that `wanted` can mean.
+fn entries<'m>(module: &'m Module, wanted: &[&str]) -> Vec<Value<'m>> {
+    let mut symbols = module.symbols();
+    symbols.retain(|&it| {
+        let is_wanted = |name: &&str| it.name() == *name || names::path_of(it) == *name;
+        it.is_function() && it.has(names::KERNEL) || wanted.iter().any(is_wanted)
+    });
+    symbols
+}
+
+/// The undefined symbols that an entry or a constructor reaches. A weak reference takes no member.
 fn missing<'m>(module: &'m Module, wanted: &[&str]) -> Vec<Value<'m>> {
-    let is_root = |symbol: &Value<'m>| {
-        let name = symbol.name();
-        name == "llvm.global_ctors"
-            || symbol.is_function() && symbol.has(names::KERNEL)
-            || wanted.iter().any(|wanted| is_named(&name, wanted))
-    };
-    let mut reached = closure(module.symbols().into_iter().filter(is_root), mentioned);
+    let roots = entries(module, wanted).into_iter().chain(module.variable("llvm.global_ctors"));
+    let mut reached = closure(roots, mentioned);
     reached.retain(|&symbol| is_missing(symbol) && symbol.linkage() != Linkage::ExternalWeak);
     reached
 }

@@ -2,7 +2,6 @@
 //!
 //! Whatever is particular to a language or to a host's processor ends here.
 
-mod air;
 mod constructors;
 mod container;
 mod cpp;
@@ -10,18 +9,18 @@ mod host;
 mod julia;
 mod link;
 mod neon;
+mod opencl;
 mod text;
 mod zig;
 
 use std::path::Path;
 
-use warpway_llvm::{Builder, Context, Machine, Module, Value};
+use warpway_llvm::{Builder, Context, Machine, Module, Opcode, Type, Value};
 
-use crate::{Error, Result, names};
+use crate::validate::explain;
+use crate::{Code, Error, Result, names, passes};
 use container::Content;
-pub(crate) use link::link;
-#[allow(unused_imports)]
-pub(crate) use link::search;
+pub(crate) use link::{link, search};
 
 pub(crate) fn bad(path: &Path, why: impl std::fmt::Display) -> Error {
     Error::Input(format!("{}: {why}", path.display()))
@@ -49,6 +48,10 @@ pub(crate) fn read(context: &Context, host: &Machine, path: &Path, bytes: &[u8])
 
 fn parse(context: &Context, path: &Path, content: &[u8]) -> Result<Module> {
     let name = path.display().to_string();
+    if warpway_spirv::is_spirv(content) {
+        let read = warpway_spirv::read_module(context, &name, content, &Default::default());
+        return read.map_err(|error| bad(path, error));
+    }
     context.parse(&name, content).map_err(|error| {
         let mut why = error.to_string();
         if why.contains("no longer supported") {
@@ -65,20 +68,61 @@ fn parse(context: &Context, path: &Path, content: &[u8]) -> Result<Module> {
 fn prepare(mut module: Module, host: &Machine) -> Result<Module> {
     host::check(&module)?;
     module.verify().map_err(|error| Error::Input(error.to_string()))?;
+    drop_idle_casts(&module);
     if julia::is_julia(&module) {
         module = julia::lower(module)?;
+    } else if opencl::is_opencl(&module) {
+        module = opencl::lower(module)?;
+    } else if module.triple().starts_with("air") {
+        // Its kernels take positions and resources as parameters that only metadata explains.
+        for function in module.definitions().into_iter().filter(|function| !function.is_local()) {
+            refuse(
+                function,
+                "the kernel is Metal's own IR, which can be explored but not compiled again",
+                "`warpway explore --stage input` shows it; compile from the kernel's source",
+            );
+        }
     }
-    air::refuse(&module);
     zig::replace_panics(&module);
     host::adopt(&module, host)?;
     Ok(module)
 }
 
-/// What has to wait until all inputs are linked and the kernel is marked.
+/// Casts between pointers that are now of one type hide constants and calls from what follows.
+fn drop_idle_casts(module: &Module) {
+    for cast in module.instructions().into_iter().filter(|it| it.is(Opcode::BitCast)) {
+        if cast.ty() == cast.operand(0).ty() && cast != cast.operand(0) {
+            cast.replace_with(cast.operand(0));
+        }
+    }
+}
+
+/// What has to wait until the kernel is marked. This can replace that function.
 pub(crate) fn finish(module: &mut Module) -> Result<()> {
-    cpp::define_runtime(module);
-    constructors::drop_unrelated(module);
+    opencl::adapt_kernel(module);
     Ok(())
+}
+
+/// Has validation refuse any kernel that reaches the defined `function`.
+fn refuse(function: Value<'_>, message: &str, help: &str) {
+    let module = function.module();
+    // Else the optimiser could drop a call of `function`, going by what it used to do.
+    passes::forget_inferred_attributes(module);
+    let name = format!("warpway.refused.{}", function.name());
+    let refused = module.add_function(&name, module.void().function(&[]));
+    explain(refused, Code::Unsupported, message, help);
+    Builder::at_start(function).call(refused, &[]);
+}
+
+/// Calls the function called `name`, declaring it to suit the arguments if there is none.
+fn call<'m>(
+    builder: &Builder<'m>,
+    name: &str,
+    result: Type<'m>,
+    arguments: &[Value<'m>],
+) -> Value<'m> {
+    let signature = result.function(&arguments.iter().map(|it| it.ty()).collect::<Vec<_>>());
+    builder.call_as(signature, builder.module().declare(name, signature), arguments)
 }
 
 /// Adds a call that faults with `message`, in which `{0}` to `{3}` stand for the 64-bit `words`.
@@ -88,8 +132,7 @@ fn fault<'m>(builder: &Builder<'m>, message: &str, words: &[Value<'m>]) {
     let words = (0..4).map(|index| words.get(index).copied().unwrap_or(word.zero()));
     let arguments: Vec<_> =
         [module.add_constant("warpway.text", text, 1)].into_iter().chain(words).collect();
-    let signature = module.void().function(&[module.ptr(), word, word, word, word]);
-    builder.call_as(signature, module.declare(names::FAULT, signature), &arguments);
+    call(builder, names::FAULT, module.void(), &arguments);
 }
 
 /// A user's text as part of a fault's message, which gives braces a meaning.

@@ -5,7 +5,7 @@
 //! after:   call void @warpway_fault(ptr @"index out of bounds: index {0}, len {1}", i64 %i, i64 3, ..)
 //! ```
 
-use warpway_llvm::{Builder, Module, Value};
+use warpway_llvm::{Builder, Module, Opcode, Value};
 
 use super::{fault, literally};
 use crate::analysis::constants::Constant;
@@ -51,14 +51,23 @@ pub(super) fn replace_panics(module: &Module) {
     }
 }
 
+/// Zig's bitcode is not optimised, and takes even constant slices apart at run time.
+fn folded(value: Value<'_>) -> Value<'_> {
+    let is_member = value.is(Opcode::ExtractValue) && value.operand(0).is_constant();
+    let member =
+        is_member.then(|| value.indices().into_iter().try_fold(value.operand(0), Value::member));
+    member.flatten().unwrap_or(value)
+}
+
 fn describe<'m>(handler: &str, arguments: &[Value<'m>]) -> (String, Vec<Value<'m>>) {
     let is_word = |it: &Value<'_>| it.ty() == it.module().int(64);
     let Some(check) = handler.strip_prefix(CHECK) else {
-        let text = || {
-            let (text, length) = (Constant::at(*arguments.first()?)?, arguments.get(1)?.as_u64()?);
-            text.bytes(0, length).filter(|_| handler == "debug.defaultPanic")
+        // A debug build passes a trace first.
+        let text = |slice: &[Value<'_>]| {
+            Constant::at(folded(slice[0]))?.bytes(0, folded(slice[1]).as_u64()?)
         };
-        let detail = text().map(|text| format!(": {}", literally(&text)));
+        let text = arguments.windows(2).find_map(text).filter(|_| handler == "debug.defaultPanic");
+        let detail = text.map(|text| format!(": {}", literally(&text)));
         return (format!("panicked{}", detail.unwrap_or_default()), Vec::new());
     };
     let check = check.split("__anon").next().unwrap_or(check);
@@ -70,8 +79,8 @@ fn describe<'m>(handler: &str, arguments: &[Value<'m>]) -> (String, Vec<Value<'m
     let message =
         known.unwrap_or_else(|| literally(check.as_bytes()).chars().map(spaced).collect());
     match arguments {
-        [index, length] if check == "outOfBounds" && is_word(index) && is_word(length) => {
-            (message + ": index {0}, len {1}", arguments.to_vec())
+        [.., index, length] if check == "outOfBounds" && is_word(index) && is_word(length) => {
+            (message + ": index {0}, len {1}", vec![*index, *length])
         }
         _ => (message, Vec::new()),
     }

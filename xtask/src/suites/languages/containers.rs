@@ -1,0 +1,96 @@
+//! Objects, archives and libraries, with and without bitcode.
+
+use std::fs;
+
+use warpway_metallib::{Library, Release};
+
+use super::{Bench, MIX, lines, warpway};
+use crate::Result;
+
+pub(super) fn run(bench: &Bench<'_>) -> Result {
+    const BOTH: &str = "-O1 -fPIC $/mix.c $/part.c";
+    for (clang, arguments) in [
+        ("clang-22", "-c -fembed-bitcode"),
+        ("clang-22", "-c -emit-llvm"),
+        ("clang-22", "-S -emit-llvm"),
+        ("clang-22", "-shared -fembed-bitcode -o libmix.so"),
+        ("clang-22", "-shared -o libplain.so"),
+    ] {
+        bench.call(clang, &format!("{BOTH} {arguments}"))?;
+    }
+    bench.call("clang-22", "-O1 -c $/part.c -o plain.o")?;
+    bench.call("clang-22", "-O1 -c -fembed-bitcode=marker $/part.c -o marker.o")?;
+    bench.call("clang-22", "-O1 -c -flto -ffat-lto-objects $/part.c -o fat.o")?;
+    bench.call("clang-14", "-O1 -c -flto=thin $/part.c -o thin.o")?;
+    bench.call("ld", "-r mix.o part.o -o joined.o")?;
+    bench.call("llvm-cat-22", "mix.bc part.bc -o multiple.bc")?;
+    for archive in [
+        "rc objects.a part.o mix.o",
+        "rcS unindexed.a mix.bc plain.o thin.o part.bc",
+        "rcT thin.a mix.o fat.o",
+        "rc part.a part.o",
+        "rc half.a mix.o plain.o",
+        "rc plain.a plain.o",
+    ] {
+        bench.call("ar", archive)?;
+    }
+    for kind in ["bc", "ll"] {
+        let [mix, part] =
+            ["mix", "part"].map(|it| fs::read(bench.folder.join(it).with_extension(kind)));
+        fs::write(bench.folder.join("both").with_extension(kind), [mix?, part?].concat())?;
+    }
+
+    let expected = bench.on_host("-xc $/mix.c $/part.c -ffunction-sections -Wl,--gc-sections")?;
+    for inputs in [
+        "libmix.so",
+        "joined.o",
+        "multiple.bc",
+        "both.bc",
+        "both.ll",
+        "objects.a",
+        "unindexed.a",
+        "thin.a",
+        "part.a mix.o",
+    ] {
+        bench.runs_on("cpu", &format!("{inputs} {MIX}"), &expected)?;
+    }
+    for inputs in ["plain.o", "marker.o", "plain.a", "libplain.so"] {
+        bench.is_refused(inputs, "stir", &[inputs, "no bitcode", "-fembed-bitcode"])?;
+    }
+    bench.is_refused("half.a", "mix", &["half.a(plain.o)", "-fembed-bitcode"])?;
+    bench.is_refused("half.a", "stir", &["half.a(plain.o)", "-fembed-bitcode"])?;
+    bench.is_refused("objects.a", "nix", &["no function `nix`", "`mix`"])?;
+
+    let rustc =
+        |embed| format!("$/mix.rs --edition 2024 --crate-type rlib -Cembed-bitcode={embed}");
+    bench.call("rustc", &rustc("no"))?;
+    bench.is_refused("libmix.rlib", "mix", &["-Cembed-bitcode=yes"])?;
+    bench.call("rustc", &rustc("yes"))?;
+    let sums = lines((0..64).map(|item| 12345 * item * (item + 1) / 2));
+    bench.runs_on("cpu", &format!("libmix.rlib {MIX}"), &sums)?;
+    metal(bench)
+}
+
+/// A library for Metal can be explored, and is refused if it is to be compiled.
+fn metal(bench: &Bench<'_>) -> Result {
+    const AIR: &str = "target triple = \"air64-apple-macosx14.0.0\"\n\
+        define void @fill(ptr addrspace(1) %out, i32 %position) memory(argmem: write) {\n\
+        store i32 %position, ptr addrspace(1) %out\n ret void\n}";
+    fs::write(bench.folder.join("air.ll"), AIR)?;
+    bench.call(warpway(), "translate air.ll -o air.bc")?;
+    let bitcode = fs::read(bench.folder.join("air.bc"))?;
+    let library = Library::of_kernel(Release::ALL[0], "fill", &bitcode);
+    fs::write(bench.folder.join("fill.metallib"), library.to_bytes())?;
+    fs::write(bench.folder.join("fill.air"), library.functions()[0].module())?;
+    for input in ["fill.metallib", "fill.air"] {
+        let explore =
+            bench.command(warpway(), &format!("explore {input} --kernel fill --stage input"));
+        let [stage, refusal] = Bench::finish(explore, 1)?;
+        if !stage.contains("store i32 %position, ptr addrspace(1) %out")
+            || !refusal.contains("Metal")
+        {
+            return Err(format!("{input} is explored as\n{stage}\n{refusal}").into());
+        }
+    }
+    Ok(())
+}
