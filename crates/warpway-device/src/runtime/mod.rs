@@ -16,4 +16,5 @@ mod memory;
 mod print;
 #[cfg(warpway_runtime)]
 mod services;
+pub mod soft_double;
 pub mod x86;
