@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use gpu::{Kernel, MIXED, MIXED_ARGUMENTS, RECURSIVE, REVERSE};
 
-const DEVICES: [&str; 2] = ["emulate:ptx", "emulate:gcn"];
+const DEVICES: [&str; 3] = ["emulate:ptx", "emulate:gcn", "emulate:metal"];
 
 #[track_caller]
 fn agree(kernel: &str, rest: &str) -> String {
@@ -162,7 +162,8 @@ fn a_misuse_stops_the_kernel() {
               ret void
             }}"
         ));
-        for device in DEVICES {
+        // AIR has no way to spell a write to a constant.
+        for device in DEVICES.into_iter().filter(|it| base != "@fixed" || !it.ends_with("metal")) {
             kernel.run(device, &format!("--grid 1 -- u8[16] i64:{offset}")).failed_with(message);
         }
     }

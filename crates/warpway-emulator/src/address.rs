@@ -4,6 +4,9 @@
 //! buffer and variable is a region, and so is the group's shared memory and each item's stack, so
 //! no overrun reaches a neighbour. Global and constant addresses are the same as generic ones;
 //! shared and private ones are only the offset, as on the hardware.
+//!
+//! Metal has no generic addresses and no casts. There every address keeps its region, so that an
+//! access through the wrong space is always found, also by way of an integer.
 
 use crate::Family;
 use crate::program::numbered;

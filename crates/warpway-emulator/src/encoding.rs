@@ -1,7 +1,7 @@
 //! A program as bytes: fields in order, lengths first, and numbers in groups of seven bits.
 
 use crate::address::Space;
-use crate::{Constant, Family, Function, Instruction, Op, Program, Variable};
+use crate::{Buffer, Constant, Family, Field, Function, Instruction, Op, Program, Variable};
 
 impl Program {
     /// The stored form.
@@ -123,7 +123,9 @@ macro_rules! fields {
 }
 
 fields! {
-    Program { family, lanes, parameters, functions, variables, shared }
+    Program { family, lanes, parameters, buffers, functions, variables, shared }
+    Buffer { name, index, size, writable, fields }
+    Field { name, offset, size }
     Function { name, registers, constants, lists, code }
     Constant { value, relative }
     Variable { name, space, writable, bytes, relocations }
@@ -156,6 +158,13 @@ mod tests {
             family: Family::Gcn,
             lanes: 64,
             parameters: vec![(0, 8)],
+            buffers: vec![Buffer {
+                name: "block".into(),
+                index: 30,
+                size: 16,
+                writable: false,
+                fields: vec![Field { name: "a".into(), offset: 8, size: 4 }],
+            }],
             functions: vec![function],
             variables: Vec::new(),
             shared: vec![4],

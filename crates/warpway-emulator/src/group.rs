@@ -4,7 +4,7 @@
 use crate::address::{MEMORY, REGION, Space};
 use crate::item::{Item, Pause};
 use crate::memory::Region;
-use crate::{Family, Function, Gpu, Instruction, Misuse, Program, Query, UNDEFINED, Warp};
+use crate::{Buffer, Family, Function, Gpu, Instruction, Misuse, Program, Query, UNDEFINED, Warp};
 
 const MOST_LANES: usize = 64;
 const MULTIPROCESSORS: u64 = 16;
@@ -34,6 +34,11 @@ impl Module {
     /// The offset and size of each parameter, by the vendor's rules.
     pub fn parameters(&self) -> &[(u32, u32)] {
         &self.program.parameters
+    }
+
+    /// On Metal, the buffers that a launch must bind.
+    pub fn buffers(&self) -> &[Buffer] {
+        &self.program.buffers
     }
 
     /// The address and size of the variable called `name`.
@@ -72,6 +77,7 @@ impl Gpu {
         hidden.extend([0; 6]);
         let blocks = [launch.arguments.to_vec(), hidden]
             .map(|bytes| self.add(Region { bytes, space: Space::Constant, writable: false }));
+        let protected = self.protect(&module.program.buffers, launch.arguments);
         let sizes = module.program.shared.iter().chain([&launch.shared]);
         let mut group = Group {
             gpu: self,
@@ -89,7 +95,22 @@ impl Gpu {
         };
         let outcome = group.run_all();
         blocks.into_iter().for_each(|address| self.free(address));
+        protected.into_iter().for_each(|index| self.regions[index].writable = true);
         outcome
+    }
+
+    /// Makes each region read-only that is bound only to be read, and returns their numbers.
+    fn protect(&mut self, buffers: &[Buffer], table: &[u8]) -> Vec<usize> {
+        let regions = |writable| {
+            let bound = buffers.iter().filter(move |buffer| buffer.writable == writable);
+            let addresses = bound.filter_map(|it| table.as_chunks().0.get(it.index as usize));
+            addresses.filter_map(|&it| (u64::from_le_bytes(it) / REGION).checked_sub(MEMORY))
+        };
+        let read_only = regions(false).filter(|&region| regions(true).all(|it| it != region));
+        let protect = |&index: &usize| {
+            self.regions.get_mut(index).is_some_and(|it| std::mem::take(&mut it.writable))
+        };
+        read_only.map(|region| region as usize).filter(protect).collect()
     }
 }
 
@@ -117,6 +138,7 @@ impl Place {
             Query::GroupCount => self.count[dimension].into(),
             Query::Lane => (item % self.lanes).into(),
             Query::Warp => (item / self.lanes).into(),
+            Query::Index => item.into(),
             Query::Multiprocessor => u64::from(self.id[0]) % MULTIPROCESSORS,
             Query::Arguments => self.blocks[0],
             Query::HiddenArguments => self.blocks[1],
@@ -188,6 +210,10 @@ impl Group<'_> {
     /// Does each warp operation at which all lanes of its mask have arrived, but for those that
     /// have ended or do not exist.
     fn meet(&self, lanes: &mut [Item], pauses: &mut [Pause]) -> Result<(), Blame> {
+        if self.gpu.family == Family::Metal {
+            self.meet_active(lanes, pauses);
+            return Ok(());
+        }
         for first in 0..lanes.len() {
             let Pause::Warp(step) = pauses[first] else { continue };
             let (op, mask) =
@@ -202,7 +228,7 @@ impl Group<'_> {
                     // A wave runs one instruction at a time; the lanes of a warp need not.
                     let matches = match self.gpu.family {
                         Family::Ptx => own.a == step.a && operands[0] == mask,
-                        Family::Gcn => own == step,
+                        Family::Gcn | Family::Metal => own == step,
                     };
                     arrived[lane] = matches.then_some(operands);
                 }
@@ -218,6 +244,26 @@ impl Group<'_> {
         Ok(())
     }
 
+    /// Metal's operations are among the lanes that come to them, so one is done when no lane can go
+    /// on. The lanes that are in the most calls go first: the others wait for them to come back.
+    fn meet_active(&self, lanes: &mut [Item], pauses: &mut [Pause]) {
+        let waiting = (0..lanes.len()).filter(|&lane| matches!(pauses[lane], Pause::Warp(_)));
+        let first = waiting.max_by_key(|&lane| lanes[lane].callers.len());
+        let Some(first) = first.filter(|_| !pauses.contains(&Pause::Ready)) else { return };
+        let Pause::Warp(step) = pauses[first] else { unreachable!("it was chosen so") };
+        let mut arrived = [None; MOST_LANES];
+        for lane in 0..lanes.len() {
+            if pauses[lane] == pauses[first] && path(&lanes[lane]).eq(path(&lanes[first])) {
+                arrived[lane] = Some(self.operands(&mut lanes[lane], step));
+            }
+        }
+        for lane in (0..lanes.len()).filter(|&lane| arrived[lane].is_some()) {
+            pauses[lane] = Pause::Ready;
+            let result = exchange(Warp::ALL[step.a as usize], lane as u64, &arrived);
+            *lanes[lane].register(step.to) = result.into();
+        }
+    }
+
     fn operands(&self, item: &mut Item, step: Instruction) -> [u64; 4] {
         let list = &self.functions[item.frame.function].lists[step.b as usize..step.c as usize];
         std::array::from_fn(|at| list.get(at).map_or(0, |&it| *item.register(it) as u64))
@@ -227,11 +273,13 @@ impl Group<'_> {
 /// An item's number, and what it did.
 type Blame = (usize, Misuse);
 
+/// Where an item is, through all its calls.
+fn path(item: &Item) -> impl Iterator<Item = (usize, usize)> {
+    item.callers.iter().chain([&item.frame]).map(|frame| (frame.function, frame.next))
+}
+
 /// Checks that every item waits at the barrier where `first` does, through the same calls.
 fn check_barrier(items: &[Item], pauses: &[Pause], first: usize) -> Result<(), Blame> {
-    fn path(item: &Item) -> impl Iterator<Item = (usize, usize)> {
-        item.callers.iter().chain([&item.frame]).map(|frame| (frame.function, frame.next))
-    }
     for (number, (item, pause)) in items.iter().zip(pauses).enumerate() {
         let other = match pause {
             Pause::Barrier if path(item).eq(path(&items[first])) => continue,
@@ -250,7 +298,7 @@ fn check_barrier(items: &[Item], pauses: &[Pause], first: usize) -> Result<(), B
 /// One lane's result, as the vendors' manuals define it.
 fn exchange(op: Warp, lane: u64, arrived: &[Option<[u64; 4]>]) -> u64 {
     let [_, a, b, c] = arrived[lane as usize].unwrap_or_default();
-    let (b, clamp, segment) = (b & 31, c & 31, c >> 8 & 31);
+    let (wanted, b, clamp, segment) = (b, b & 31, c & 31, c >> 8 & 31);
     let (first, bound) = (lane & segment, lane & segment | clamp & !segment);
     let voting = |vote| {
         let agrees = |lane: &usize| arrived[*lane].is_some_and(|it| it[1] == vote);
@@ -261,6 +309,7 @@ fn exchange(op: Warp, lane: u64, arrived: &[Option<[u64; 4]>]) -> u64 {
         Warp::ShuffleUp => lane.checked_sub(b).filter(|&it| it >= bound),
         Warp::ShuffleDown => Some(lane + b).filter(|&it| it <= bound),
         Warp::ShuffleButterfly => Some(lane ^ b).filter(|&it| it <= bound),
+        Warp::Shuffle => Some(wanted.min(MOST_LANES as u64 - 1)),
         Warp::Ballot => return voting(1),
         Warp::All => return (voting(0) == 0).into(),
         Warp::Any => return (voting(1) != 0).into(),

@@ -15,7 +15,9 @@ mod program;
 
 pub use group::{Launch, Module};
 pub use memory::Gpu;
-pub use program::{Constant, Family, Function, Instruction, Op, Program, Query, Variable, Warp};
+pub use program::{
+    Buffer, Constant, Family, Field, Function, Instruction, Op, Program, Query, Variable, Warp,
+};
 
 /// What a kernel did that the hardware does not allow, or leaves undefined.
 pub type Misuse = String;

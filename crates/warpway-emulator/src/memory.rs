@@ -108,7 +108,7 @@ pub(crate) struct View<'a> {
     pub(crate) item: u32,
 }
 
-/// AMD's barrier orders no memory by itself.
+/// AMD's barrier orders no memory by itself, and Metal's only what its flags name.
 #[derive(Default)]
 pub(crate) struct Fences {
     /// The item has written shared memory since its last release.
@@ -128,7 +128,13 @@ impl View<'_> {
         writes: bool,
     ) -> Result<&mut [u8], Misuse> {
         let (region, offset) = (address / REGION, address % REGION);
-        let found = match (space, address::space_of(address)) {
+        let (actual, is_metal) = (address::space_of(address), self.gpu.family == Family::Metal);
+        let claimed = match space {
+            Space::Shared | Space::Private if is_metal && space == actual => Space::Generic,
+            _ => space,
+        };
+        let found = match (claimed, actual) {
+            (Space::Shared | Space::Private, _) if is_metal => Err(elsewhere(actual)),
             (Space::Shared, _) => self.in_shared(address, size, writes),
             (Space::Private, _) => self.in_stack(address, size),
             (Space::Generic, Space::Shared) => self.in_shared(offset, size, writes),
@@ -137,20 +143,18 @@ impl View<'_> {
             }
             (Space::Generic, Space::Private) => Err("which is on another item's stack"),
             (_, Space::Global) => self.in_memory(space, address, size, writes),
-            (_, Space::Shared) => Err("which is in shared memory"),
-            (_, Space::Private) => Err("which is in private memory"),
-            _ => Err("which is in no memory"),
+            _ => Err(elsewhere(actual)),
         };
         found.map_err(|why| describe(space, address, size, writes, why))
     }
 
     #[inline]
     fn in_memory(&mut self, space: Space, address: u64, size: usize, writes: bool) -> Found<'_> {
-        let is_ptx = self.gpu.family == Family::Ptx;
+        let is_apart = self.gpu.family != Family::Gcn;
         let region = self.gpu.regions.get_mut((address / REGION - MEMORY) as usize);
         let region = region.ok_or("which is in no memory")?;
-        // AMD's constant memory is global memory that is not written; NVIDIA's is a bank apart.
-        if is_ptx && space != Space::Generic && space != region.space {
+        // AMD's constant memory is global memory that is not written; the others' is apart.
+        if is_apart && space != Space::Generic && space != region.space {
             return Err("which is in another kind of memory");
         }
         if writes && (!region.writable || space == Space::Constant) {
@@ -183,6 +187,15 @@ impl View<'_> {
 }
 
 type Found<'a> = Result<&'a mut [u8], &'static str>;
+
+fn elsewhere(actual: Space) -> &'static str {
+    match actual {
+        Space::Shared => "which is in shared memory",
+        Space::Private => "which is in private memory",
+        Space::Generic => "which is in no memory",
+        Space::Global | Space::Constant => "which is in another kind of memory",
+    }
+}
 
 fn check_cast(offset: u64) -> Result<(), &'static str> {
     match offset {

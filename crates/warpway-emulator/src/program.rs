@@ -27,6 +27,9 @@ pub struct Program {
     pub lanes: u32,
     /// The offset and size of each parameter, in the block of arguments.
     pub parameters: Vec<(u32, u32)>,
+    /// On Metal, the device buffers that the kernel's metadata lists. Its block of arguments is then
+    /// the table of their addresses, by index.
+    pub buffers: Vec<Buffer>,
     /// The kernel, then the others.
     pub functions: Vec<Function>,
     /// The variables in global and constant memory.
@@ -34,6 +37,32 @@ pub struct Program {
     /// The size of each variable in shared memory. The one that is sized at launch comes last,
     /// and is not listed.
     pub shared: Vec<u32>,
+}
+
+/// A buffer that a host binds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    /// The name of its parameter.
+    pub name: String,
+    /// Where it is bound.
+    pub index: u32,
+    /// The bytes of what the parameter points to.
+    pub size: u32,
+    /// Whether the kernel may write it.
+    pub writable: bool,
+    /// Its fields, if it holds a struct.
+    pub fields: Vec<Field>,
+}
+
+/// A field of a [`Buffer`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Where it starts.
+    pub offset: u32,
+    /// Its bytes.
+    pub size: u32,
 }
 
 /// A function, whose arguments arrive in its first registers.
@@ -97,6 +126,8 @@ numbered! {
         Ptx,
         /// AMD's.
         Gcn,
+        /// Apple's.
+        Metal,
     }
 
     /// What an instruction does. Those without a description are LLVM's of the same name.
@@ -185,6 +216,8 @@ numbered! {
         Lane,
         /// Its warp's place in the group.
         Warp,
+        /// Its place in its group, counted along x first.
+        Index,
         /// The multiprocessor that runs the group.
         Multiprocessor,
         /// The constant address of the block of arguments.
@@ -203,7 +236,7 @@ numbered! {
         ShuffleDown,
         /// `shfl.sync.bfly`.
         ShuffleButterfly,
-        /// `vote.sync.ballot`, and AMD's ballot: a condition.
+        /// `vote.sync.ballot`, and the ballot of AMD and of Metal: a condition.
         Ballot,
         /// `vote.sync.all`.
         All,
@@ -213,6 +246,8 @@ numbered! {
         Sync,
         /// AMD's `ds_bpermute_b32`: four times a lane, and a value.
         Permute,
+        /// Metal's `simd_shuffle`: a value and a lane.
+        Shuffle,
     }
 }
 
@@ -220,6 +255,9 @@ numbered! {
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "parameters {:?}, shared {:?}", self.parameters, self.shared)?;
+        for buffer in &self.buffers {
+            writeln!(f, "{buffer:?}")?;
+        }
         for Variable { name, space, bytes, .. } in &self.variables {
             writeln!(f, "variable {name}: {} bytes, {space:?}", bytes.len())?;
         }

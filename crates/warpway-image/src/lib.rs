@@ -121,6 +121,8 @@ record! {
         bindings: Vec<Binding>,
         /// The first value of [`Bound::Variables`].
         variables: Vec<u8>,
+        /// The alignment of that buffer.
+        align: u64,
         /// The offsets there of the 64-bit words to which the host adds that buffer's address.
         relocations: Vec<u64>,
     }

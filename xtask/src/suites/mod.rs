@@ -58,7 +58,7 @@ impl Tests {
 
     /// All of `tests/kernels` in the dev profile. The suites share one build, for all their targets.
     fn kernels(&self) -> Result<Built> {
-        self.build("kernels", "dev", "cpu,ptx,spirv,emulate:ptx,emulate:gcn", &[])
+        self.build("kernels", "dev", "cpu,ptx,spirv,emulate:ptx,emulate:gcn,emulate:metal", &[])
     }
 
     /// Builds the test programs of `tests/PACKAGE` called `only`, or all, for `targets`.

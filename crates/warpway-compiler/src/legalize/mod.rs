@@ -29,7 +29,7 @@ pub(crate) use expand_constants::expand_constants;
 #[allow(unused_imports)]
 pub(crate) use expand_intrinsics::expand_intrinsic;
 pub(crate) use move_frames_to_stack::move_frames_to_stack;
-pub(crate) use store_initial_pointers::{INITIALIZE, store_initial_pointers};
+pub(crate) use store_initial_pointers::{INITIALIZE, spell, store_initial_pointers};
 
 use crate::Result;
 

@@ -60,7 +60,7 @@ pub(crate) fn store_initial_pointers(module: &mut Module) -> Result<()> {
 }
 
 /// Writes a constant's bytes at `offset`, and lists the parts whose bytes are not known yet.
-fn spell<'m>(
+pub(crate) fn spell<'m>(
     layout: &Layout,
     value: Value<'m>,
     offset: u64,

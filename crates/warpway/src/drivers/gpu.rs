@@ -35,6 +35,8 @@ pub(super) const AMD: Limits = Limits {
     group_count: [(1 << 31) - 1, 65535, 65535],
     items: u32::MAX as u64,
 };
+pub(super) const APPLE: Limits =
+    Limits { group_size: [1024; 3], group_count: [u32::MAX as u64; 3], items: u32::MAX as u64 };
 
 /// A kernel in a vendor's driver.
 pub(super) trait Function: Send + Sync {

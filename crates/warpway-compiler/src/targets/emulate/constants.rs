@@ -26,6 +26,15 @@ fn absolute(value: impl Into<u128>) -> Constant {
     Constant { value: value.into(), relative: false }
 }
 
+/// The address of the variable in shared memory that has this number.
+pub(super) fn shared_address(family: Family, number: usize) -> u64 {
+    let offset = number as u64 * SHARED_VARIABLE;
+    match family {
+        Family::Metal => address::cast(family, offset, Space::Shared, Space::Generic, 0),
+        _ => offset,
+    }
+}
+
 impl<'m> Symbols<'m> {
     pub(super) fn new(
         module: &'m Module,
@@ -41,8 +50,8 @@ impl<'m> Symbols<'m> {
         all.retain(|variable| !variable.name().starts_with("llvm."));
         all.sort_by_key(|variable| variable.is_declaration());
         for variable in all {
-            let (name, next_shared) = (variable.name(), shared.len() as u64 * SHARED_VARIABLE);
-            let address = match (space(variable.ty())?, variable.initializer()) {
+            let (name, next_shared) = (variable.name(), shared_address(family, shared.len()));
+            let address = match (space(family, variable.ty())?, variable.initializer()) {
                 (Space::Shared, None) => absolute(next_shared),
                 (Space::Shared, Some(value)) if value.kind() == ValueKind::Undefined => {
                     shared.push(layout.size(value.ty()).min(SHARED_VARIABLE) as u32);
@@ -70,7 +79,7 @@ impl<'m> Symbols<'m> {
 
     pub(super) fn variables(&self) -> Result<Vec<Variable>> {
         let describe = |&variable: &Value<'m>| {
-            let is_constant = space(variable.ty())? == Space::Constant;
+            let is_constant = space(self.family, variable.ty())? == Space::Constant;
             let mut described = Variable {
                 name: variable.name(),
                 space: if is_constant { Space::Constant } else { Space::Global },
@@ -152,7 +161,8 @@ impl<'m> Symbols<'m> {
                 bases += sign * i32::from(second.relative);
             }
             Some(AddrSpaceCast) => {
-                let (from, to) = (space(value.operand(0).ty())?, space(value.ty())?);
+                let (from, to) =
+                    (space(self.family, value.operand(0).ty())?, space(self.family, value.ty())?);
                 let is_own = matches!(to, Space::Shared | Space::Private);
                 // No variable is at the address 0, even if its offset from the base is.
                 let address = if first.relative && is_own { u64::MAX } else { number as u64 };

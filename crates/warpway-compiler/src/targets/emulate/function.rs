@@ -11,19 +11,20 @@ use warpway_llvm::{
 use super::code::{Address, Code, Register, widths};
 use super::constants::Symbols;
 use super::vendor::{self, space};
-use super::{intrinsics, invalid, unsupported, wide};
+use super::{air, intrinsics, invalid, unsupported, wide};
 use crate::analysis::addresses::offset_terms;
 use crate::analysis::graph::closure;
 use crate::{Result, names};
 
 pub(super) fn translate(module: &Module, family: Family) -> Result<Program> {
     let kernel = module.definitions().into_iter().find(|&it| vendor::is_kernel(family, it));
-    let kernel = kernel.ok_or_else(|| invalid("no function has a kernel's convention".into()))?;
+    let kernel = kernel.ok_or_else(|| invalid("no function is a kernel".into()))?;
     let symbols = Symbols::new(module, kernel, family)?;
-    let (mut functions, mut parameters) = (Vec::new(), Vec::new());
+    let (mut functions, mut parameters, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
     for &function in &symbols.functions {
         let mut body = Body { symbols: &symbols, code: Code::default(), values: HashMap::new() };
         match function == kernel {
+            true if family == Family::Metal => buffers = air::bind(&mut body, kernel)?,
             true => parameters = body.load_arguments(kernel)?,
             false => body.take_arguments(function),
         }
@@ -34,6 +35,7 @@ pub(super) fn translate(module: &Module, family: Family) -> Result<Program> {
         family,
         lanes: vendor::lanes(kernel),
         parameters,
+        buffers,
         functions,
         variables,
         shared: symbols.shared,
@@ -44,7 +46,7 @@ pub(super) fn translate(module: &Module, family: Family) -> Result<Program> {
 pub(super) struct Body<'a, 'm> {
     pub(super) symbols: &'a Symbols<'m>,
     pub(super) code: Code,
-    values: HashMap<Value<'m>, Vec<Register>>,
+    pub(super) values: HashMap<Value<'m>, Vec<Register>>,
 }
 
 impl<'m> Body<'_, 'm> {
@@ -96,7 +98,9 @@ impl<'m> Body<'_, 'm> {
     fn take_arguments(&mut self, function: Value<'m>) {
         function.parameters().into_iter().for_each(|parameter| self.define(parameter));
         for (place, parameter) in (0..).map(Place::Parameter).zip(function.parameters()) {
-            if let (Some(ty), Ok(space)) = (function.byval_type(place), space(parameter.ty())) {
+            if let (Some(ty), Ok(space)) =
+                (function.byval_type(place), space(self.symbols.family, parameter.ty()))
+            {
                 let align =
                     function.align_attribute(place).unwrap_or(self.symbols.layout.align(ty).into());
                 let copy = self.copy_to_stack(ty, align as u32, self.values[&parameter][0], space);
@@ -121,7 +125,10 @@ impl<'m> Body<'_, 'm> {
             let offset = end.next_multiple_of(align);
             places.push((offset, layout.size(ty) as u32));
             let address = self.code.with(Op::Add, 64, base, offset);
-            let parts = match (self.symbols.family, pointee.map(|_| space(parameter.ty()))) {
+            let parts = match (
+                self.symbols.family,
+                pointee.map(|_| space(self.symbols.family, parameter.ty())),
+            ) {
                 (_, None) => {
                     let at = Address { space: Space::Constant, base: address, align, offset: 0 };
                     self.code.load(layout, ty, at)
@@ -298,7 +305,10 @@ impl<'m> Body<'_, 'm> {
                 });
             }
             AddrSpaceCast => {
-                let (from, to) = (space(operands[0].ty())?, space(it.ty())?);
+                let (from, to) = (
+                    space(self.symbols.family, operands[0].ty())?,
+                    space(self.symbols.family, it.ty())?,
+                );
                 return self.lanewise(it, &operands, |code, x| code.cast(x[0], from, to));
             }
             FNeg => {
@@ -373,7 +383,7 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn alloca(&mut self, alloca: Value<'m>) -> Result<Register> {
-        let space = space(alloca.ty())?;
+        let space = space(self.symbols.family, alloca.ty())?;
         if self.symbols.family == Family::Gcn && space != Space::Private {
             return Err(invalid(format!("`{alloca}` is not in private memory")));
         }
@@ -381,12 +391,13 @@ impl<'m> Body<'_, 'm> {
             (self.scalar(alloca.operand(0))?, self.symbols.layout.size(alloca.allocated_type()));
         let size = self.code.with(Op::Mul, 128, count, size);
         let slot = self.code.op(Op::Alloca, 64, [size, 0, alloca.align()]);
-        Ok(self.code.cast(slot, Space::Private, space))
+        let is_metal = self.symbols.family == Family::Metal;
+        Ok(self.code.cast(slot, Space::Private, if is_metal { Space::Generic } else { space }))
     }
 
     fn address(&mut self, access: Value<'m>, operand: u32) -> Result<Address> {
         let pointer = access.operand(operand);
-        let (space, base) = (space(pointer.ty())?, self.scalar(pointer)?);
+        let (space, base) = (space(self.symbols.family, pointer.ty())?, self.scalar(pointer)?);
         if access.ordering() != Ordering::NotAtomic {
             self.code.op_in(space, Op::Atomic, 0, [base]);
         }
@@ -439,6 +450,9 @@ impl<'m> Body<'_, 'm> {
         }
         if callee.is_intrinsic() {
             return intrinsics::translate(self, call);
+        }
+        if self.symbols.family == Family::Metal && callee.is_function() && callee.is_declaration() {
+            return air::call(self, call);
         }
         let index = self.symbols.functions.iter().position(|&it| it == callee).filter(|&index| {
             index > 0

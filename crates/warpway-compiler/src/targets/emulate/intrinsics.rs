@@ -37,22 +37,22 @@ pub(super) fn translate<'m>(body: &mut Body<'_, 'm>, call: Value<'m>) -> Result<
     }
     let bits = |ty| body.widths(ty).first().copied().unwrap_or(0);
     let (from, to) = (arguments.first().map_or(0, |it| bits(it.ty())), bits(call.ty()));
-    let code = &mut body.code;
+    let (code, family) = (&mut body.code, body.symbols.family);
     match stem.as_str() {
         "assume" => code.effect(Op::Assume, 0, [all[0]]),
         "memcpy" | "memmove" | "memcpy.inline" => {
-            let (to, from) = (space(arguments[0].ty())?, space(arguments[1].ty())?);
+            let (to, from) = (space(family, arguments[0].ty())?, space(family, arguments[1].ty())?);
             code.push(to, Op::Copy, 0, from as u32, [all[0], all[1], all[2]]);
         }
         "memset" | "memset.inline" => {
-            code.push(space(arguments[0].ty())?, Op::Fill, 0, 0, [all[0], all[1], all[2]]);
+            code.push(space(family, arguments[0].ty())?, Op::Fill, 0, 0, [all[0], all[1], all[2]]);
         }
         "stacksave" => {
             let top = code.op(Op::StackSave, 64, []);
-            return Ok(vec![code.cast(top, Space::Private, space(call.ty())?)]);
+            return Ok(vec![code.cast(top, Space::Private, space(family, call.ty())?)]);
         }
         "stackrestore" => {
-            let top = code.cast(all[0], space(arguments[0].ty())?, Space::Private);
+            let top = code.cast(all[0], space(family, arguments[0].ty())?, Space::Private);
             code.effect(Op::StackRestore, 0, [top]);
         }
         _ => return compute(body, call, &stem, from, to),
@@ -60,7 +60,7 @@ pub(super) fn translate<'m>(body: &mut Body<'_, 'm>, call: Value<'m>) -> Result<
     Ok(Vec::new())
 }
 
-fn compute<'m>(
+pub(super) fn compute<'m>(
     body: &mut Body<'_, 'm>,
     call: Value<'m>,
     stem: &str,

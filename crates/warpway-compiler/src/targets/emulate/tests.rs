@@ -38,27 +38,35 @@ struct Subject {
 }
 
 fn subjects() -> [Subject; 2] {
-    [(Family::Ptx, "ptx"), (Family::Gcn, "gcn")].map(|(family, target)| {
+    [Subject::new(Family::Ptx, "ptx"), Subject::new(Family::Gcn, "gcn")]
+}
+
+impl Subject {
+    fn new(family: Family, target: &str) -> Subject {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(KERNEL.as_bytes()).unwrap();
-        let source = Source::Files { paths: vec![file.path().into()], kernel: "k".into() };
+        let source = Source::new([file.path()], "k");
         let job = Job { stop_at: Some(Stage::Legal), ..Job::new(source, vec![target.into()]) };
         let compiler = Compiler::new(Toolchain::find().unwrap()).unwrap();
         let legal = String::from_utf8(compiler.compile(&job).unwrap().files.remove(0)).unwrap();
         let subject = Subject { compiler, family, legal };
         assert_eq!(subject.run(&subject.legal), Ok(()));
         subject
-    })
-}
+    }
 
-impl Subject {
     fn run(&self, text: &str) -> Result<(), String> {
         let module = Context::new(self.compiler.llvm()).parse("legal", text.as_bytes()).unwrap();
         module.verify().unwrap();
         let mut gpu = Gpu::new(self.family);
-        let (module, out) =
-            (gpu.load(translate(&module, self.family).unwrap()), gpu.allocate(96).unwrap());
-        let arguments = &[out, 100 << 32].map(u64::to_le_bytes).concat();
+        let (out, mut second) = (gpu.allocate(96).unwrap(), 100u64 << 32);
+        if self.family == Family::Metal {
+            super::air::check(module.function("k").unwrap()).map_err(|it| it.to_string())?;
+            let block = gpu.allocate(8).unwrap();
+            gpu.bytes(block, 8).unwrap().copy_from_slice(&second.to_le_bytes());
+            second = block;
+        }
+        let module = gpu.load(translate(&module, self.family).map_err(|it| it.to_string())?);
+        let arguments = &[out, second].map(u64::to_le_bytes).concat();
         let (group_size, group_count) = ([8, 1, 1], [3, 1, 1]);
         gpu.launch(
             &module,
@@ -145,6 +153,70 @@ fn a_missing_divergent_or_unfenced_barrier_is_found() {
             subject.fails(&subject.edit(") acquire", |_| String::new()), "no acquire fence");
         }
     }
+}
+
+#[test]
+fn on_metal_each_wrong_address_space_is_found() {
+    let subject = Subject::new(Family::Metal, "metal");
+    let through = |marker: &str, conversion: &str, space: u32| {
+        subject.edit(marker, |line| {
+            let [store, address] = [0, 1].map(|at| line.split(", ").nth(at).unwrap());
+            let (to, conversion) =
+                (format!("ptr addrspace({space})"), conversion.replace('$', address));
+            format!("{conversion} to {to}\n{store}, {to} %wrong")
+        })
+    };
+    let by_integer = "%number = ptrtoint $ to i64\n%wrong = inttoptr i64 %number";
+    for space in [0, 2, 3] {
+        subject.fails(&through("store i32 %sum", by_integer, space), "another kind of memory");
+    }
+    for space in [0, 1, 2] {
+        subject.fails(&through("addrspace(3) %own", by_integer, space), "in shared memory");
+    }
+    subject.fails(&through("store i32 %sum", "%wrong = addrspacecast $", 0), "casts between");
+    subject.fails(&through("store i32 %sum", by_integer, 4), "no memory of the GPU");
+}
+
+#[test]
+fn on_metal_wrong_metadata_is_found() {
+    let subject = Subject::new(Family::Metal, "metal");
+    for (right, wrong, message) in [
+        ("index\", i32 1,", "index\", i32 2,", "outside every live buffer"),
+        ("index\", i32 1,", "index\", i32 0,", "metadata does not fit"),
+        ("index\", i32 1,", "index\", i32 31,", "metadata does not fit"),
+        ("space\", i32 1,", "space\", i32 2,", "metadata does not fit"),
+        ("air.read_write", "air.read", "which is read-only"),
+        ("uint3", "uint2", "metadata does not fit"),
+        ("air.thread_position_in_grid", "air.thread_position_in_threadgroup", "wrong values"),
+    ] {
+        subject.fails(&subject.legal.replace(right, wrong), message);
+    }
+}
+
+#[test]
+fn on_metal_what_the_driver_mistreats_is_found() {
+    let subject = Subject::new(Family::Metal, "metal");
+    let out = "ptr addrspace(1) %argument_0";
+    for (planted, message) in [
+        ("fence seq_cst".into(), "on which the driver aborts"),
+        (format!("%a = load double, {out}"), "a type that Metal lacks"),
+        (format!("%a = load i128, {out}"), "a type that Metal lacks"),
+        (format!("%a = load {{ i32, i32 }}, {out}"), "a whole struct"),
+        ("call void @llvm.trap()".into(), "no function of AIR's"),
+        ("unreachable\nnext:".into(), "would be a trap"),
+        (
+            format!(
+                "%a = getelementptr i8, {out}, i64 1\n%b = getelementptr i8, ptr addrspace(1) %a, i64 1"
+            ),
+            "chain of byte offsets",
+        ),
+    ] {
+        subject.fails(&subject.edit("ret void", |line| format!("{planted}\n{line}")), message);
+    }
+    let barrier = "call void @air.wg.barrier";
+    subject
+        .fails(&subject.edit(barrier, |line| line.replace("i32 3", "i32 1")), "no release fence");
+    subject.fails(&subject.edit(barrier, |line| line.replace("i32 1", "i32 2")), "nothing that");
 }
 
 #[test]

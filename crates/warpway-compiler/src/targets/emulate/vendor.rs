@@ -9,21 +9,25 @@ use super::code::{Code, Register};
 use super::invalid;
 use crate::Result;
 
-/// Where a pointer of type `ty` points. Both vendors use the same numbers.
-pub(super) fn space(ty: Type<'_>) -> Result<Space> {
-    Ok(match ty.scalar().kind() {
-        TypeKind::Pointer(0) => Space::Generic,
-        TypeKind::Pointer(1) => Space::Global,
-        TypeKind::Pointer(3) => Space::Shared,
-        TypeKind::Pointer(4) => Space::Constant,
-        TypeKind::Pointer(5) => Space::Private,
+/// Where a pointer of type `ty` points. NVIDIA and AMD use the same numbers.
+pub(super) fn space(family: Family, ty: Type<'_>) -> Result<Space> {
+    Ok(match (ty.scalar().kind(), family == Family::Metal) {
+        (TypeKind::Pointer(0), false) => Space::Generic,
+        (TypeKind::Pointer(1), _) => Space::Global,
+        (TypeKind::Pointer(3), _) => Space::Shared,
+        (TypeKind::Pointer(4), false) | (TypeKind::Pointer(2), true) => Space::Constant,
+        (TypeKind::Pointer(5), false) | (TypeKind::Pointer(0), true) => Space::Private,
         _ => return Err(invalid(format!("`{ty}` points into no memory of the GPU"))),
     })
 }
 
-/// `ptx_kernel` or `amdgpu_kernel`.
+/// `ptx_kernel`, `amdgpu_kernel`, or the function that `air.kernel` names.
 pub(super) fn is_kernel(family: Family, function: Value<'_>) -> bool {
-    function.convention() == if family == Family::Ptx { 71 } else { 91 }
+    match family {
+        Family::Ptx => function.convention() == 71,
+        Family::Gcn => function.convention() == 91,
+        Family::Metal => super::air::entry(function).is_some(),
+    }
 }
 
 /// The items of a warp or wave.

@@ -1,11 +1,13 @@
-//! `emulate:ptx` and `emulate:gcn`: a GPU's driver, played by `warpway-emulator`. Launches go
-//! through the same code as on CUDA and HIP, and meet the same limits.
+//! `emulate:TARGET`: a GPU's driver, played by `warpway-emulator`. Launches go through the same code
+//! as on CUDA and HIP, and meet the same limits.
+
+mod metal;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use warpway_emulator::{Family, Gpu, Module, Program};
-use warpway_image::{Build, Code, Image};
+use warpway_image::{Build, Code, Image, Needs};
 
 use super::gpu::{self, Facts, Function};
 use super::{Driver, Executable, Launch};
@@ -19,9 +21,10 @@ pub(super) fn open(target: Option<&str>) -> Result<Arc<dyn Driver>> {
     let family = match target.split(':').next() {
         Some("ptx") => Family::Ptx,
         Some("gcn") => Family::Gcn,
+        Some("metal") => Family::Metal,
         _ => {
             return Err(Error::NoDevice(format!(
-                "no device is called `emulate:{target}`; try `emulate:ptx` or `emulate:gcn`"
+                "no device is called `emulate:{target}`; try `emulate:ptx`, `emulate:gcn` or `emulate:metal`"
             )));
         }
     };
@@ -49,7 +52,7 @@ impl Emulated {
 
     fn most_stack(&self) -> usize {
         match self.family {
-            Family::Ptx => 512 << 10,
+            Family::Ptx | Family::Metal => 512 << 10,
             Family::Gcn => (128 << 10) - 16,
         }
     }
@@ -61,7 +64,11 @@ impl Driver for Emulated {
     }
 
     fn description(&self) -> String {
-        let vendor = if self.family == Family::Ptx { "NVIDIA" } else { "AMD" };
+        let vendor = match self.family {
+            Family::Ptx => "NVIDIA",
+            Family::Gcn => "AMD",
+            Family::Metal => "Apple",
+        };
         format!("an {vendor} GPU, emulated")
     }
 
@@ -70,7 +77,7 @@ impl Driver for Emulated {
     }
 
     fn default_stack_size(&self) -> usize {
-        gpu::DEFAULT_STACK_SIZE
+        if self.family == Family::Metal { metal::STACK } else { gpu::DEFAULT_STACK_SIZE }
     }
 
     fn is_synchronous(&self) -> bool {
@@ -79,7 +86,9 @@ impl Driver for Emulated {
     }
 
     fn allocate(&self, size: usize) -> Result<Option<u64>> {
-        Ok(self.gpu().allocate(size))
+        // On Metal, an atomic on a byte works on the word around it.
+        let unit = if self.family == Family::Metal { 4 } else { 1 };
+        Ok(self.gpu().allocate(size.next_multiple_of(unit)))
     }
 
     fn alignment(&self) -> usize {
@@ -121,13 +130,18 @@ impl Driver for Emulated {
             program.ok_or_else(|| Error::Driver("the emulated program is damaged".into()))?;
         let module = self.gpu().load(program);
         let facts = Facts {
-            limits: if self.family == Family::Ptx { &gpu::NVIDIA } else { &gpu::AMD },
+            limits: match self.family {
+                Family::Ptx => &gpu::NVIDIA,
+                Family::Gcn => &gpu::AMD,
+                Family::Metal => &gpu::APPLE,
+            },
             most_items: 1024,
             stack: 0,
             state: module.variable(&gpu::STATE.to_string_lossy()),
         };
         let stack = if build.needs.recursion { FIRST_STACK_SIZE } else { self.most_stack() };
-        let kernel = Kernel { device: self.clone(), module, stack: stack.into() };
+        let needs = build.needs.clone();
+        let kernel = Kernel { device: self.clone(), module, needs, stack: stack.into() };
         Ok(gpu::executable(kernel, facts, &build.needs))
     }
 
@@ -139,6 +153,7 @@ impl Driver for Emulated {
 struct Kernel {
     device: Emulated,
     module: Module,
+    needs: Needs,
     stack: AtomicUsize,
 }
 
@@ -182,20 +197,30 @@ impl Function for Kernel {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let stopped =
             |why| Error::Driver(format!("{} stopped the kernel: {why}", self.device.name));
+        let (mut gpu, mut made) = (self.device.gpu(), Vec::new());
+        let shared = match self.device.family {
+            Family::Metal => metal::check_limits(&self.needs, launch)?,
+            _ => launch.shared,
+        };
         // SAFETY: the caller's promise.
         let arguments = unsafe {
             match self.device.family {
                 Family::Ptx => self.place(launch).map_err(stopped)?,
                 Family::Gcn => gpu::pack(launch),
+                Family::Metal => {
+                    metal::bind(&mut gpu, &self.module, launch, &mut made).map_err(stopped)?
+                }
             }
         };
         let launch = warpway_emulator::Launch {
             group_size: launch.geometry.group_size.map(|size| size as u32),
             group_count: launch.geometry.group_count.map(|count| count as u32),
             arguments: &arguments,
-            shared: launch.shared as u32,
+            shared: shared as u32,
             stack: self.stack.load(Relaxed) as u64,
         };
-        self.device.gpu().launch(&self.module, &launch).map_err(stopped)
+        let outcome = gpu.launch(&self.module, &launch).map_err(stopped);
+        made.into_iter().for_each(|address| gpu.free(address));
+        outcome
     }
 }
