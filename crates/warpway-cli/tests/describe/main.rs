@@ -1,0 +1,273 @@
+//! A host that has only a target's file and its description launches the kernel and reports its
+//! faults. It follows `docs/descriptions.md`, and uses nothing of the launcher.
+
+#[path = "../gpu/mod.rs"]
+mod gpu;
+mod loaders;
+
+use std::io::Write;
+use std::process::Command;
+
+use gpu::{Kernel, finish};
+use loaders::{Loader, Passed};
+use serde_json::Value;
+
+/// Has arguments of each kind, and uses every part of the launcher's state and a variable. Item 1
+/// faults if `%how` is not 0.
+const KERNEL: &str = r#"
+declare i64 @warpway_local_id(i32)
+declare ptr @malloc(i64)
+declare i32 @puts(ptr)
+declare ptr @warpway_shared_dynamic()
+declare void @warpway_fault(ptr, i64, i64, i64, i64)
+declare void @__assert_fail(ptr, ptr, i32, ptr)
+@template = constant [13 x i8] c"{1} of {{{0}\00"
+@word = constant [3 x i8] c"hi\00"
+@file = constant [4 x i8] c"k.c\00"
+@seed = global i64 9
+@place = global ptr @seed
+define internal i64 @depth(i64 %n) noinline {
+  %slot = alloca i64
+  store volatile i64 %n, ptr %slot
+  %done = icmp eq i64 %n, 0
+  br i1 %done, label %end, label %more
+more:
+  %less = sub i64 %n, 1
+  %below = call i64 @depth(i64 %less)
+  %own = load volatile i64, ptr %slot
+  %sum = add i64 %below, %own
+  ret i64 %sum
+end:
+  ret i64 0
+}
+define void @k(i8 %how, ptr %out, float %x, ptr byval([3 x i32]) %triple, i64 %n) {
+  %id = call i64 @warpway_local_id(i32 0)
+  %chosen = icmp eq i64 %id, 1
+  %way = select i1 %chosen, i8 %how, i8 0
+  switch i8 %way, label %work [i8 1, label %fault  i8 2, label %assert]
+fault:
+  call void @warpway_fault(ptr @template, i64 %n, i64 %id, i64 0, i64 0)
+  unreachable
+assert:
+  call void @__assert_fail(ptr @word, ptr @file, i32 12, ptr null)
+  unreachable
+work:
+  call i32 @puts(ptr @word)
+  %at = getelementptr i32, ptr %triple, i64 %id
+  %member = load i32, ptr %at
+  %shared = call ptr @warpway_shared_dynamic()
+  %own = getelementptr i32, ptr %shared, i64 %id
+  store volatile i32 %member, ptr %own
+  %kept = load volatile i32, ptr %own
+  %block = call ptr @malloc(i64 8)
+  %seeded = load volatile ptr, ptr @place
+  %first = load volatile i64, ptr %seeded
+  store volatile i64 %first, ptr %block
+  %a = load volatile i64, ptr %block
+  %b = zext i32 %kept to i64
+  %c = fptoui float %x to i64
+  %d = call i64 @depth(i64 %n)
+  %ab = add i64 %a, %b
+  %cd = add i64 %c, %d
+  %all = add i64 %ab, %cd
+  %to = getelementptr i64, ptr %out, i64 %id
+  store i64 %all, ptr %to
+  ret void
+}"#;
+
+fn number(value: &Value) -> usize {
+    value.as_u64().unwrap_or_else(|| panic!("{value} is no number")) as usize
+}
+
+fn read(bytes: &[u8], offset: usize, size: usize) -> usize {
+    bytes[offset..][..size].iter().rfold(0, |number, &byte| number << 8 | usize::from(byte))
+}
+
+struct Host {
+    description: Value,
+    loader: Box<dyn Loader>,
+    /// The address of each input that is a buffer.
+    buffers: Vec<Option<u64>>,
+}
+
+impl Host {
+    /// Makes the buffers, which last from one launch to the next.
+    fn new(target: &str) -> Host {
+        let folder = tempfile::tempdir().unwrap();
+        let [source, file] = ["k.ll", "k.code"].map(|name| folder.path().join(name));
+        std::fs::write(&source, KERNEL).unwrap();
+        let mut compile = Command::new(env!("CARGO_BIN_EXE_warpway"));
+        compile
+            .args(["compile", "--kernel=k", "--target", target, "--describe=-"])
+            .arg(&source)
+            .arg("-o");
+        let description: Value =
+            serde_json::from_str(&finish(compile.arg(&file)).succeeded()).unwrap();
+        assert_eq!(
+            (&description["format"], number(&description["version"])),
+            (&"warpway-description".into(), 1)
+        );
+        let mut loader = loaders::open(&description, &file, &source);
+        let make = |input: &Value| {
+            let length = input.get("length").map_or(3 * 8, number);
+            let address = (input["type"] == "buffer").then(|| loader.allocate(length))?;
+            let hex = input["initial"].as_str().unwrap_or_default();
+            let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+            let mut bytes: Vec<_> = (0..hex.len()).step_by(2).map(byte).collect();
+            for offset in input["relocations"].as_array().into_iter().flatten().map(number) {
+                bytes.resize(bytes.len().max(offset + 8), 0);
+                let sum = read(&bytes, offset, 8) as u64 + address;
+                bytes[offset..][..8].copy_from_slice(&sum.to_le_bytes());
+            }
+            loader.write(address, &bytes);
+            Some(address)
+        };
+        let buffers = description["inputs"].as_array().unwrap().iter().map(make).collect();
+        Host { description, loader, buffers }
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = (&Value, Option<u64>)> {
+        self.description["inputs"].as_array().unwrap().iter().zip(self.buffers.iter().copied())
+    }
+
+    fn content(&mut self, role: &str, length: usize) -> Vec<u8> {
+        let address =
+            self.inputs().find_map(|(input, address)| address.filter(|_| input["role"] == role));
+        self.loader.read(address.unwrap(), length)
+    }
+
+    /// Runs three items, and returns their results or the fault.
+    fn launch(&mut self, how: u8, depth: u64) -> Result<Vec<usize>, String> {
+        let triple = [100u32, 200, 300].map(u32::to_le_bytes).concat();
+        let arguments = [&[how][..], &[], &7f32.to_le_bytes(), &triple, &depth.to_le_bytes()];
+        let (mut parameters, mut writes, mut state) = (Vec::new(), Vec::new(), Vec::new());
+        let block = self.inputs().find(|it| it.0["role"] == "block").and_then(|it| it.1);
+        for (input, address) in self.inputs() {
+            let bytes = match (address, input["value"].as_u64()) {
+                (Some(word), _) | (_, Some(word)) => word.to_le_bytes().into(),
+                _ if input["type"] == "shared" => Vec::new(),
+                _ => arguments[number(&input["number"])].to_vec(),
+            };
+            assert_eq!(input.get("size").map_or(bytes.len(), number), bytes.len());
+            writes.extend(address.zip(input.get("clear").map(|it| vec![0; number(it)])));
+            let place = &input["place"];
+            match place["kind"].as_str().unwrap() {
+                "parameter" => {
+                    let index = number(&place["index"]);
+                    parameters
+                        .resize_with(parameters.len().max(index + 1), || Passed::Bytes(Vec::new()));
+                    parameters[index] = match address {
+                        Some(address) => Passed::Buffer(address),
+                        None if input["type"] == "shared" => {
+                            Passed::Shared(16 + number(&input["extra"]))
+                        }
+                        None => Passed::Bytes(bytes),
+                    };
+                }
+                "block" => writes.push((block.unwrap() + number(&place["offset"]) as u64, bytes)),
+                "symbol" | "state" => state.push((
+                    place["name"].as_str().map(String::from),
+                    number(&place["offset"]),
+                    bytes,
+                )),
+                kind => assert_eq!((kind, number(&place["index"])), ("threadgroup", 0)),
+            }
+        }
+        writes.into_iter().for_each(|(address, bytes)| self.loader.write(address, &bytes));
+        self.loader.launch(&parameters, &state, 3, 16);
+        match self.fault() {
+            Some(report) => Err(report),
+            None => Ok(self.content("argument", 24).chunks(8).map(|it| read(it, 0, 8)).collect()),
+        }
+    }
+
+    fn fault(&mut self) -> Option<String> {
+        let length =
+            self.inputs().find(|it| it.0["role"] == "fault").map(|it| number(&it.0["length"]));
+        let (record, fault) = (self.content("fault", length?), &self.description["fault"]);
+        let get = |name: &str, index: usize| {
+            let (field, size) = (&fault["fields"][name], number(&fault["fields"][name]["size"]));
+            read(&record, number(&field["offset"]) + index * size, size)
+        };
+        let site = fault["sites"].get(get("site", 0)).filter(|_| get("claimed", 0) != 0)?;
+        let message = match site["template"].as_str() {
+            Some(template) => {
+                let fill = |part: &str| {
+                    (0..4).fold(part.to_owned(), |text, at| {
+                        text.replace(&format!("{{{at}}}"), &get("words", at).to_string())
+                    })
+                };
+                template.split("{{").map(fill).collect::<Vec<_>>().join("{")
+            }
+            None => {
+                assert_eq!(site["message"], "recorded");
+                let text: Vec<_> = (0..get("length", 0)).map(|at| get("text", at) as u8).collect();
+                let pieces: Vec<_> =
+                    text.splitn(2, |&it| it == 0xff).map(String::from_utf8_lossy).collect();
+                format!("{}:{}: {}", pieces[0], get("words", 0) >> 32, pieces[1])
+            }
+        };
+        Some(format!("item {}: {message}", get("item", 0)))
+    }
+
+    /// The text of each record of output, joined.
+    fn printed(&mut self) -> String {
+        let written = read(&self.content("output", 16), 4, 4);
+        let (bytes, mut at, mut text) = (self.content("output", 16 + written), 16, Vec::new());
+        while at < bytes.len() {
+            let length = read(&bytes, at + 12, 4);
+            text.extend(&bytes[at + 16..][..length]);
+            at += 16 + length.next_multiple_of(8);
+        }
+        text.sort_unstable();
+        String::from_utf8(text).unwrap()
+    }
+}
+
+fn launch_on(target: &str) {
+    let mut host = Host::new(target);
+    assert_eq!(host.launch(1, 4), Err("item 1: 1 of {4".into()));
+    assert_eq!(host.launch(2, 4), Err("item 1: k.c:12: assertion failed: hi".into()));
+    assert!(host.launch(0, 1 << 20).unwrap_err().contains("stack overflow in `depth`"));
+    assert_eq!(host.launch(0, 4), Ok(vec![126, 226, 326]));
+    assert_eq!(host.printed(), "\n\n\nhhhiii");
+}
+
+#[test]
+fn metal_is_launched_from_its_description() {
+    launch_on("metal");
+}
+
+#[test]
+fn ptx_and_gcn_are_launched_from_their_descriptions() {
+    launch_on("ptx");
+    launch_on("emulate:gcn");
+}
+
+#[test]
+fn an_object_for_the_cpu_is_launched_from_its_description() {
+    launch_on("cpu");
+}
+
+/// `cargo xtask test metal` installs a runtime, and sets the variable.
+#[test]
+fn spirv_is_launched_from_its_description() {
+    match std::env::var_os("WARPWAY_TEST_OPENCL") {
+        Some(_) => launch_on("spirv"),
+        None => {
+            std::io::stderr().write_all(b"SKIPPED: OpenCL, without WARPWAY_TEST_OPENCL\n").unwrap()
+        }
+    }
+}
+
+#[test]
+fn a_description_never_replaces_an_input_or_the_code() {
+    let kernel = Kernel::new(gpu::REVERSE);
+    let refused =
+        |rest: &str| finish(&mut kernel.command("compile", &format!("--target metal {rest}")));
+    refused("-o - --describe -").failed_with("cannot take both");
+    refused("-o - --emit asm --describe unused.json").failed_with("cannot be used with");
+    let mut command = kernel.command("compile", "--target metal -o - --describe");
+    let input = command.get_args().nth(1).unwrap().to_owned();
+    finish(command.arg(input)).failed_with("is an input");
+}
