@@ -160,8 +160,15 @@ impl<'m> Metadata<'m> {
 
     /// Whether a node is `distinct`.
     pub fn is_distinct(self) -> bool {
-        let distinct = |(_, node): (&str, &str)| node.starts_with("distinct ");
-        self.is_node() && self.to_string().split_once(" = ").is_some_and(distinct)
+        if self.kind() != MetadataKind::Tuple {
+            let distinct = |(_, node): (&str, &str)| node.starts_with("distinct ");
+            return self.is_node() && self.to_string().split_once(" = ").is_some_and(distinct);
+        }
+        // To print a tuple that a call takes, LLVM would number the whole module.
+        let mut operands: Vec<_> =
+            self.operands().iter().map(|it| it.map_or(null_mut(), |it| it.raw)).collect();
+        let context = self.module.context().raw();
+        llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len())) != self.raw
     }
 
     /// A field of a debug node that is no operand, as LLVM prints it: `line`, `spFlags`,

@@ -25,7 +25,7 @@ const SINCE_7: &str = "memcpy memmove memset sqrt powi sin cos pow exp exp2 log 
 /// `minimum` and `maximum` are older than these, but few back ends of the time can select them.
 const SINCE_14: &str = "abs smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat sshl.sat \
     ushl.sat fptosi.sat fptoui.sat lround llround lrint llrint roundeven is.constant ptrmask \
-    experimental.noalias.scope.decl expect.with.probability ubsantrap arithmetic.fence \
+    experimental.noalias.scope.decl ubsantrap arithmetic.fence \
     memcpy.inline smul.fix umul.fix sdiv.fix udiv.fix smul.fix.sat umul.fix.sat sdiv.fix.sat \
     udiv.fix.sat vector.reduce.add vector.reduce.mul vector.reduce.and vector.reduce.or \
     vector.reduce.xor vector.reduce.smin vector.reduce.smax vector.reduce.umin vector.reduce.umax \

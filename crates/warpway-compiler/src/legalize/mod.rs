@@ -26,7 +26,6 @@ use warpway_llvm::Module;
 pub(crate) use copy_byval_arguments::copy_byval_arguments;
 pub(crate) use expand_atomics::{expand_atomics, plainly};
 pub(crate) use expand_constants::expand_constants;
-#[allow(unused_imports)]
 pub(crate) use expand_intrinsics::expand_intrinsic;
 pub(crate) use move_frames_to_stack::move_frames_to_stack;
 pub(crate) use store_initial_pointers::{INITIALIZE, spell, store_initial_pointers};

@@ -2,10 +2,11 @@
 
 mod input;
 mod spirv;
+mod typed;
 
 use serde::{Deserialize, Serialize};
 use warpway_llvm::Context;
-use warpway_typed::{Fixed, Version};
+use warpway_typed::Version;
 
 use crate::{Compiler, Error, Result};
 pub use spirv::SpirvOptions;
@@ -65,8 +66,7 @@ impl Compiler {
                 let version = Version::from_major(major).ok_or_else(|| {
                     Error::Usage(format!("typed pointers are for LLVM 7, 14 or 15, not {major}"))
                 })?;
-                warpway_typed::write(&module, version, &Fixed::default())
-                    .map_err(|error| input::bad(&translation.name, error))
+                typed::write(&translation.name, module, version)
             }
             ModuleFormat::Spirv => spirv::write(module, &translation.spirv),
         }

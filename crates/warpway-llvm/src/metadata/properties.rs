@@ -329,6 +329,13 @@ impl<'m> Value<'m> {
         words
     }
 
+    /// Makes any access to memory volatile, an atomic one too.
+    pub fn make_volatile(self) {
+        use Opcode::{AtomicRmw, CmpXchg, Load, Store};
+        assert!([Load, Store, AtomicRmw, CmpXchg].map(Some).contains(&self.opcode()));
+        llvm!(LLVMSetVolatile(self.raw, 1));
+    }
+
     /// How a `cmpxchg` is ordered when it succeeds, and when it fails.
     pub fn exchange_orderings(self) -> [Ordering; 2] {
         assert!(self.is(Opcode::CmpXchg), "{self} is no cmpxchg");

@@ -10,6 +10,7 @@ use super::stream::Stream;
 use super::{Numbering, Writer};
 use crate::Version;
 use crate::error::{Result, lack};
+use crate::intrinsics::split_name;
 use crate::types::Ty;
 
 const LIST_BLOCK: u64 = 9;
@@ -108,10 +109,11 @@ impl<'m> Writer<'_, 'm> {
                 "memory" if is_old && !has("willreturn") => continue,
                 "memory" => memory_attributes(number),
                 "captures" if number == 0 => [Some("nocapture"), None],
+                "align" if ty.is_some_and(|ty| self.types.pointee(ty).is_none()) => continue,
                 // To break these promises was undefined behaviour, where now it makes poison.
                 "nonnull" | "align" if is_old && !has("noundef") && !has("byval") => {
-                    let is_access =
-                        owner.called_function().is_some_and(|it| it.name().starts_with("llvm.mem"));
+                    let stem = owner.called_function().and_then(split_name);
+                    let is_access = stem.is_some_and(|(stem, _)| stem.starts_with("mem"));
                     [is_access.then_some(name), None]
                 }
                 "null_pointer_is_valid" if is_old => {

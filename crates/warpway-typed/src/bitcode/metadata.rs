@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use warpway_llvm::metadata::{AttachmentKind, Metadata, MetadataKind};
-use warpway_llvm::{Opcode, TypeKind, Value};
+use warpway_llvm::{Opcode, Place, TypeKind, Value};
 
 use super::stream::Stream;
 use super::{Numbering, Writer};
@@ -214,10 +214,7 @@ impl<'m> Writer<'_, 'm> {
             "dbg" => owner.is_function() && !owner.is_declaration(),
             // Counts have since gained a string that says where they come from.
             "prof" => metadata.operand(1).is_some_and(|it| it.kind() == MetadataKind::Value),
-            "range" => {
-                matches!(owner.ty().kind(), TypeKind::Int(_)) && !is_old || is_defined(owner)
-            }
-            "nonnull" | "align" => !is_old || is_defined(owner),
+            "range" | "nonnull" | "align" => is_defined(owner),
             "dereferenceable" | "dereferenceable_or_null" => !is_old || owner.is(Opcode::Load),
             // Without the calls that say where a scope starts, unrolling would make these false.
             "alias.scope" | "noalias" => !is_old,
@@ -261,8 +258,9 @@ impl<'m> Writer<'_, 'm> {
 }
 
 /// Whether an instruction's result is a scalar that must not be poison. Only then does a false
-/// promise about it mean today what it did in LLVM 7.
+/// promise about it mean today what it did up to LLVM 15: undefined behaviour.
 fn is_defined(instruction: Value<'_>) -> bool {
     let is_vector = instruction.ty().kind() == TypeKind::Vector;
-    !is_vector && instruction.attachment("noundef").is_some()
+    let is_call = instruction.is_call() && instruction.has_attribute(Place::Result, "noundef");
+    !is_vector && (is_call || instruction.attachment("noundef").is_some())
 }

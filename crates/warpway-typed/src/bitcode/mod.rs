@@ -23,6 +23,7 @@ use warpway_llvm::metadata::properties::SyncScope;
 use warpway_llvm::{Module, Value};
 
 use crate::error::{Result, lack};
+use crate::lower::is_for_nvidia;
 use crate::types::Types;
 use crate::{Version, intrinsics};
 pub(crate) use accesses::lacks_atomic;
@@ -130,7 +131,7 @@ pub(crate) fn write<'m>(
         writer.add_symbol(symbol, &headers[&symbol], resolver).map_err(|lack| lack.at(symbol))?;
     }
     writer.add_named_metadata()?;
-    if writer.is_for_nvvm() {
+    if is_for_nvidia(module) {
         writer.add_nvvm_annotations()?;
     }
     let units = std::mem::take(&mut writer.nodes.units);

@@ -19,10 +19,6 @@ const BOUNDS: [(&str, &str, &[&str]); 4] = [
 ];
 
 impl<'m> Writer<'_, 'm> {
-    pub(super) fn is_for_nvvm(&self) -> bool {
-        self.module.triple().starts_with("nvptx")
-    }
-
     pub(super) fn add_nvvm_annotations(&mut self) -> Result<()> {
         for function in self.module.functions() {
             if function.convention() == KERNEL {

@@ -9,6 +9,7 @@ use super::headers::Header;
 use super::stream::{Stream, alignment};
 use super::{Numbering, Writer};
 use crate::error::{Result, lack};
+use crate::lower::is_for_nvidia;
 use crate::{Version, intrinsics};
 
 const SECTION: u64 = 5;
@@ -188,7 +189,7 @@ impl<'m> Writer<'_, 'm> {
     pub(super) fn convention(&self, owner: Value<'m>) -> Result<u64> {
         let last = if self.version == Version::V7 { 17 } else { 20 };
         match owner.convention() {
-            super::nvvm::KERNEL | super::nvvm::DEVICE if self.is_for_nvvm() => Ok(0),
+            super::nvvm::KERNEL | super::nvvm::DEVICE if is_for_nvidia(self.module) => Ok(0),
             number if number > last && number < 64 => lack(format!("calling convention {number}")),
             number => Ok(number.into()),
         }

@@ -1,6 +1,7 @@
 //! Rewrites what an old LLVM can express, but spells differently.
 
 mod adapt_intrinsics;
+mod fence_nvidia_atomics;
 mod replace_freeze;
 mod split_invoke_edges;
 
@@ -9,6 +10,9 @@ use warpway_llvm::{Builder, Module, Opcode, Value};
 use crate::Version;
 
 pub(crate) fn lower(module: &Module, version: Version) {
+    if is_for_nvidia(module) {
+        fence_nvidia_atomics::fence_nvidia_atomics(module);
+    }
     for instruction in module.instructions() {
         if instruction.is_erased() {
             continue;
@@ -23,6 +27,10 @@ pub(crate) fn lower(module: &Module, version: Version) {
             _ => {}
         }
     }
+}
+
+pub(crate) fn is_for_nvidia(module: &Module) -> bool {
+    module.triple().starts_with("nvptx")
 }
 
 /// Before there was `fneg`, `fsub -0.0, x` stood for it.

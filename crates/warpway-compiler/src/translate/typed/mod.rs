@@ -1,0 +1,90 @@
+//! Typed-pointer bitcode as the output of a translation. The writer respells what an old LLVM has
+//! under another name; what it does not have at all is spelt out here first.
+
+mod call_math_library;
+mod expand_atomic_updates;
+mod fit_libnvvm;
+mod split_lanes;
+
+use warpway_llvm::{Builder, Module, Opcode, Predicate, TypeKind, Value};
+use warpway_typed::{Fixed, Version};
+
+use super::input::bad;
+use crate::legalize::expand_intrinsic;
+use crate::legalize::support::{Arithmetic, intrinsic_name, replace_members};
+use crate::{Error, Result};
+
+/// `name` is what errors call the module.
+pub(super) fn write(name: &str, mut module: Module, version: Version) -> Result<Vec<u8>> {
+    let is_for_libnvvm = version == Version::V7 && module.triple().starts_with("nvptx");
+    let left = expand_all(&module, |instruction| {
+        version.lacks(instruction) || is_for_libnvvm && fit_libnvvm::is_refused(instruction)
+    });
+    if is_for_libnvvm && !left.into_iter().any(|instruction| version.lacks(instruction)) {
+        fit_libnvvm::fit_symbols_and_atomics(&mut module)?;
+    }
+    module.verify().map_err(|error| Error::from(error).during("lowering"))?;
+    warpway_typed::write(&module, version, &Fixed::default()).map_err(|error| bad(name, error))
+}
+
+/// Gives the instructions that could not be expanded. One expansion may be made of others.
+fn expand_all(module: &Module, is_lacking: impl Fn(Value<'_>) -> bool) -> Vec<Value<'_>> {
+    loop {
+        let mut lacking = module.instructions();
+        lacking.retain(|&instruction| is_lacking(instruction));
+        lacking.iter().for_each(|&instruction| expand(instruction));
+        if !lacking.iter().any(|instruction| instruction.is_erased()) {
+            return lacking;
+        }
+    }
+}
+
+fn expand(instruction: Value<'_>) {
+    if instruction.is(Opcode::AtomicRmw) {
+        return expand_atomic_updates::expand_atomic_update(instruction);
+    }
+    let Some(name) = intrinsic_name(instruction).filter(|_| instruction.is(Opcode::Call)) else {
+        return;
+    };
+    let arguments = instruction.arguments();
+    let types = || arguments.iter().map(|it| it.ty()).chain([instruction.ty()]);
+    if types().any(|ty| ty.kind() == TypeKind::Vector) {
+        return split_lanes::split_lanes(instruction, &name);
+    }
+    let is_plain = types().all(|ty| !matches!(ty.kind(), TypeKind::Other | TypeKind::Float(80..)));
+    let is_scalable = types().any(|ty| ty.kind() == TypeKind::Other && ty.to_string() != "bfloat");
+    if is_scalable || name == "is.fpclass" && !is_plain {
+        return;
+    }
+    match respell(&Builder::before(instruction), &name, instruction).as_deref() {
+        Some(&[value]) => instruction.replace_with(value),
+        Some(members) => replace_members(instruction, members),
+        None => expand_intrinsic(instruction),
+    }
+}
+
+/// The members of a call's result, for the intrinsics that every GPU has or that none needs.
+fn respell<'m>(builder: &Builder<'m>, name: &str, call: Value<'m>) -> Option<Vec<Value<'m>>> {
+    let a = *call.arguments().first()?;
+    let choose = |predicate| {
+        let b = call.operand(1);
+        builder.select(builder.compare(predicate, a, b), a, b)
+    };
+    // A result that is out of range is unspecified, but it is not poison.
+    let to_integer = |rounding| {
+        let convert = call.module().intrinsic("llvm.fptosi.sat", &[call.ty(), a.ty()]);
+        builder.call(convert, &[builder.intrinsic(rounding, &[a])])
+    };
+    Some(match name {
+        "smin" => vec![choose(Predicate::Slt)],
+        "smax" => vec![choose(Predicate::Sgt)],
+        "umin" => vec![choose(Predicate::Ult)],
+        "umax" => vec![choose(Predicate::Ugt)],
+        "roundeven" => vec![builder.intrinsic("rint", &[a])],
+        "lround" | "llround" => vec![to_integer("round")],
+        "lrint" | "llrint" => vec![to_integer("rint")],
+        "sincos" => vec![builder.intrinsic("sin", &[a]), builder.intrinsic("cos", &[a])],
+        "fabs" | "rint" | "nearbyint" | "round" => vec![fit_libnvvm::respell(builder, name, a)?],
+        _ => return call_math_library::call_math_library(builder, call),
+    })
+}
