@@ -132,7 +132,10 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
         run.stage(Stage::Optimized, &label, &mut module)?;
         let next = variants.get(index + 1).filter(|_| !run.is_function());
         is_wanted = next.is_some_and(|next| target.is_worth_building(next, &module));
-        run.pass("legalize", &mut module, |module| target.legalize(module, machine))?;
+        run.pass("legalize", &mut module, |module| {
+            crate::legalize::expand_wide_funnels(module)?;
+            target.legalize(module, machine)
+        })?;
         run.stage(Stage::Legal, &label, &mut module)?;
         needs.stack = needs.stack.max(crate::analysis::stack::estimate(names::kernel(&module)));
         run.assembly(&label, || target.assembly(module.clone(), machine))?;

@@ -11,6 +11,7 @@
 
 use warpway_llvm::{Builder, Module, Opcode, Predicate, Type, Value};
 
+use super::expand_wide_funnels::funnel;
 use super::split_integers::is_native;
 use super::support::{Arithmetic, intrinsic_name, replace_members, width};
 use crate::Result;
@@ -132,27 +133,7 @@ fn integer<'m>(
         "umin" | "smin" if !is_native(ty) => builder.select(less(a, b), a, b),
         "umax" | "smax" if !is_native(ty) => builder.select(less(a, b), b, a),
         "abs" => builder.select(builder.is_negative(a), builder.sub(ty.zero(), a), a),
-        "fshl" | "fshr" if width(ty) == 1 => {
-            if name == "fshl" {
-                a
-            } else {
-                b
-            }
-        }
-        "fshl" | "fshr" => {
-            let (bits, last) = (width(ty), ty.constant(u64::from(width(ty)) - 1));
-            let amount = match bits.is_power_of_two() {
-                true => builder.and(arguments[2], last),
-                false => builder.binary(Opcode::URem, arguments[2], ty.constant(bits.into())),
-            };
-            let rest = builder.sub(last, amount);
-            match name {
-                "fshl" => {
-                    builder.or(builder.shl(a, amount), builder.lshr(builder.shift(b, -1), rest))
-                }
-                _ => builder.or(builder.shl(builder.shift(a, 1), rest), builder.lshr(b, amount)),
-            }
-        }
+        "fshl" | "fshr" => funnel(builder, name, arguments),
         "bswap" => reverse(builder, a, 8),
         "bitreverse" => reverse(builder, a, 1),
         "ctpop" | "ctlz" | "cttz" if !is_native(ty) => count(builder, name, a),

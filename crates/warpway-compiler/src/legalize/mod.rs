@@ -10,6 +10,7 @@ mod expand_constants;
 mod expand_intrinsics;
 mod expand_memory_operations;
 mod expand_wide_division;
+mod expand_wide_funnels;
 mod flatten_composites;
 mod limbs;
 mod make_reducible;
@@ -27,6 +28,7 @@ pub(crate) use copy_byval_arguments::copy_byval_arguments;
 pub(crate) use expand_atomics::{expand_atomics, plainly};
 pub(crate) use expand_constants::expand_constants;
 pub(crate) use expand_intrinsics::expand_intrinsic;
+pub(crate) use expand_wide_funnels::expand_wide_funnels;
 pub(crate) use move_frames_to_stack::move_frames_to_stack;
 pub(crate) use store_initial_pointers::{INITIALIZE, spell, store_initial_pointers};
 

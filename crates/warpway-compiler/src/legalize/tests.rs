@@ -10,7 +10,7 @@ use crate::{Compiler, Toolchain};
 
 const EXPECT: &str = "; expect:\n";
 const OTHERS: &[(&str, Pass)] =
-    passes![expand_atomics, move_frames_to_stack, store_initial_pointers];
+    passes![expand_atomics, expand_wide_funnels, move_frames_to_stack, store_initial_pointers];
 
 /// A module's text, without declarations, attributes, and the routines that are written as text.
 fn show(module: &Module) -> String {

@@ -4,7 +4,7 @@
 const FUNCTIONS: u64 = 3;
 const BLOCKS: u64 = 5;
 const STEPS: u64 = 5;
-const WIDTHS: [u64; 16] = [1, 3, 8, 16, 17, 24, 32, 33, 48, 63, 64, 65, 96, 128, 128, 200];
+const WIDTHS: [u64; 16] = [1, 3, 8, 16, 17, 24, 32, 33, 48, 63, 64, 65, 96, 128, 200, 256];
 const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 
 struct Generator {
@@ -164,8 +164,7 @@ impl Generator {
                     if bits.is_multiple_of(16) { "bswap" } else { "ctpop" }
                 ])
             ),
-            // LLVM's x86 back end aborts on wider funnel shifts, so `cpu` has no answer to compare.
-            6 if bits <= 128 => value!(
+            6 => value!(
                 self,
                 "call {ty} @llvm.{}({ty} {a}, {ty} {b}, {ty} {})",
                 self.pick(&["fshl", "fshr"]),
