@@ -193,6 +193,7 @@ fn needs(module: &Module) -> Needs {
         heap: asks(slot::HEAP),
         output: asks(slot::OUTPUT),
         recursion: asks(slot::STACK_SIZE),
+        constructors: asks(slot::CONSTRUCT),
         stack: 0,
         shared: passes::shared_size(module),
         cooperative: names::is_cooperative(module),

@@ -16,6 +16,8 @@ pub mod slot {
     pub const HEAP_SIZE: u32 = 4;
     /// The address of an [`Output`](super::Output).
     pub const OUTPUT: u32 = 5;
+    /// 1 in the launch that runs the constructors instead of the kernel, and otherwise 0.
+    pub const CONSTRUCT: u32 = 6;
     /// The address of the first device static. The others follow.
     pub const STATICS: u32 = 8;
 }

@@ -70,6 +70,8 @@ record! {
         output: bool,
         /// It recurses, and checks its stack against the configured size.
         recursion: bool,
+        /// One item must first be launched with the state's word `CONSTRUCT` set.
+        constructors: bool,
         /// An upper estimate of the stack, in bytes, with no function entered twice.
         stack: u64,
         /// Bytes of shared memory, not counting what is sized at launch.

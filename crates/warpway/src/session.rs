@@ -5,6 +5,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use warpway_device::abi::{self, slot};
 use warpway_image::{Build, Image, Parameter};
@@ -25,6 +26,8 @@ pub(crate) struct Loaded {
     /// Its place among the session's kernels, which a fault records.
     number: usize,
     executable: Box<dyn Executable>,
+    /// Whether its constructors have yet to be launched.
+    is_new: AtomicBool,
 }
 
 pub(crate) struct Session {
@@ -80,7 +83,8 @@ impl Session {
         };
         let build = std::mem::take(&mut image.builds).swap_remove(best);
         let executable = self.driver.load(&build)?;
-        let kernel = Arc::new(Loaded { image, build, number: self.kernels.len(), executable });
+        let (number, is_new) = (self.kernels.len(), build.needs.constructors.into());
+        let kernel = Arc::new(Loaded { image, build, number, executable, is_new });
         self.kernels.push(kernel.clone());
         Ok(kernel)
     }
@@ -190,6 +194,13 @@ impl Session {
             shared: grid.shared as u64,
             parameters: &kernel.image.parameters,
         };
+        if kernel.is_new.swap(false, Ordering::Relaxed) {
+            let mut state = launch.state.to_vec();
+            state[slot::CONSTRUCT as usize] = 1;
+            let geometry = Grid::groups([1], [1]).resolve(preferred)?;
+            // SAFETY: as below. This launch does not look at its arguments.
+            unsafe { kernel.executable.launch(&Launch { geometry, state: &state, ..launch })? };
+        }
         // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
         unsafe { kernel.executable.launch(&launch)? };
         if self.driver.is_synchronous() { self.wait() } else { Ok(()) }

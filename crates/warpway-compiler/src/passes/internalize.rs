@@ -15,7 +15,7 @@ pub(crate) fn internalize(module: &Module, kernel: Value<'_>) {
         if symbol == kernel {
             symbol.set_linkage(Linkage::External);
         } else if name == "llvm.global_ctors" {
-            // The optimiser runs what constructors it can, and validation refuses the rest.
+            // The optimiser runs what constructors it can, and the device the rest.
         } else if symbol.linkage() == Linkage::Appending {
             symbol.set_name("");
             symbol.set_linkage(Linkage::Private);

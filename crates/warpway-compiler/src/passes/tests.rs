@@ -69,6 +69,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "remove-unwinding" => remove_unwinding(module)?,
         "replace-std-services" => replace_std_services(module),
         "resolve-aliases" => resolve_aliases(module),
+        "run-constructors" => run_constructors(module),
         "strip-host-attributes" => strip_host_attributes(module),
         "thread-parameter" => {
             let (kernel, placeholder) = (names::kernel(module), module.function("state"));

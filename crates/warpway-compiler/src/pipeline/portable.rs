@@ -33,6 +33,12 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
     run.pass("fold-feature-detection", module, |module| {
         passes::fold_feature_detection(module, run.host_flags.is_none(), optimize)
     })?;
+    run.pass("run-constructors", module, |module| {
+        if !run.is_function() {
+            passes::run_constructors(module);
+        }
+        Ok(())
+    })?;
     run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
     // No launcher would run a plain function's reporter.
     let capture =
@@ -66,6 +72,7 @@ pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>
         Ok(module.run_passes("always-inline,globaldce", None)?)
     })?;
     validate(module, run.host_flags.as_deref())?;
+    passes::check_constructors(module)?;
     run.pass("inline-meetings", module, passes::inline_meetings)?;
     run.pass("place-shared-memory", module, |module| passes::place_shared_memory(module))?;
     run.pass("check-stack", module, |module| {
