@@ -14,7 +14,7 @@ use crate::catalog::{self, Catalog};
 use crate::failure::{Failure, Result};
 use crate::report::{Origin, warn};
 
-const DEFAULT_TARGETS: [&str; 2] = ["cpu", "ptx"];
+const DEFAULT_TARGETS: [&str; 3] = ["cpu", "ptx", "spirv"];
 
 /// A program must be linked again when one of these changes.
 pub(super) const VARIABLES: [&str; 3] = ["WARPWAY_TARGETS", "WARPWAY_DUMP", "WARPWAY_LLVM"];
