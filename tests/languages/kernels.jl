@@ -51,8 +51,11 @@ random(out::Ptr{Float32}) = (unsafe_store!(out, rand(Float32), Warpway.global_id
 const TABLE = [1, 2, 3]
 looks_up(out::Ptr{Int}) = (unsafe_store!(out, TABLE[Warpway.global_id()]); nothing)
 
+compares(out::Ptr{Int}, x::Int) = (unsafe_store!(out, (x > 0 ? :up : x < 0 ? :down : :level) === (x > 5 ? :up : :down)); nothing)
+
 cd(only(ARGS))
-for (f, types) in [divide => (Ptr{Int}, Int, Int), throws => (Ptr{UInt64}, UInt32),
+for (f, types) in [divide => (Ptr{Int}, Int, Int), compares => (Ptr{Int}, Int),
+                   throws => (Ptr{UInt64}, UInt32),
                    random => (Ptr{Float32},), looks_up => (Ptr{Int},), mirror => (Ptr{UInt64},)]
     open(io -> code_llvm(io, f, types; raw = true, dump_module = true), "$f.ll", "w")
 end

@@ -18,7 +18,7 @@ use crate::project::{Project, target};
 pub(crate) use inputs::JULIA;
 use mutate::Random;
 
-pub(crate) const TARGETS: [&str; 4] = ["cpu", "ptx", "spirv", "gcn"];
+pub(crate) const TARGETS: [&str; 5] = ["cpu", "ptx", "spirv", "gcn", "metal"];
 const TIME: Duration = Duration::from_secs(20);
 const MEMORY: u64 = 1 << 30;
 

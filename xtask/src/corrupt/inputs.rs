@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Command;
 
 use warpway_compiler::Stage;
-use warpway_metallib::{Library, Release};
+use warpway_metallib::Library;
 
 use crate::Result;
 use crate::checkers::{Checker, debian};
-use crate::project::{root, run};
+use crate::project::{root, run, target};
 
 pub(crate) const JULIA: Checker = Checker { name: "julia", packages: &["julia=1.12.5"] };
 
@@ -82,8 +82,12 @@ pub(super) fn make(folder: &Path) -> Result<Vec<Valid>> {
     }
     let mut julia = Command::new(JULIA.install()?.join("bin/julia"));
     run(julia.args(["--startup-file=no", "-e", JULIA_SCRIPT]).current_dir(folder))?;
-    let library = Library::of_kernel(Release::ALL[0], "k", &fs::read(folder.join("typed.bc"))?);
-    fs::write(folder.join("metal.metallib"), library.to_bytes())?;
+    let mut warpway = Command::new(target().join("debug/warpway"));
+    warpway.args("compile c.bc --kernel k --target metal -o metal.metallib".split(' '));
+    run(warpway.current_dir(folder))?;
+    // The library holds a hash of this, so few corruptions of the library reach it.
+    let library = Library::from_bytes(&fs::read(folder.join("metal.metallib"))?)?;
+    fs::write(folder.join("metal.air"), library.functions()[0].module())?;
 
     let valid = |name: &'static str| {
         let kernel = if name.starts_with("opencl") { "sum" } else { "k" };
@@ -92,5 +96,9 @@ pub(super) fn make(folder: &Path) -> Result<Vec<Valid>> {
     };
     let texts = ["c.ll", "cpp.ll", "julia.ll", "opencl.ll"].into_iter();
     let containers = ["object.o", "archive.a", "library.so", "metal.metallib"];
-    texts.chain(["c.bc", "typed.bc", "opencl.spv"]).chain(containers).map(valid).collect()
+    texts
+        .chain(["c.bc", "typed.bc", "metal.air", "opencl.spv"])
+        .chain(containers)
+        .map(valid)
+        .collect()
 }

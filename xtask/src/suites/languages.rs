@@ -37,7 +37,7 @@ const PARTS: [(&str, Part); 10] = [
     ("opencl-launches", opencl_c::launches),
     ("aarch64", c::aarch64),
     ("containers", containers::run),
-    ("corrupt", |bench| corrupt::feed(&bench.folder, 0..330)),
+    ("corrupt", |bench| corrupt::feed(&bench.folder, 0..360)),
 ];
 
 /// The prefixes of the programs that the parts need.

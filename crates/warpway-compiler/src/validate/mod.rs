@@ -19,8 +19,9 @@ use causes::Finding;
 /// More would bury the first.
 const MOST_DIAGNOSTICS: usize = 32;
 
-/// The variables that stand for the current task, and for any object, of a Julia program.
+/// The variable that stands for the current task of a Julia program.
 pub(crate) const JULIA_TASK: &str = "julia.task";
+/// Starts the name of each that stands for one of its objects.
 pub(crate) const JULIA_OBJECT: &str = "julia.object";
 /// The attributes that [`explain`] leaves.
 const EXPLANATION: [&str; 3] = ["warpway-code", "warpway-message", "warpway-help"];

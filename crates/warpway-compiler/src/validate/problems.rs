@@ -43,6 +43,13 @@ pub(super) fn in_instruction(instruction: Value<'_>, host_flags: Option<&str>) -
             format!("the kernel computes with `{}`, a float of more than 64 bits", value.ty());
         return problem(Code::Unsupported, message, "use `f64` or `double`");
     }
+    let is_unknown = |ty: Type<'_>| ty.kind() == TypeKind::Other && ty.is_sized();
+    if let Some(value) =
+        instruction.operands().chain([instruction]).find(|it| it.ty().any(&is_unknown))
+    {
+        let message = format!("the kernel computes with `{}`, which few devices have", value.ty());
+        return problem(Code::Unsupported, message, "use `float`, `_Float16` or integers");
+    }
     let is_foreign = |it: &Value<'_>| matches!(it.ty().scalar().kind(), TypeKind::Pointer(1..));
     if let Some(pointer) = instruction.operands().chain([instruction]).find(is_foreign) {
         let message = format!("the kernel uses a `{}`", pointer.ty().scalar());
@@ -216,7 +223,7 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
             "the kernel uses Julia's task-local state, as `rand` and allocation do".into(),
             "a work item is no task; seed a generator from the item's index, and keep to plain data",
         ),
-        None if name == JULIA_OBJECT => problem(
+        None if name.starts_with(JULIA_OBJECT) => problem(
             Code::HostStatic,
             "the kernel uses an object or global of the Julia process that compiled it".into(),
             "pass its value as an argument, or its data in a buffer",

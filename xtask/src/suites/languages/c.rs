@@ -89,5 +89,16 @@ pub(super) fn aarch64(bench: &Bench<'_>) -> Result {
         }
     }
     bench.is_refused("mix.bc", "extended", &["fp128", "more than 64 bits"])?;
+    bench.call(
+        "clang-22",
+        &format!("{TARGET} -march=armv8.6-a+sve -O2 -c -emit-llvm $/later_arm.c"),
+    )?;
+    bench.is_refused("later_arm.bc", "scales", &["scalable vectors", "SVE"])?;
+    bench.is_refused("later_arm.bc", "squares", &["bfloat"])?;
+    bench.runs_on(
+        "cpu",
+        "later_arm.bc --kernel exponents --grid 1 --print 0 -- i32[3] f32:0",
+        "-2147483647\n2147483647\n3",
+    )?;
     bench.is_refused("neon.bc", "estimate", &["host-intrinsic", "frecpe"])
 }

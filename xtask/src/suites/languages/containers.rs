@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use warpway_metallib::{Library, Release};
+use warpway_metallib::Library;
 
 use super::{Bench, MIX, lines, warpway};
 use crate::Result;
@@ -73,22 +73,13 @@ pub(super) fn run(bench: &Bench<'_>) -> Result {
 
 /// A library for Metal can be explored, and is refused if it is to be compiled.
 fn metal(bench: &Bench<'_>) -> Result {
-    const AIR: &str = "target triple = \"air64-apple-macosx14.0.0\"\n\
-        define void @fill(ptr addrspace(1) %out, i32 %position) memory(argmem: write) {\n\
-        store i32 %position, ptr addrspace(1) %out\n ret void\n}";
-    fs::write(bench.folder.join("air.ll"), AIR)?;
-    bench.call(warpway(), "translate air.ll -o air.bc")?;
-    let bitcode = fs::read(bench.folder.join("air.bc"))?;
-    let library = Library::of_kernel(Release::ALL[0], "fill", &bitcode);
-    fs::write(bench.folder.join("fill.metallib"), library.to_bytes())?;
-    fs::write(bench.folder.join("fill.air"), library.functions()[0].module())?;
-    for input in ["fill.metallib", "fill.air"] {
-        let explore =
-            bench.command(warpway(), &format!("explore {input} --kernel fill --stage input"));
-        let [stage, refusal] = Bench::finish(explore, 1)?;
-        if !stage.contains("store i32 %position, ptr addrspace(1) %out")
-            || !refusal.contains("Metal")
-        {
+    bench.call(warpway(), "compile mix.bc --kernel sum --target metal -o sum.metallib")?;
+    let library = Library::from_bytes(&fs::read(bench.folder.join("sum.metallib"))?)?;
+    fs::write(bench.folder.join("sum.air"), library.functions()[0].module())?;
+    for input in ["sum.metallib", "sum.air"] {
+        let explore = format!("explore {input} --kernel sum --stage input");
+        let [stage, refusal] = Bench::finish(bench.command(warpway(), &explore), 1)?;
+        if !stage.contains("call void @air.wg.barrier") || !refusal.contains("Metal's own IR") {
             return Err(format!("{input} is explored as\n{stage}\n{refusal}").into());
         }
     }

@@ -37,6 +37,7 @@ pub(super) fn run(bench: &Bench<'_>) -> Result {
         bench.fails(3, &run, &[exception, "kernels.jl:"])?;
     }
 
+    bench.is_refused("compares.ll", "compares", &["host-static"])?;
     bench.is_refused("looks_up.ll", "looks_up", &["host-static", "of the Julia process"])?;
     bench.is_refused("random.ll", "random", &["thread-local", "task-local state", "rand"])?;
     let [shown, _] =

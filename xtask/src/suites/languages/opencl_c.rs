@@ -144,7 +144,7 @@ pub(super) fn launches(bench: &Bench<'_>) -> Result {
     all([groups, rows("atomics"), rows("subgroups")].map(|case| {
         let expected = case.reference(bench)?;
         case.judge(&case.run(bench, "kernels.bc", "cpu")?, &expected)?;
-        case.judge(&case.run(bench, "kernels.spv", "cpu")?, &expected)
+        case.judge(&case.run(bench, "kernels.spv", "emulate:ptx")?, &expected)
     }))?;
     // This line is PoCL's, since Intel's runtime crashes on it.
     let printed = "  1.0,  2.5, -3.0|0xfa,0x1|-1,1099511627776|text|4294967295%\n0";

@@ -1,9 +1,9 @@
 //! What a module owes to the processor that it was compiled for, made explicit. From here on every
 //! module counts as x86-64's.
 
-use warpway_llvm::{Builder, Layout, Machine, Module, Opcode, Predicate, TypeKind, Value};
+use warpway_llvm::{Builder, Layout, Machine, Module, Opcode, Predicate, Type, TypeKind, Value};
 
-use super::neon;
+use super::{neon, refuse};
 use crate::{Error, Result, passes};
 
 /// How the triples of 64-bit little-endian processors start, for a module with no data layout.
@@ -47,6 +47,10 @@ pub(super) fn check(module: &Module) -> Result<()> {
 pub(super) fn adopt(module: &Module, host: &Machine) -> Result<()> {
     let triple = module.triple();
     let is_arm = triple.starts_with("aarch64") || triple.starts_with("arm64");
+    module.definitions().into_iter().for_each(refuse_scalable_vectors);
+    // The conventions of other GPUs' kernels allow no calls, and the entry is going to call one.
+    let uncalled = module.definitions().into_iter().filter(|function| function.calls().is_empty());
+    uncalled.for_each(|function| function.set_convention(0));
     fuse_as_the_host(module, is_arm);
     if is_arm {
         neon::translate(module);
@@ -65,6 +69,33 @@ pub(super) fn adopt(module: &Module, host: &Machine) -> Result<()> {
     }
     module.retarget(host);
     Ok(())
+}
+
+/// These have no size, and LLVM aborts when it is asked for one. So the function's body goes at once.
+fn refuse_scalable_vectors(function: Value<'_>) {
+    let is_scalable = |ty: Type<'_>| {
+        let text = (ty.kind() == TypeKind::Other && ty.is_sized()).then(|| ty.to_string());
+        text.is_some_and(|text| text.starts_with("<vscale") || text.contains("aarch64."))
+    };
+    let uses_one = |instruction: Value<'_>| {
+        let named = match instruction.opcode() {
+            Some(Opcode::Alloca) => Some(instruction.allocated_type()),
+            Some(Opcode::GetElementPtr) => Some(instruction.indexed_type()),
+            _ => None,
+        };
+        let types = instruction.operands().chain([instruction]).map(Value::ty);
+        types.chain(named).any(|ty| ty.any(&is_scalable))
+    };
+    if function.instructions().into_iter().any(uses_one) {
+        let linkage = function.linkage();
+        passes::define(function).unreachable();
+        function.set_linkage(linkage);
+        refuse(
+            function,
+            "the kernel uses scalable vectors, whose length belongs to the host's processor",
+            "compile without SVE, as with -march=armv8-a",
+        );
+    }
 }
 
 /// Clang writes `a * b + c` as `fmuladd`, which a host rounds once if it has the instruction.

@@ -100,6 +100,12 @@ fn drop_idle_casts(module: &Module) {
 /// What has to wait until the kernel is marked. This can replace that function.
 pub(crate) fn finish(module: &mut Module) -> Result<()> {
     opencl::adapt_kernel(module);
+    // LLVM's verifier lets damaged debug information through, which then breaks the first pass that
+    // rebuilds or prints it. So that happens here, where it counts as the input's fault.
+    module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
+    module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
+    module.verify().map_err(|error| Error::Input(format!("an input is damaged: {error}")))?;
+    module.to_text();
     Ok(())
 }
 

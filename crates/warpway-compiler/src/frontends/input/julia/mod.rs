@@ -173,20 +173,26 @@ fn hide_objects(module: &Module) {
             && it.ty() == module.ptr()
             && it.operand(0).as_u64().is_some_and(|number| ADDRESSES.contains(&number))
     };
-    let object = module.add_variable(JULIA_OBJECT, module.int(8), 0);
+    // Each has a variable of its own, since the optimiser decides comparisons of symbols and types.
+    let object = |address: Value<'_>| {
+        // Modules from one session of Julia agree on addresses, and so on these names.
+        let name = format!("{JULIA_OBJECT}.{address}");
+        module.variable(&name).unwrap_or_else(|| module.add_variable(&name, module.int(8), 0))
+    };
     for alias in module.aliases().into_iter().filter(|alias| is_address(&alias.operand(0))) {
-        alias.replace_uses(object);
+        alias.replace_uses(object(alias.operand(0)));
         alias.set_linkage(Linkage::Private);
     }
     let holds_address = |operand: Value<'_>| {
         let is_nested = |it: &Value<'_>| it.kind() == ValueKind::Expression;
         let nested = closure(Some(operand).filter(is_nested), |it| it.operands().filter(is_nested));
-        operand.ty() == object.ty() && nested.iter().any(is_address)
+        operand.ty() == module.ptr() && nested.iter().any(is_address)
     };
     for instruction in module.instructions() {
         let operands: Vec<_> = (0..).zip(instruction.operands()).collect();
-        for (index, _) in operands.into_iter().filter(|&(_, operand)| holds_address(operand)) {
-            instruction.set_operand(index, object);
+        for (index, address) in operands.into_iter().filter(|&(_, operand)| holds_address(operand))
+        {
+            instruction.set_operand(index, object(address));
         }
     }
 }
