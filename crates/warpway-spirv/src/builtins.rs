@@ -135,6 +135,9 @@ pub(crate) const FENCE_SHIFTS: [(u32, u32); 2] = [(3, 8), (4, 9)];
 /// By `FPRoundingMode`.
 pub(crate) const ROUNDINGS: [&str; 4] = ["_rte", "_rtz", "_rtp", "_rtn"];
 
+/// `ArgumentAttributeINTEL`, a decoration that the grammar lacks.
+pub(crate) const ARGUMENT_ATTRIBUTE: u32 = 6409;
+
 /// What a builtin variable holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Holds {
@@ -221,23 +224,6 @@ pub(crate) const INTRINSICS: [(&str, Cl); 43] = [
     ("uadd.sat", Cl::u_add_sat),
     ("ssub.sat", Cl::s_sub_sat),
     ("usub.sat", Cl::u_sub_sat),
-];
-
-/// The operations of `atomicrmw`.
-pub(crate) const UPDATES: [(&str, Op); 13] = [
-    ("xchg", Op::AtomicExchange),
-    ("add", Op::AtomicIAdd),
-    ("sub", Op::AtomicISub),
-    ("and", Op::AtomicAnd),
-    ("or", Op::AtomicOr),
-    ("xor", Op::AtomicXor),
-    ("max", Op::AtomicSMax),
-    ("min", Op::AtomicSMin),
-    ("umax", Op::AtomicUMax),
-    ("umin", Op::AtomicUMin),
-    ("fadd", Op::AtomicFAddEXT),
-    ("fmax", Op::AtomicFMaxEXT),
-    ("fmin", Op::AtomicFMinEXT),
 ];
 
 /// The comparisons of `fcmp`, in the order of LLVM's predicates from 1.

@@ -157,11 +157,18 @@ impl Handle {
         }
     }
 
-    pub(crate) fn from_source_name(name: &str, access: u32) -> Option<Handle> {
-        let image = Image::from_stem(name, access).filter(|it| it.stem() + "_t" == name);
-        image
-            .map(Handle::Image)
-            .or_else(|| PLAIN[..5].iter().find(|it| it.3 == name).map(|it| it.0))
+    /// From the name of the opaque struct that typed pointers to it have.
+    pub(crate) fn from_struct_name(name: &str) -> Option<Handle> {
+        let Some(name) = name.strip_prefix("opencl.") else {
+            return Handle::from_spirv_name(name)
+                .filter(|_| name.starts_with("spirv.") || name.starts_with("__spirv_"));
+        };
+        let stem = name.strip_suffix("_t")?;
+        match ACCESSES.iter().position(|it| stem.strip_prefix("pipe_") == Some(it)) {
+            Some(access) => Some(Handle::Pipe(access as u32)),
+            None => Handle::from_mangled_name(&format!("ocl_{stem}"))
+                .or_else(|| PLAIN.iter().find(|it| it.3 == name).map(|it| it.0)),
+        }
     }
 }
 

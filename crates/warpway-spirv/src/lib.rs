@@ -1,43 +1,28 @@
-//! Writes LLVM IR as SPIR-V 1.2 for OpenCL.
+//! Translates between LLVM IR and SPIR-V for OpenCL.
 //!
-//! This crate never changes a module, and takes only the subset that the compiler's legaliser
-//! leaves:
+//! - [`read`] and [`read_module`] take any bytes, and give LLVM IR as clang would or an error.
+//! - [`translate`] writes a whole module, and [`write`] the kernels of the compiler's `spirv` target.
 //!
-//! - Values are `i1` (logic only), `i8` to `i64`, `float`, `double` and pointers.
-//! - A `getelementptr` has one index, an `i64`. There are no constant expressions.
-//! - Variables hold bytes. Stack slots have a fixed size, and nothing recurses.
-//! - Atomics are on `i32` or `i64`, and the only undefined functions are the [`builtin`]s and the
-//!   intrinsics that OpenCL has.
-//!
-//! Address space 0 is the host's flat one, and not SPIR-V's private memory: the writer works out
-//! where each pointer points. Space 3 is shared memory.
+//! This crate never changes an LLVM module, and knows nothing of drivers.
 #![forbid(unsafe_code)]
 
-#[allow(dead_code)]
 mod builtins;
-mod calls;
+mod features;
 mod floats;
-mod function;
-#[allow(dead_code)]
 mod grammar;
-#[allow(dead_code)]
 mod handle;
-mod instructions;
-#[allow(dead_code)]
 mod mangle;
-mod module;
 mod notes;
 mod options;
 mod read;
-mod spaces;
+mod write;
 
-use rspirv::binary::{Assemble, Disassemble};
-use warpway_llvm::Value;
-
+pub use features::features;
 pub use options::{Environment, Extensions, ReadOptions, SpecConstants, Version, WriteOptions};
 pub use read::{Problem, ReadError, is_spirv, read, read_module};
+pub use write::{Unsupported, Written, has_intrinsic, has_type, translate, write};
 
-/// The undefined functions that the writer knows, beside LLVM's intrinsics.
+/// The undefined functions that [`write`] knows, beside LLVM's intrinsics.
 pub mod builtin {
     /// `void ()`: waits for the group, and orders shared and global memory within it.
     pub const BARRIER: &str = "warpway_barrier";
@@ -56,73 +41,10 @@ pub mod builtin {
     pub const POSITION: &str = "warpway.spirv.position.";
 }
 
-/// Something outside the subset that the writer takes.
-#[derive(Debug, thiserror::Error)]
-#[error("SPIR-V has nothing for {0}")]
-pub struct Unsupported(String);
-
-type Result<T> = std::result::Result<T, Unsupported>;
-
-fn unsupported<T>(what: impl std::fmt::Display) -> Result<T> {
-    Err(Unsupported(format!("`{what}`")))
-}
-
-/// A SPIR-V module.
-pub struct Written(rspirv::dr::Module);
-
-/// Writes the functions `entries` as kernels, with all that they reach. Their pointer parameters
-/// point to global memory, unless they are `byval` or in space 3.
-pub fn write(entries: &[Value<'_>]) -> Result<Written> {
-    let Some(first) = entries.first() else { return unsupported("a module without a kernel") };
-    module::Writer::new(first.module()).write(entries).map(Written)
-}
-
-impl Written {
-    /// The binary form.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.assemble().into_iter().flat_map(u32::to_le_bytes).collect()
-    }
-
-    /// The text form.
-    pub fn to_text(&self) -> String {
-        self.0.disassemble() + "\n"
-    }
-}
-
-/// What a binary module needs that not every device has: `f64`, `atomics64`, `generic` (pointers),
-/// `globals` (variables in global memory), `denormals` and `division` (both of `f32`, exact).
-pub fn features(binary: &[u8]) -> Result<Vec<String>> {
-    use rspirv::dr::Operand;
-    use rspirv::spirv::{Capability, Op, StorageClass};
-
-    let module = rspirv::dr::load_bytes(binary).or_else(unsupported)?;
-    let is_float = |it: &&rspirv::dr::Instruction| {
-        it.class.opcode == Op::TypeFloat && it.operands[0] == Operand::LiteralBit32(32)
-    };
-    let float = module.types_global_values.iter().find(is_float).and_then(|it| it.result_id);
-    let mut features = std::collections::BTreeSet::new();
-    for instruction in module.all_inst_iter() {
-        let gives_float = float.is_some() && instruction.result_type == float;
-        features.extend(match (instruction.class.opcode, &instruction.operands[..]) {
-            (_, [Operand::Capability(Capability::Float64)]) => &["f64"][..],
-            (_, [Operand::Capability(Capability::Int64Atomics)]) => &["atomics64"],
-            (_, [Operand::Capability(Capability::GenericPointer)]) => &["generic"],
-            (Op::Variable, [Operand::StorageClass(StorageClass::CrossWorkgroup), ..]) => {
-                &["globals"]
-            }
-            (Op::FConvert, _) if float.is_some() => &["denormals"],
-            (op, _)
-                if float.is_some() && builtins::FLOAT_COMPARISONS.iter().any(|it| it.1 == op) =>
-            {
-                &["denormals"]
-            }
-            _ if !gives_float => &[],
-            (Op::FDiv, _) | (_, [_, Operand::LiteralExtInstInteger(calls::SQRT), _]) => {
-                &["denormals", "division"]
-            }
-            (Op::FAdd | Op::FSub | Op::FMul | Op::ExtInst, _) => &["denormals"],
-            _ => &[],
-        });
-    }
-    Ok(features.into_iter().map(|&it: &&str| it.to_owned()).collect())
+/// OpenCL's data layout in LLVM's notation, for pointers of 32 or 64 bits.
+pub fn data_layout(pointer_bits: u32) -> String {
+    let pointers = if pointer_bits == 32 { "p:32:32-" } else { "" };
+    format!(
+        "e-{pointers}i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
+    )
 }

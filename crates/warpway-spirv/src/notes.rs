@@ -1,6 +1,10 @@
-//! What a module says in its `OpString`s, for which SPIR-V has no instruction.
+//! What a module says in its strings and names, for which SPIR-V has no instruction.
 
 const HOST: &str = "warpway.host ";
+const LOCAL: &str = "warpway.local.";
+
+/// The variables that list the functions to run before a program, and after it.
+pub(crate) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
 
 /// The metadata of a kernel that the Khronos translator also keeps in strings, as
 /// `KIND.KERNEL.first,second,`.
@@ -24,4 +28,21 @@ pub(crate) fn items(list: &str) -> Vec<&str> {
         it == ',' && depth == 0
     };
     list.split_terminator(ends).collect()
+}
+
+pub(crate) fn host(triple: &str, layout: &str) -> String {
+    format!("{HOST}{triple} {layout}")
+}
+
+pub(crate) fn list(kind: &str, kernel: &str, items: &[String]) -> String {
+    format!("{kind}.{kernel}.{},", items.join(","))
+}
+
+/// The name under which a local variable is exported, so that its own initial value can import it.
+pub(crate) fn local(name: &str, id: u32) -> String {
+    format!("{LOCAL}{name}.{id}")
+}
+
+pub(crate) fn is_local(name: &str) -> bool {
+    name.starts_with(LOCAL)
 }

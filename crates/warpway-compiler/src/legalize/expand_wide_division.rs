@@ -41,7 +41,7 @@ end:
 }",
 );
 
-pub(super) fn expand_wide_division(module: &mut Module) -> Result<()> {
+pub(crate) fn expand_wide_division(module: &mut Module) -> Result<()> {
     let mut routines = Routines::default();
     for division in module.instructions() {
         let (signed, result) = match division.opcode() {

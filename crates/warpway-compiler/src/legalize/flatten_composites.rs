@@ -9,7 +9,7 @@
 
 use warpway_llvm::{Builder, Layout, Module, Opcode, Predicate, Type, TypeKind, Value, ValueKind};
 
-use super::parts::{Parts, Scheme, split};
+use super::parts::{Parts, Scheme, split, split_inside};
 use super::simplify_addresses::chain;
 use super::support::{Arithmetic, align_at, intrinsic_name, width};
 use crate::Result;
@@ -19,6 +19,11 @@ type Scalars<'m> = Vec<Value<'m>>;
 
 pub(super) fn flatten_composites(module: &mut Module) -> Result<()> {
     split(module, &Scheme { types, constant, also: |_| false, rewrite })
+}
+
+/// The same within some functions, whose signatures and calls stay as they are.
+pub(crate) fn flatten_inside(functions: &[Value<'_>]) -> Result<()> {
+    split_inside(functions, &Scheme { types, constant, also: |_| false, rewrite })
 }
 
 fn is_vector(ty: Type<'_>) -> bool {

@@ -28,8 +28,11 @@ pub(crate) use copy_byval_arguments::copy_byval_arguments;
 pub(crate) use expand_atomics::{expand_atomics, plainly};
 pub(crate) use expand_constants::expand_constants;
 pub(crate) use expand_intrinsics::expand_intrinsic;
+pub(crate) use expand_wide_division::expand_wide_division;
 pub(crate) use expand_wide_funnels::expand_wide_funnels;
+pub(crate) use flatten_composites::flatten_inside;
 pub(crate) use move_frames_to_stack::move_frames_to_stack;
+pub(crate) use split_integers::split_integers;
 pub(crate) use store_initial_pointers::{INITIALIZE, spell, store_initial_pointers};
 
 use crate::Result;

@@ -27,14 +27,24 @@ pub(crate) struct Parts<'a, 'm> {
     values: HashMap<Value<'m>, Vec<Value<'m>>>,
     /// The new function for each whose signature has changed.
     moved: HashMap<Value<'m>, Value<'m>>,
+    /// Whether values are whole again where they enter or leave a function.
+    is_inside: bool,
 }
 
 pub(crate) fn split(module: &mut Module, scheme: &Scheme) -> Result<()> {
-    let mut parts = Parts { scheme, values: HashMap::new(), moved: HashMap::new() };
+    let mut parts =
+        Parts { scheme, values: HashMap::new(), moved: HashMap::new(), is_inside: false };
     let functions: Vec<_> =
         module.definitions().into_iter().map(|it| parts.change_signature(it)).collect();
     functions.into_iter().try_for_each(|function| parts.rewrite_body(function))?;
     Ok(module.run_passes("globaldce", None)?)
+}
+
+/// Changes only the bodies of `functions`. The scheme's parts must be the members of composites.
+pub(crate) fn split_inside(functions: &[Value<'_>], scheme: &Scheme) -> Result<()> {
+    let mut parts =
+        Parts { scheme, values: HashMap::new(), moved: HashMap::new(), is_inside: true };
+    functions.iter().try_for_each(|&function| parts.rewrite_body(function))
 }
 
 impl<'m> Parts<'_, 'm> {
@@ -90,9 +100,17 @@ impl<'m> Parts<'_, 'm> {
 
     fn rewrite_body(&mut self, function: Value<'m>) -> Result<()> {
         let mut old = Vec::new();
-        for instruction in
-            function.reverse_postorder().into_iter().flat_map(|block| block.instructions())
-        {
+        let instructions: Vec<_> = function
+            .reverse_postorder()
+            .into_iter()
+            .flat_map(|block| block.instructions())
+            .collect();
+        for parameter in function.parameters() {
+            if self.splits(parameter.ty()) {
+                self.assign(parameter, self.take_apart(&Builder::at_start(function), parameter));
+            }
+        }
+        for instruction in instructions {
             let touches = |it: Value<'m>| self.splits(it.ty());
             if instruction.operands().chain([instruction]).any(touches)
                 || (self.scheme.also)(instruction)
@@ -122,6 +140,15 @@ impl<'m> Parts<'_, 'm> {
         if let Some(&callee) = instruction.called_function().and_then(|it| self.moved.get(&it)) {
             return Some(self.call(&builder, instruction, callee));
         }
+        let is_call = instruction.is(Opcode::Call)
+            && !instruction.called_function().is_some_and(Value::is_intrinsic);
+        if self.is_inside && (is_call || instruction.is(Opcode::Ret)) {
+            let whole = |it: Value<'m>| self.join(&builder, it.ty(), &mut self.of(it).into_iter());
+            let operands: Vec<_> = instruction.operands().map(whole).collect();
+            let copy = builder.copy(instruction);
+            (0..).zip(operands).for_each(|(index, operand)| copy.set_operand(index, operand));
+            return Some(self.take_apart(&builder, copy));
+        }
         Some(match instruction.opcode()? {
             Opcode::Phi => self.types(ty).into_iter().map(|ty| builder.phi(ty)).collect(),
             Opcode::Freeze => operand(0).into_iter().map(|part| builder.freeze(part)).collect(),
@@ -142,6 +169,30 @@ impl<'m> Parts<'_, 'm> {
             }
             _ => return (self.scheme.rewrite)(self, &builder, instruction),
         })
+    }
+
+    fn take_apart(&self, builder: &Builder<'m>, whole: Value<'m>) -> Vec<Value<'m>> {
+        let member = |index| self.take_apart(builder, builder.extract(whole, index));
+        if self.splits(whole.ty()) {
+            (0..whole.ty().len() as u32).flat_map(member).collect()
+        } else {
+            vec![whole]
+        }
+    }
+
+    fn join(
+        &self,
+        builder: &Builder<'m>,
+        ty: Type<'m>,
+        parts: &mut std::vec::IntoIter<Value<'m>>,
+    ) -> Value<'m> {
+        if !self.splits(ty) {
+            return parts.next().expect("each scalar has a part");
+        }
+        builder.compose(
+            ty,
+            (0..ty.len() as u32).map(|index| self.join(builder, ty.member(index), parts)),
+        )
     }
 
     fn call(&self, builder: &Builder<'m>, call: Value<'m>, callee: Value<'m>) -> Vec<Value<'m>> {

@@ -14,7 +14,7 @@ use super::parts::{Parts, Scheme, split};
 use super::support::{Arithmetic, align_at, width};
 use crate::Result;
 
-pub(super) fn split_integers(module: &mut Module) -> Result<()> {
+pub(crate) fn split_integers(module: &mut Module) -> Result<()> {
     split(module, &Scheme { types, constant: limbs_of_constant, also: computes_with_bool, rewrite })
 }
 

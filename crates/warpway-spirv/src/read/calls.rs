@@ -14,9 +14,6 @@ use crate::grammar::{self, Operation};
 use crate::mangle::{CType, mangle};
 use crate::{Environment, builtins};
 
-/// `ArgumentAttributeINTEL`, a decoration that the grammar lacks.
-const ARGUMENT_ATTRIBUTE: u32 = 6409;
-
 /// An argument of a builtin, with its type in C.
 pub(super) type Argument = (Value, CType);
 
@@ -130,8 +127,9 @@ impl<'a> Reader<'a> {
         for (index, argument) in (0..).zip(self.values(it.from(1))?) {
             self.spend(self.preamble.all_decorations(it.id).len())?;
             let attributes = self.preamble.all_decorations(it.id).iter();
-            let attributes = attributes
-                .filter_map(|it| it.strip_prefix(&[ARGUMENT_ATTRIBUTE, index])?.first().copied());
+            let attributes = attributes.filter_map(|it| {
+                it.strip_prefix(&[builtins::ARGUMENT_ATTRIBUTE, index])?.first().copied()
+            });
             arguments.push(format!(
                 "{}{} {}",
                 argument.ty,

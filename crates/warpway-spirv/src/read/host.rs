@@ -8,8 +8,25 @@ use super::build::emit;
 use super::error::Result;
 use super::types::Type;
 use super::values::Value;
-use crate::builtins::{INTRINSICS, ORDER_BITS, UPDATES};
+use crate::builtins::{INTRINSICS, ORDER_BITS};
 use crate::grammar::Operation;
+
+/// The operations of `atomicrmw`.
+const UPDATES: [(&str, Op); 13] = [
+    ("xchg", Op::AtomicExchange),
+    ("add", Op::AtomicIAdd),
+    ("sub", Op::AtomicISub),
+    ("and", Op::AtomicAnd),
+    ("or", Op::AtomicOr),
+    ("xor", Op::AtomicXor),
+    ("max", Op::AtomicSMax),
+    ("min", Op::AtomicSMin),
+    ("umax", Op::AtomicUMax),
+    ("umin", Op::AtomicUMin),
+    ("fadd", Op::AtomicFAddEXT),
+    ("fmax", Op::AtomicFMaxEXT),
+    ("fmin", Op::AtomicFMinEXT),
+];
 
 fn ordering(semantics: &Value) -> &'static str {
     match semantics.as_bits().map(|it| it as u32 & ORDER_BITS) {
@@ -79,6 +96,15 @@ impl Reader<'_> {
 
     fn host_function(&mut self, op: Cl, operands: &[Value], ty: &Type) -> Result<Option<Value>> {
         let is_all = operands.len() == Operation::Extended(op).operands().len();
+        if let (Cl::frexp, [value, pointer]) = (op, operands) {
+            let ints = ty.with_scalar(Type::int(32));
+            let pair = Type::structure(None, vec![ty.clone(), ints.clone()], false)?;
+            let pair =
+                self.intrinsic("frexp", &[ty, &ints], &pair, &[value.clone().expect(ty)?])?;
+            let exponent = self.extract(&pair, 1)?;
+            self.statement(format_args!("store {exponent}, {pointer}"))?;
+            return self.extract(&pair, 0).map(Some);
+        }
         let has_exponent = matches!(op, Cl::ldexp | Cl::pown);
         let alike = if has_exponent { &operands[..1] } else { operands };
         if !is_all || alike.iter().any(|it| it.ty != *ty) {
@@ -97,6 +123,20 @@ impl Reader<'_> {
         let mut arguments = operands.to_vec();
         if matches!(op, Cl::clz | Cl::ctz) {
             arguments.push(Value::zero(&Type::int(1)));
+        }
+        // A host's `powi` has one exponent for all lanes.
+        if op == Cl::pown && ty.lanes() > 1 {
+            let pairs = self.members(&operands[0])?.into_iter().zip(self.members(&operands[1])?);
+            let power = |(base, exponent): (Value, Value)| {
+                self.intrinsic(
+                    stem,
+                    &[ty.scalar(), &exponent.ty.clone()],
+                    ty.scalar(),
+                    &[base, exponent],
+                )
+            };
+            let lanes = pairs.map(power).collect::<Result<_>>()?;
+            return self.compose(ty, lanes).map(Some);
         }
         let overloads = if has_exponent { vec![ty, &operands[1].ty] } else { vec![ty] };
         self.intrinsic(stem, &overloads, ty, &arguments).map(Some)

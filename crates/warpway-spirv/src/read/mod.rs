@@ -39,14 +39,11 @@ pub use self::decode::is_spirv;
 pub use self::error::{Problem, ReadError};
 use self::error::{Result, invalid, unsupported};
 use self::text::{Names, list, quoted};
-use crate::{Environment, ReadOptions};
+use crate::{Environment, ReadOptions, data_layout};
 
 /// The allowance is this much, and [`PER_BYTE`] more for each byte of the module.
 const ALLOWANCE: usize = 16 << 20;
 const PER_BYTE: usize = 64;
-
-const VECTORS: &str =
-    "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
 
 /// What an instruction has defined.
 #[derive(Clone)]
@@ -311,8 +308,8 @@ impl<'a> Reader<'a> {
     fn text(&mut self) -> String {
         let (triple, layout) = match (self.preamble.host.clone(), self.preamble.size_bits) {
             (Some(host), _) => host,
-            (_, 32) => ("spir-unknown-unknown".into(), format!("e-p:32:32-{VECTORS}")),
-            _ => ("spir64-unknown-unknown".into(), format!("e-{VECTORS}")),
+            (_, 32) => ("spir-unknown-unknown".into(), data_layout(32)),
+            _ => ("spir64-unknown-unknown".into(), data_layout(64)),
         };
         let mut named = Vec::new();
         if let Some(unit) = self.lines.unit.take() {

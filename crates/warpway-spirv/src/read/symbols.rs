@@ -136,7 +136,8 @@ impl<'a> Reader<'a> {
                     if is_shadow && is_defined && linkage != LinkageType::LinkOnceODR {
                         return invalid(format!("`{}` is exported twice", name.escape_debug()));
                     }
-                    (name, Some(linkage), is_shadow)
+                    let is_local = is_defined && crate::notes::is_local(&name);
+                    (name, Some(linkage).filter(|_| !is_local), is_shadow)
                 }
                 None => (
                     self.symbol_names.claim(given.map_or("unnamed", String::as_str), id),

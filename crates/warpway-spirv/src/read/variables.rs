@@ -12,12 +12,10 @@ use super::text::{list, quoted};
 use super::types::{Kind, Type};
 use super::values::{Known, Lazy, Value};
 use crate::builtins;
+use crate::notes::STRUCTORS;
 
 /// Where the functions without a priority run.
 const LAST: u32 = 65535;
-
-/// The lists of functions that run before and after a program.
-pub(super) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
 
 impl<'a> Reader<'a> {
     /// The address of a variable.

@@ -1,4 +1,4 @@
-//! Which memory each pointer points to.
+//! Which memory each pointer of the target's kernels points to.
 //!
 //! A pointer has a specific space only if all that it can be derived from has that space. The rest
 //! are generic, as is every pointer in memory or in an integer. So the writer only ever widens,
@@ -17,28 +17,31 @@ const CONSTANT_BYTES: u64 = 32 << 10;
 const CONSTANT_VARIABLES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Space {
+pub(super) enum Space {
     Private,
     Global,
     Shared,
     /// Cannot be made generic, so it is given only to variables whose address goes nowhere.
     Constant,
     Generic,
+    /// That of builtin variables.
+    Input,
 }
 
 impl Space {
-    pub(crate) fn class(self) -> StorageClass {
+    pub(super) fn class(self) -> StorageClass {
         match self {
             Space::Private => StorageClass::Function,
             Space::Global => StorageClass::CrossWorkgroup,
             Space::Shared => StorageClass::Workgroup,
             Space::Constant => StorageClass::UniformConstant,
             Space::Generic => StorageClass::Generic,
+            Space::Input => StorageClass::Input,
         }
     }
 
     /// The space that a pointer's type names.
-    pub(crate) fn declared(pointer: Value<'_>) -> Option<Space> {
+    pub(super) fn declared(pointer: Value<'_>) -> Option<Space> {
         match pointer.ty().kind() {
             TypeKind::Pointer(1) => Some(Space::Global),
             TypeKind::Pointer(3) => Some(Space::Shared),
@@ -47,9 +50,9 @@ impl Space {
     }
 }
 
-pub(crate) type Spaces<'m> = HashMap<Value<'m>, Space>;
+pub(super) type Spaces<'m> = HashMap<Value<'m>, Space>;
 
-pub(crate) fn of_variables(module: &Module) -> Spaces<'_> {
+pub(super) fn of_variables(module: &Module) -> Spaces<'_> {
     let (layout, mut room, mut count) = (module.layout(), CONSTANT_BYTES, 0);
     let mut place = |variable: Value<'_>| {
         let size = layout.size(variable.content_type());
@@ -82,7 +85,7 @@ fn is_only_loaded(variable: Value<'_>) -> bool {
 
 /// The spaces of a function's pointers, given those of its parameters. What is missing from the
 /// result is a variable, or undefined.
-pub(crate) fn of_function<'m>(
+pub(super) fn of_function<'m>(
     function: Value<'m>,
     parameters: &[Space],
     variables: &Spaces<'m>,
