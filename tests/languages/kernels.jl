@@ -61,6 +61,18 @@ for (f, types) in [divide => (Ptr{Int}, Int, Int), compares => (Ptr{Int}, Int),
 end
 open(io -> code_llvm(io, mix, (Ptr{UInt64}, UInt32); raw = true, dump_module = true), "alone.ll", "w")
 Warpway.emit("mix.ll", mix, (Ptr{UInt64}, UInt32))
+
+# A method with a result, for a kernel in another language.
+both(x::Int, y::Int) = @inline fldmod1(x, y)
+text = sprint(io -> code_llvm(io, both, (Int, Int); raw = true, dump_module = true))
+symbol = match(r"julia_both_\d+", text).match
+write("both.ll", text)
+write("caller.c", """
+    #include <warpway.h>
+    void $symbol(long *result, void *task, long x, long y);
+    void divide(long *out, long x, long y) {
+        $symbol(out + 2 * warpway_global_id(0), 0, x + 1 + warpway_global_id(0), y);
+    }""")
 write("mix.txt", join(mixed.(1:64, UInt32(12345)), "\n"))
 for y in (5, -3)
     write("divide$y.txt", join([part for i in 1:32 for part in fldmod1(i - 16, y)], "\n"))

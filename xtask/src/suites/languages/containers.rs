@@ -59,6 +59,12 @@ pub(super) fn run(bench: &Bench<'_>) -> Result {
     }
     bench.is_refused("half.a", "mix", &["half.a(plain.o)", "-fembed-bitcode"])?;
     bench.is_refused("half.a", "stir", &["half.a(plain.o)", "-fembed-bitcode"])?;
+    fs::write(
+        bench.folder.join("other.c"),
+        "double stir(double x) { return x; } const int primes[8];",
+    )?;
+    bench.call("clang-22", "-c -emit-llvm other.c")?;
+    bench.is_refused("mix.bc other.bc", "mix", &["`stir`", "defined as double (double)"])?;
     bench.is_refused("objects.a", "nix", &["no function `nix`", "`mix`"])?;
 
     let rustc =

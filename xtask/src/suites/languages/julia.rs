@@ -21,6 +21,9 @@ pub(super) fn run(bench: &Bench<'_>) -> Result {
         |by| format!("divide.ll --kernel divide --grid 32 --print 0 -- i64[64] i64:-16 i64:{by}");
     bench.works_everywhere(&divide(5), &answer("divide5.txt")?)?;
     bench.runs_on("cpu", &divide(-3), &answer("divide-3.txt")?)?;
+    bench.call("clang-22", "-O1 -c -emit-llvm caller.c")?;
+    let from_c = divide(5).replace("divide.ll", "caller.bc both.ll");
+    bench.runs_on("cpu", &from_c, &answer("divide5.txt")?)?;
     for device in ["cpu", "opencl"] {
         let run = format!("run --device {device} {}", divide(0));
         bench.fails(3, &run, &["DivideError", "division by zero", "kernels.jl:7"])?;

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::text;
+use crate::libraries::is_bitcode;
 
 pub(super) const NO_BITCODE: &str = "it holds no bitcode, only machine code; compile with clang's \
-     -fembed-bitcode or -emit-llvm, rustc's -Cembed-bitcode=yes, or zig's -femit-llvm-bc";
+     -fembed-bitcode or -emit-llvm, rustc's -Cembed-bitcode=yes for an rlib, or zig's -femit-llvm-bc";
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Apple's header, which gives the place and size of the bitcode.
@@ -22,10 +23,6 @@ pub(super) enum Content<'a> {
 
 pub(super) fn is_archive(bytes: &[u8]) -> bool {
     bytes.starts_with(b"!<arch>\n") || bytes.starts_with(b"!<thin>\n")
-}
-
-pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER)
 }
 
 pub(super) fn is_object(bytes: &[u8]) -> bool {

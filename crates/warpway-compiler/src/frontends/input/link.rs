@@ -10,6 +10,7 @@ use warpway_llvm::{Context, Linkage, Machine, Module, Value};
 use super::container::{self, Content, NO_BITCODE};
 use super::{bad, constructors, cpp, julia, parse, read};
 use crate::analysis::graph::{closure, mentioned};
+use crate::libraries::is_bitcode;
 use crate::validate::explain;
 use crate::{Code, Error, Result, names, passes};
 
@@ -59,9 +60,32 @@ pub(crate) fn search(
     module.clear_assembly();
     let entries = entries(module, wanted);
     passes::resolve_aliases(module);
+    module.definitions().into_iter().for_each(divert_misfits);
     cpp::define_runtime(module);
     constructors::drop_unrelated(module, entries);
     Ok(())
+}
+
+/// A call that does not fit its definition is undefined behaviour, which the optimiser would erase.
+/// So it calls something else, for validation to refuse.
+fn divert_misfits(function: Value<'_>) {
+    let (module, defined) = (function.module(), function.content_type());
+    for call in function.calls() {
+        let called = call.call_signature();
+        // Old C calls without a prototype, and may ignore a result that it knows nothing of.
+        let passed = call.arguments().into_iter().map(Value::ty);
+        let is_harmless = passed.eq(defined.parameters())
+            && (called.result().is_void() || called.result() == defined.result());
+        if called != defined && !is_harmless && function.ty() == module.ptr() {
+            let (name, misfit) =
+                (names::path_of(function), module.add_function("warpway.misfit", called));
+            let message =
+                format!("the kernel calls `{name}` as {called}, but it is defined as {defined}");
+            let help = "declare it alike in every file, and compile all for one host";
+            explain(misfit, Code::Undefined, &message, help);
+            call.set_operand(call.operands().count() as u32 - 1, misfit);
+        }
+    }
 }
 
 fn has_members(bytes: &[u8]) -> bool {
@@ -97,7 +121,7 @@ fn members<'a>(path: &Path, bytes: &'a [u8]) -> Result<Vec<Member<'a>>> {
                 .into(),
             false => member.data(bytes).map_err(corrupt)?.into(),
         };
-        let is_code = container::is_bitcode(&bytes) || container::is_object(&bytes);
+        let is_code = is_bitcode(&bytes) || container::is_object(&bytes);
         // A static library of Rust's has these for the host; devices have routines of their own.
         if is_code && !name.starts_with("compiler_builtins-") {
             members.push(Member { path: inner, bytes });
@@ -125,6 +149,10 @@ fn is_missing(symbol: Value<'_>) -> bool {
     symbol.is_declaration() || symbol.linkage() == Linkage::AvailableExternally
 }
 
+fn is_offered(symbol: Value<'_>) -> bool {
+    !is_missing(symbol) && !symbol.is_local() && symbol.linkage() != Linkage::Appending
+}
+
 impl<'a> Archives<'a> {
     fn add(&mut self, context: &Context, path: &Path, members: Vec<Member<'a>>) -> Result<()> {
         let mut has_bitcode = false;
@@ -133,12 +161,12 @@ impl<'a> Archives<'a> {
             match container::open(bytes).map_err(|why| bad(&member.path, why))? {
                 Content::Modules(parts) => {
                     for part in parts {
-                        let module = match container::is_bitcode(&part) {
+                        let module = match is_bitcode(&part) {
                             true => context.parse_lazily(&part).map_err(|it| bad(&member.path, it)),
                             false => parse(context, &member.path, &part),
                         };
                         for symbol in module?.symbols() {
-                            if !is_missing(symbol) && !symbol.is_local() {
+                            if is_offered(symbol) {
                                 self.definers.entry(symbol.name()).or_insert(number);
                             }
                         }
@@ -197,7 +225,7 @@ impl<'a> Archives<'a> {
             };
             let Member { path, bytes } = &self.members[number];
             let input = read(module.context(), host, path, bytes)?;
-            let is_defined = |it: &Value<'_>| !is_missing(*it) && !it.is_local();
+            let is_defined = |it: &Value<'_>| is_offered(*it);
             let own = module.symbols().into_iter().filter(is_defined);
             let own: HashSet<_> = own.map(Value::name).collect();
             // The first definition wins, as between a program and a shared library.

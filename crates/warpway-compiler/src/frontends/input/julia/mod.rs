@@ -13,7 +13,7 @@
 
 mod throws;
 
-use warpway_llvm::{Builder, Linkage, Module, Opcode, Place, Value, ValueKind};
+use warpway_llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Value, ValueKind};
 
 use super::text;
 use crate::analysis::addresses::origins;
@@ -25,6 +25,8 @@ use crate::{Code, Result};
 const SIGNATURE: &str = "julia.fsig";
 /// Starts the name of a method that is called but not defined. Its signature follows.
 const METHOD: &str = "julia:";
+/// The attribute that says which parameter was the task.
+const DROPPED: &str = "warpway-dropped-task";
 
 pub(super) fn is_julia(module: &Module) -> bool {
     let is_own = |it: Value<'_>| it.has(SIGNATURE) || it.name().starts_with("jfptr_");
@@ -70,6 +72,13 @@ pub(super) fn connect(module: &Module, wanted: &[&str]) {
             declared.replace_uses(method);
         }
     }
+    // Code in another language calls a method as Julia has declared it.
+    for method in module.definitions() {
+        let dropped = method.text_attribute(DROPPED).and_then(|index| index.parse().ok());
+        if let Some(dropped) = dropped {
+            method.calls().into_iter().for_each(|call| drop_task_argument(call, method, dropped));
+        }
+    }
     for name in wanted.iter().filter(|name| module.function(name).is_none()) {
         let is_it = |method: Value<'_>| {
             let symbol = method.name();
@@ -81,37 +90,48 @@ pub(super) fn connect(module: &Module, wanted: &[&str]) {
 }
 
 fn drop_task_parameter<'m>(function: Value<'m>, task: Value<'m>) {
-    let (signature, parameters) = (function.content_type(), function.parameters());
+    let (signature, mut parameters) = (function.content_type(), function.parameters());
     let is_task = |&index: &usize| {
         let has = |name| function.has_attribute(Place::Parameter(index as u32), name);
         parameters[index].ty() == task.ty() && (has("swiftself") || has("gcstack"))
     };
     let Some(dropped) = (0..parameters.len()).find(is_task) else { return };
-    let is_plain = |call: &Value<'_>| call.is(Opcode::Call) && call.call_signature() == signature;
-    let calls = function.calls();
-    if signature.is_variadic() || !calls.iter().all(is_plain) || function.is_intrinsic() {
+    if signature.is_variadic() || function.is_intrinsic() {
         return;
     }
-    let kept: Vec<_> = (0..parameters.len()).filter(|&index| index != dropped).collect();
-    let types: Vec<_> = kept.iter().map(|&index| parameters[index].ty()).collect();
+    let mut types = signature.parameters();
+    types.remove(dropped);
     let moved = function.move_body(signature.result().function(&types));
-    let copy_attributes = |to: Value<'_>, from| {
-        to.copy_attributes(Place::Result, from, Place::Result);
-        for (new, &old) in (0..).zip(&kept) {
-            to.copy_attributes(Place::Parameter(new), from, Place::Parameter(old as u32));
-        }
-    };
-    copy_attributes(moved, function);
-    parameters[dropped].replace_uses(task);
-    for (new, &old) in moved.parameters().into_iter().zip(&kept) {
-        new.set_name(&parameters[old].name());
-        parameters[old].replace_uses(new);
+    moved.add_attribute(Place::Function, Attribute::Text(DROPPED, &dropped.to_string()));
+    copy_attributes(moved, function, dropped);
+    parameters.remove(dropped).replace_uses(task);
+    for (new, old) in moved.parameters().into_iter().zip(parameters) {
+        new.set_name(&old.name());
+        old.replace_uses(new);
     }
-    for call in calls {
-        let arguments: Vec<_> = kept.iter().map(|&index| call.operand(index as u32)).collect();
-        let shorter = Builder::before(call).call(moved, &arguments);
-        copy_attributes(shorter, call);
+    function.calls().into_iter().for_each(|call| drop_task_argument(call, moved, dropped));
+}
+
+fn drop_task_argument(call: Value<'_>, method: Value<'_>, dropped: usize) {
+    let (mut arguments, signature) = (call.arguments(), method.content_type());
+    if !call.is(Opcode::Call) || dropped >= arguments.len() {
+        return;
+    }
+    arguments.remove(dropped);
+    let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+    if call.ty().function(&types) == signature {
+        let shorter = Builder::before(call).call(method, &arguments);
+        copy_attributes(shorter, call, dropped);
         call.replace_with(shorter);
+    }
+}
+
+fn copy_attributes(to: Value<'_>, from: Value<'_>, dropped: usize) {
+    let count = if to.is_call() { to.arguments().len() } else { to.parameters().len() };
+    to.copy_attributes(Place::Result, from, Place::Result);
+    for index in 0..count as u32 {
+        let old = index + u32::from(index as usize >= dropped);
+        to.copy_attributes(Place::Parameter(index), from, Place::Parameter(old));
     }
 }
 
