@@ -104,9 +104,9 @@ impl Target for Metal {
         Ok(module.run_passes("globaldce", None)?)
     }
 
-    /// The driver's compiler optimises again, and knows the device.
+    /// As for SPIR-V, the driver's compiler optimises again, and is best given a small module.
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
-        Ok(module.run_passes("default<O2>", Some(machine))?)
+        super::spirv::parse(None)?.optimize(module, machine)
     }
 
     fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
