@@ -138,6 +138,23 @@ fn wide_atomics_carry_between_their_halves_also_where_lanes_diverge() {
 }
 
 #[test]
+fn vectors_of_doubles_are_exact_down_to_denormals() {
+    let kernel = "
+        define void @k(ptr %out, double %x, i128 %wide) {
+          %lanes = bitcast i128 %wide to <4 x i32>
+          %turned = shufflevector <4 x i32> %lanes, <4 x i32> zeroinitializer, <4 x i32> <i32 1, i32 0, i32 4, i32 2>
+          %least = call <4 x i32> @llvm.umin(<4 x i32> %lanes, <4 x i32> %turned)
+          %floats = uitofp <4 x i32> %least to <4 x double>
+          %one = insertelement <4 x double> splat (double 0.1), double %x, i32 1
+          %fused = call <4 x double> @llvm.fma(<4 x double> %floats, <4 x double> %one, <4 x double> %one)
+          %roots = call <4 x double> @llvm.sqrt(<4 x double> %fused)
+          store <4 x double> %roots, ptr %out, align 8
+          ret void
+        }";
+    agree(kernel, "--grid 1 --print 0 -- u64[4] f64:1e-310 u128:0x500000004000000030000000f");
+}
+
+#[test]
 fn the_limits_of_a_launch_are_metals() {
     let kernel = Kernel::new(&ANYWHERE.replace("$WAY", "%reached = freeze ptr %any"));
     kernel

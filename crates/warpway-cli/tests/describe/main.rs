@@ -12,10 +12,12 @@ use gpu::{Kernel, finish};
 use loaders::{Loader, Passed};
 use serde_json::Value;
 
-/// Has arguments of each kind, and uses every part of the launcher's state and a variable. Item 1
+/// Has arguments of each kind, and uses every part of the launcher's state, a variable and a
+/// constructor. Item 1
 /// faults if `%how` is not 0.
 const KERNEL: &str = r#"
 declare i64 @warpway_local_id(i32)
+declare i64 @warpway_group_size(i32)
 declare ptr @malloc(i64)
 declare i32 @puts(ptr)
 declare ptr @warpway_shared_dynamic()
@@ -24,8 +26,15 @@ declare void @__assert_fail(ptr, ptr, i32, ptr)
 @template = constant [13 x i8] c"{1} of {{{0}\00"
 @word = constant [3 x i8] c"hi\00"
 @file = constant [4 x i8] c"k.c\00"
-@seed = global i64 9
+@seed = global i64 0
+@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @sow, ptr null }]
 @place = global ptr @seed
+define internal void @sow() {
+  %items = call i64 @warpway_group_size(i32 0)
+  %nine = mul i64 %items, 9
+  store i64 %nine, ptr @seed
+  ret void
+}
 define internal i64 @depth(i64 %n) noinline {
   %slot = alloca i64
   store volatile i64 %n, ptr %slot
@@ -88,6 +97,7 @@ struct Host {
     loader: Box<dyn Loader>,
     /// The address of each input that is a buffer.
     buffers: Vec<Option<u64>>,
+    is_constructing: bool,
 }
 
 impl Host {
@@ -123,7 +133,7 @@ impl Host {
             Some(address)
         };
         let buffers = description["inputs"].as_array().unwrap().iter().map(make).collect();
-        Host { description, loader, buffers }
+        Host { description, loader, buffers, is_constructing: false }
     }
 
     fn inputs(&self) -> impl Iterator<Item = (&Value, Option<u64>)> {
@@ -144,6 +154,9 @@ impl Host {
         let block = self.inputs().find(|it| it.0["role"] == "block").and_then(|it| it.1);
         for (input, address) in self.inputs() {
             let bytes = match (address, input["value"].as_u64()) {
+                _ if self.is_constructing && input["role"] == "construct" => {
+                    1u64.to_le_bytes().into()
+                }
                 (Some(word), _) | (_, Some(word)) => word.to_le_bytes().into(),
                 _ if input["type"] == "shared" => Vec::new(),
                 _ => arguments[number(&input["number"])].to_vec(),
@@ -174,7 +187,7 @@ impl Host {
             }
         }
         writes.into_iter().for_each(|(address, bytes)| self.loader.write(address, &bytes));
-        self.loader.launch(&parameters, &state, 3, 16);
+        self.loader.launch(&parameters, &state, if self.is_constructing { 1 } else { 3 }, 16);
         match self.fault() {
             Some(report) => Err(report),
             None => Ok(self.content("argument", 24).chunks(8).map(|it| read(it, 0, 8)).collect()),
@@ -226,6 +239,10 @@ impl Host {
 
 fn launch_on(target: &str) {
     let mut host = Host::new(target);
+    assert!(host.launch(0, 4).unwrap_err().contains("constructors have not run"));
+    host.is_constructing = true;
+    assert_eq!(host.launch(0, 4), Ok(vec![0; 3]));
+    host.is_constructing = false;
     assert_eq!(host.launch(1, 4), Err("item 1: 1 of {4".into()));
     assert_eq!(host.launch(2, 4), Err("item 1: k.c:12: assertion failed: hi".into()));
     assert!(host.launch(0, 1 << 20).unwrap_err().contains("stack overflow in `depth`"));

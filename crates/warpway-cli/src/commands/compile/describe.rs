@@ -189,6 +189,7 @@ fn slots(image: &Image, Build { needs, sites, .. }: &Build) -> impl Iterator<Ite
         (slot::HEAP, needs.heap),
         (slot::HEAP_SIZE, needs.heap),
         (slot::OUTPUT, needs.output),
+        (slot::CONSTRUCT, needs.constructors),
     ];
     let statics = (slot::STATICS..).take(image.statics.len());
     wanted.into_iter().filter_map(|(slot, is_wanted)| is_wanted.then_some(slot)).chain(statics)
@@ -241,6 +242,7 @@ fn input(
             ("fault", buffer(size_of::<abi::Fault>(), 8, &[], offset_of!(abi::Fault, text)))
         }
         Bound::State(slot::KERNEL) => ("kernel", word(0)),
+        Bound::State(slot::CONSTRUCT) => ("construct", word(0)),
         Bound::State(slot::STACK_SIZE) => ("stack_size", word(stack)),
         Bound::State(slot::HEAP) => {
             ("heap", buffer(header + HEAP_SIZE, abi::Heap::SPAN, &[], header))

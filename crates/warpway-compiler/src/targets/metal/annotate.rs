@@ -28,6 +28,8 @@ const LIMITS: [(&str, u32); 6] = [
     ("samplers", 16),
 ];
 const OPTIONS: [&str; 3] = ["denorms_disable", "fast_math_disable", "framebuffer_fetch_enable"];
+/// The starts of other lines that are the host's. Its lists of constructors are empty by now.
+const REPLACED: [&str; 3] = ["source_filename", "target ", "@llvm."];
 /// The parameter attribute that says what it is, until this pass. LLVM may change a value's name.
 const NAME: &str = "warpway-name";
 
@@ -72,8 +74,7 @@ pub(super) fn annotate(module: &mut Module, release: Release, bindings: &[Bindin
         if line.starts_with('@') && line.contains(" addrspace(3) global ") {
             // That is how Apple's compiler says that threadgroup memory has no first value.
             text += &(line.replace("] poison", "] undef") + "\n");
-        } else if !is_named && !line.starts_with("source_filename") && !line.starts_with("target ")
-        {
+        } else if !is_named && !REPLACED.iter().any(|start| line.starts_with(start)) {
             text.extend([line, "\n"]);
         }
     }
