@@ -39,6 +39,12 @@ pub enum Attribute<'a> {
     Text(&'a str, &'a str),
 }
 
+/// The built-in attributes that hold something.
+const NUMBERS: &str = "align alignstack allockind allocsize captures dereferenceable \
+    dereferenceable_or_null memory nofpclass uwtable vscale_range";
+const TYPES: &str = "byref byval elementtype inalloca preallocated sret";
+const OTHERS: &str = "dead_on_return initializes range";
+
 /// LLVM's number for a built-in attribute, or 0.
 fn kind_of(name: &str) -> u32 {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
@@ -50,7 +56,10 @@ impl<'m> Value<'m> {
         self.is_call() || self.expect(ValueKind::Function).is_null()
     }
 
+    #[track_caller]
     fn attach(self, place: Place, attribute: Ref) {
+        // The verifier reports one past the last parameter, but LLVM makes room for all up to it.
+        assert!(!matches!(place, Place::Parameter(index) if index >= 1 << 20), "{self} has no {place:?}");
         if self.is_site() {
             llvm!(LLVMAddCallSiteAttribute(self.raw, place.index(), attribute));
         } else {
@@ -87,15 +96,24 @@ impl<'m> Value<'m> {
     /// Adds an attribute to a function or call.
     pub fn add_attribute(self, place: Place, attribute: Attribute<'_>) {
         let context = self.module.context().raw();
-        let known = |name| match kind_of(name) {
-            0 => panic!("LLVM has no attribute {name}"),
-            kind => kind,
+        let known = |name: &str| {
+            let is_among = |list: &str| list.split(' ').any(|it| it == name);
+            let fits = match attribute {
+                Attribute::Number(..) => is_among(NUMBERS),
+                Attribute::Typed(..) => is_among(TYPES),
+                _ => ![NUMBERS, TYPES, OTHERS].into_iter().any(is_among),
+            };
+            assert!(fits && kind_of(name) != 0, "LLVM has no attribute {attribute:?}");
+            kind_of(name)
         };
+        if let Attribute::Number("align" | "alignstack", bytes) = attribute {
+            assert!(bytes.is_power_of_two() && bytes <= 1 << 32, "{bytes} is no alignment");
+        }
         let raw = match attribute {
             Attribute::Flag(name) => llvm!(LLVMCreateEnumAttribute(context, known(name), 0)),
             Attribute::Number(name, n) => llvm!(LLVMCreateEnumAttribute(context, known(name), n)),
             Attribute::Typed(name, ty) => {
-                llvm!(LLVMCreateTypeAttribute(context, known(name), ty.raw))
+                llvm!(LLVMCreateTypeAttribute(context, known(name), self.module.own_type(ty)))
             }
             Attribute::Text(key, text) => llvm!(LLVMCreateStringAttribute(
                 context,
@@ -175,6 +193,7 @@ impl<'m> Value<'m> {
 
     /// Adds at `place` every attribute that `source` has at `from`.
     pub fn copy_attributes(self, place: Place, source: Value<'_>, from: Place) {
+        assert!(self.module.shares_context(source.module), "{source} belongs to another context");
         for attribute in source.attributes(from) {
             self.attach(place, attribute);
         }

@@ -74,7 +74,7 @@ impl<'m> Block<'m> {
     pub fn redirect(self, old: Block<'_>, new: Block<'_>) {
         for (index, successor) in (0..).zip(self.successors()) {
             if successor == old {
-                llvm!(LLVMSetSuccessor(self.terminator().raw, index, new.raw));
+                llvm!(LLVMSetSuccessor(self.terminator().raw, index, self.module.own_block(new)));
             }
         }
     }
@@ -83,7 +83,7 @@ impl<'m> Block<'m> {
     pub fn insert_before(self, name: &str) -> Block<'m> {
         let context = self.module.context().raw();
         self.module
-            .block(llvm!(LLVMInsertBasicBlockInContext(context, self.raw, NO_NAME)))
+            .block(llvm!(LLVMInsertBasicBlockInContext(context, self.module.own_block(self), NO_NAME)))
             .named(name)
     }
 }

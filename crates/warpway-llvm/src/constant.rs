@@ -27,7 +27,8 @@ impl Module {
 
     /// A struct of these constants, without padding.
     pub fn const_packed(&self, fields: &[Value<'_>]) -> Value<'_> {
-        let mut fields: Vec<_> = fields.iter().map(|field| field.expect_constant()).collect();
+        assert!(fields.iter().all(|it| it.is_constant() && it.ty().is_member()), "no struct holds {fields:?}");
+        let mut fields: Vec<_> = fields.iter().map(|&field| self.own(field)).collect();
         let (start, count) = (fields.as_mut_ptr(), fields.len() as u32);
         self.value(llvm!(LLVMConstStructInContext(self.context().raw(), start, count, 1)))
     }
@@ -63,6 +64,7 @@ impl<'m> Type<'m> {
 
     /// `poison`.
     pub fn poison(self) -> Value<'m> {
+        assert!(!matches!(self.kind(), TypeKind::Void | TypeKind::Function), "{self} has no values");
         self.module.value(llvm!(LLVMGetPoison(self.raw)))
     }
 }
@@ -103,13 +105,13 @@ impl<'m> Value<'m> {
 
     /// Whether this is a constant whose bits are all zero.
     pub fn is_zero(self) -> bool {
-        llvm!(LLVMIsNull(self.raw)) != 0
+        llvm!(LLVMIsNull(self.live())) != 0
     }
 
     /// The content of a constant array of `i8` that is spelt out.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
         const DATA_ARRAY: u32 = 16;
-        let is_text = llvm!(LLVMGetValueKind(self.raw)) == DATA_ARRAY
+        let is_text = llvm!(LLVMGetValueKind(self.live())) == DATA_ARRAY
             && llvm!(LLVMIsConstantString(self.raw)) != 0;
         is_text.then(|| {
             let mut length = 0;
@@ -128,7 +130,7 @@ impl<'m> Value<'m> {
     /// This constant pointer, seen from another address space.
     pub fn const_address_space_cast(self, ty: Type<'_>) -> Value<'m> {
         assert!(self.ty().is_pointer() && ty.is_pointer() && self.ty() != ty);
-        self.module.value(llvm!(LLVMConstAddrSpaceCast(self.expect_constant(), ty.raw)))
+        self.module.value(llvm!(LLVMConstAddrSpaceCast(self.expect_constant(), self.module.own_type(ty))))
     }
 
     /// The text and the constraints of inline assembly.

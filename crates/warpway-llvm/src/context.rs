@@ -8,6 +8,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::rc::Rc;
 
+use crate::liveness::Clock;
 use crate::sys::{DiagnosticHandler, NO_NAME, Ref, c_string, llvm, owned};
 use crate::{Error, Llvm, Module, producer};
 
@@ -21,6 +22,7 @@ struct Inner {
     owner: Owner,
     errors: RefCell<Vec<String>>,
     warnings: RefCell<Vec<String>>,
+    clock: Clock,
 }
 
 /// Who frees LLVM's context.
@@ -75,8 +77,8 @@ impl Context {
     }
 
     fn around(llvm: &Llvm, raw: Ref, owner: Owner) -> Context {
-        let (errors, warnings) = Default::default();
-        let inner = Rc::new(Inner { raw, version: llvm.version(), owner, errors, warnings });
+        let (errors, warnings, clock) = Default::default();
+        let inner = Rc::new(Inner { raw, version: llvm.version(), owner, errors, warnings, clock });
         let address = Rc::as_ptr(&inner).cast_mut().cast();
         llvm!(LLVMContextSetDiagnosticHandler(raw, Some(collect), address));
         Context(inner)
@@ -116,7 +118,7 @@ impl Context {
         let (start, length) = (bitcode.as_ptr().cast(), bitcode.len());
         let buffer = llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(start, length, NO_NAME));
         let failed = llvm!(LLVMGetBitcodeModuleInContext2(self.raw(), buffer, &mut module)) != 0;
-        let module = (!failed).then(|| Module::adopt(self, module));
+        let module = (!failed).then(|| Module::adopt(self, module).lazy());
         self.check(failed, Error::Read)?;
         Ok(module.expect("LLVM has not failed"))
     }
@@ -132,6 +134,10 @@ impl Context {
 
     pub(crate) fn raw(&self) -> Ref {
         self.0.raw
+    }
+
+    pub(crate) fn clock(&self) -> &Clock {
+        &self.0.clock
     }
 
     pub(crate) fn orc(&self) -> Option<Ref> {

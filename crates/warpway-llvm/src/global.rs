@@ -105,7 +105,10 @@ impl<'m> Value<'m> {
     /// Sets a variable's initial value. Without one it is a declaration.
     pub fn set_initializer(self, value: Option<Value<'_>>) {
         assert!(value.is_none_or(|value| value.ty() == self.content_type()));
-        let value = value.map_or(null_mut(), Value::expect_constant);
+        let value = value.map_or(null_mut(), |value| {
+            value.expect_constant();
+            self.module.own(value)
+        });
         llvm!(LLVMSetInitializer(self.expect(ValueKind::Variable), value));
     }
 
@@ -190,6 +193,7 @@ impl<'m> Value<'m> {
 
     /// Sets the calling convention of a function or call.
     pub fn set_convention(self, convention: u32) {
+        assert!(convention < 1024, "there is no calling convention {convention}");
         if self.is_call() {
             llvm!(LLVMSetInstructionCallConv(self.raw, convention));
         } else {
@@ -218,9 +222,11 @@ impl<'m> Value<'m> {
     /// Moves this function's blocks to the end of `other`. Both keep their debug information, and
     /// uses of the parameters are not changed.
     pub fn move_blocks_to(self, other: Value<'_>) {
+        other.function();
+        let other = self.module.own(other);
         for block in self.blocks() {
             llvm!(LLVMRemoveBasicBlockFromParent(block.raw));
-            llvm!(LLVMAppendExistingBasicBlock(other.function(), block.raw));
+            llvm!(LLVMAppendExistingBasicBlock(other, block.raw));
         }
     }
 
@@ -268,10 +274,7 @@ impl<'m> Value<'m> {
             new.set_name(&old.name());
             old.replace_uses(new);
         }
-        for block in self.blocks() {
-            llvm!(LLVMRemoveBasicBlockFromParent(block.raw));
-            llvm!(LLVMAppendExistingBasicBlock(moved.raw, block.raw));
-        }
+        self.move_blocks_to(moved);
         let subprogram = llvm!(LLVMGetSubprogram(self.raw));
         if !subprogram.is_null() {
             llvm!(LLVMSetSubprogram(moved.raw, subprogram));

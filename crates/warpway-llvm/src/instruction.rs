@@ -85,6 +85,7 @@ impl<'m> Value<'m> {
     fn one_of(self, opcodes: &[Opcode]) -> Ref {
         let found = self.opcode().is_some_and(|opcode| opcodes.contains(&opcode));
         assert!(found, "{self} is none of {opcodes:?}");
+        assert!(!self.is_instruction() || !self.is_erased(), "the instruction was erased");
         self.raw
     }
 
@@ -196,17 +197,16 @@ impl<'m> Value<'m> {
 
     /// Adds an entry to a phi.
     pub fn add_incoming(self, value: Value<'_>, from: Block<'_>) {
-        let (mut value, mut from) = (value.raw, from.raw);
+        assert_eq!(self.ty(), value.ty(), "a phi takes its own type");
+        let (mut value, mut from) = (self.module.own(value), self.module.own_block(from));
         llvm!(LLVMAddIncoming(self.one_of(&[Opcode::Phi]), &mut value, &mut from, 1));
     }
 
     /// Adds a case to a `switch`.
     pub fn add_case(self, value: Value<'_>, target: Block<'_>) {
-        llvm!(LLVMAddCase(
-            self.one_of(&[Opcode::Switch]),
-            value.expect(ValueKind::Int),
-            target.raw
-        ));
+        assert!(value.kind() == ValueKind::Int && value.ty() == self.operand(0).ty(), "{value} is no case");
+        let (value, target) = (self.module.own(value), self.module.own_block(target));
+        llvm!(LLVMAddCase(self.one_of(&[Opcode::Switch]), value, target));
     }
 
     /// The type that an `alloca` makes room for.
@@ -297,6 +297,7 @@ impl<'m> Value<'m> {
 
     /// The lanes that a `shufflevector` picks; `None` is poison.
     pub fn shuffle_mask(self) -> Vec<Option<u32>> {
+        self.expect(ValueKind::Instruction);
         let count = llvm!(LLVMGetNumMaskElements(self.one_of(&[Opcode::ShuffleVector])));
         (0..count).map(|lane| llvm!(LLVMGetMaskValue(self.raw, lane)).try_into().ok()).collect()
     }

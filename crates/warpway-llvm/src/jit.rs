@@ -49,6 +49,7 @@ impl Jit {
     /// are not run.
     pub fn add(&self, module: Module) -> Result<(), Error> {
         assert_eq!(module.context().raw(), self.context.raw(), "the module is of another context");
+        module.ensure_valid()?;
         let layout = module.layout();
         let mut exported = module.variables();
         exported.retain(|it| {
@@ -76,7 +77,7 @@ impl Jit {
     pub fn address(&self, name: &str) -> Result<usize, Error> {
         let (mut address, name) = (0, c_string(name));
         let error = llvm!(LLVMOrcLLJITLookup(self.raw, &mut address, name.as_ptr()));
-        crate::liveness::sweep();
+        self.context.clock().sweep();
         self.check(error).map(|()| address as usize)
     }
 

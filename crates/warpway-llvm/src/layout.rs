@@ -1,16 +1,29 @@
 //! Sizes, alignments and offsets.
 
+use std::cell::RefCell;
+
 use crate::sys::{Ref, c_string, llvm};
-use crate::{Machine, Type, TypeKind};
+use crate::{Context, Machine, Type, TypeKind};
 
 /// A data layout.
-pub struct Layout(Ref);
+pub struct Layout(Ref, RefCell<Vec<Context>>);
 
 impl Layout {
     /// `text` always comes from LLVM, which aborts on a malformed one.
     pub(crate) fn parse(text: &str) -> Layout {
         let text = c_string(text);
-        Layout(llvm!(LLVMCreateTargetData(text.as_ptr())))
+        Layout(llvm!(LLVMCreateTargetData(text.as_ptr())), RefCell::default())
+    }
+
+    /// LLVM remembers the offsets of a struct by its address, so its context must outlive this.
+    #[track_caller]
+    fn sized(&self, ty: Type<'_>) -> Ref {
+        assert!(ty.has_fixed_size(), "{ty} has no size");
+        let (context, mut known) = (ty.module.context(), self.1.borrow_mut());
+        if known.iter().all(|other| other.raw() != context.raw()) {
+            known.push(context.clone());
+        }
+        ty.raw
     }
 
     /// The layout of `machine`.
@@ -20,20 +33,17 @@ impl Layout {
 
     /// Bytes from one element of an array of `ty` to the next.
     pub fn size(&self, ty: Type<'_>) -> u64 {
-        assert!(ty.is_sized(), "{ty} has no size");
-        llvm!(LLVMABISizeOfType(self.0, ty.raw))
+        llvm!(LLVMABISizeOfType(self.0, self.sized(ty)))
     }
 
     /// Bytes that a store of `ty` may write.
     pub fn store_size(&self, ty: Type<'_>) -> u64 {
-        assert!(ty.is_sized(), "{ty} has no size");
-        llvm!(LLVMStoreSizeOfType(self.0, ty.raw))
+        llvm!(LLVMStoreSizeOfType(self.0, self.sized(ty)))
     }
 
     /// The alignment of `ty`, in bytes.
     pub fn align(&self, ty: Type<'_>) -> u32 {
-        assert!(ty.is_sized(), "{ty} has no size");
-        llvm!(LLVMABIAlignmentOfType(self.0, ty.raw))
+        llvm!(LLVMABIAlignmentOfType(self.0, self.sized(ty)))
     }
 
     /// Where member `index` of a struct, array or vector starts.
@@ -42,7 +52,7 @@ impl Layout {
             return u64::from(index) * self.size(ty.member(0));
         }
         assert!(u64::from(index) < ty.len(), "{ty} has no field {index}");
-        llvm!(LLVMOffsetOfElement(self.0, ty.raw, index))
+        llvm!(LLVMOffsetOfElement(self.0, self.sized(ty), index))
     }
 
     /// Whether pointers have 64 bits and the low byte comes first.

@@ -5,11 +5,12 @@
 //! - **Errors are values.** Every context has a diagnostic handler, so LLVM never prints and
 //!   exits. What LLVM does not report (its reader on some corrupt bitcode, a back end's fatal
 //!   error) still ends the process, which is why untrusted input is compiled in a worker.
-//! - **Handles borrow their module.** Whatever frees IR (passes, linking) takes `&mut Module`, and
-//!   [`Value::erase`] only detaches, so an instruction's handle never dangles. The one exception
-//!   is LLVM's own: replacing a global rebuilds the constants that mention it, so handles to those
-//!   must be fetched again.
-//! - **Kinds are checked.** Asking a load for its callee panics; in the C API it is undefined.
+//! - **Handles do not dangle.** They borrow their module, whatever frees IR takes `&mut Module`,
+//!   and [`Value::erase`] only detaches. Handles to compound constants, which LLVM frees at will,
+//!   expire when a symbol in them is replaced or a pass runs, and must then be fetched again.
+//! - **Misuse panics**, where in the C API it is undefined: a load asked for its callee, a sum of
+//!   two types, a value of another module, an expired handle. LLVM's passes, linker and back ends
+//!   get only modules that its verifier has accepted.
 
 pub mod annotate;
 mod attribute;
@@ -23,6 +24,7 @@ pub mod details;
 pub mod foreign;
 mod global;
 mod instruction;
+mod intrinsic;
 mod jit;
 mod layout;
 mod library;

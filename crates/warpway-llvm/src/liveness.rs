@@ -1,3 +1,112 @@
-//! Placeholder.
+//! Keeps every handle that reaches LLVM alive, and in its own module.
+//!
+//! A handle borrows its module, and whatever frees instructions or symbols takes `&mut Module`. Two
+//! kinds of thing escape that, because the context owns them: compound constants, and metadata that
+//! wraps a value. LLVM frees them when a symbol in them is replaced, and when passes run on *any*
+//! module of the context. So their handles carry the time of their making, and expire.
 
-pub(crate) fn sweep() {}
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use crate::sys::{Ref, llvm};
+use crate::{Block, Module, Type, Value, ValueKind};
+
+/// A context's record of what it may have freed.
+#[derive(Default)]
+pub(crate) struct Clock {
+    now: Cell<u64>,
+    swept: Cell<u64>,
+    replaced: RefCell<HashMap<Ref, u64>>,
+}
+
+/// When a handle was made, if it can expire.
+#[derive(Clone, Copy)]
+pub(crate) struct Birth(u64);
+
+impl Birth {
+    pub(crate) const LASTING: Birth = Birth(u64::MAX);
+}
+
+impl Clock {
+    pub(crate) fn birth(&self) -> Birth {
+        Birth(self.now.get())
+    }
+
+    fn tick(&self) -> u64 {
+        self.now.update(|now| now + 1);
+        self.now.get()
+    }
+
+    /// LLVM may have freed any of them.
+    pub(crate) fn sweep(&self) {
+        self.swept.set(self.tick());
+        self.replaced.borrow_mut().clear();
+    }
+
+    /// LLVM may have freed these. Null stands for all metadata that wraps a value.
+    pub(crate) fn expire(&self, handles: impl IntoIterator<Item = Ref>) {
+        let now = self.tick();
+        self.replaced.borrow_mut().extend(handles.into_iter().map(|raw| (raw, now)));
+    }
+
+    #[track_caller]
+    pub(crate) fn check(&self, raw: Ref, Birth(born): Birth) {
+        let is_live = born == Birth::LASTING.0
+            || born >= self.swept.get()
+                && self.replaced.borrow().get(&raw).is_none_or(|&when| born >= when);
+        assert!(is_live, "this constant was fetched before a pass ran or a part of it was replaced");
+    }
+}
+
+impl Module {
+    /// When a handle to `raw` is made now.
+    pub(crate) fn birth_of(&self, raw: Ref) -> (Birth, bool) {
+        const METADATA: u32 = 22;
+        match llvm!(LLVMGetValueKind(raw)) {
+            // Block addresses, expressions, aggregates, and constants that the C API has no name for.
+            9..=13 | 27.. => (self.context().clock().birth(), false),
+            METADATA => (self.context().clock().birth(), !llvm!(LLVMIsAValueAsMetadata(raw)).is_null()),
+            _ => (Birth::LASTING, false),
+        }
+    }
+
+    /// A value that may become part of this module.
+    #[track_caller]
+    pub(crate) fn own(&self, value: Value<'_>) -> Ref {
+        let kind = value.kind();
+        let is_plain = matches!(kind, ValueKind::Int | ValueKind::Data | ValueKind::Undefined);
+        assert!(
+            std::ptr::eq(self, value.module) || is_plain && self.shares_context(value.module),
+            "{value} belongs to another module"
+        );
+        assert!(kind != ValueKind::Instruction || !value.is_erased(), "the instruction was erased");
+        value.raw
+    }
+
+    #[track_caller]
+    pub(crate) fn own_type(&self, ty: Type<'_>) -> Ref {
+        assert!(self.shares_context(ty.module), "{ty} belongs to another context");
+        ty.raw
+    }
+
+    #[track_caller]
+    pub(crate) fn own_block(&self, block: Block<'_>) -> Ref {
+        assert!(std::ptr::eq(self, block.module), "the block belongs to another module");
+        assert!(!llvm!(LLVMGetBasicBlockParent(block.raw)).is_null(), "the block was erased");
+        block.raw
+    }
+
+    pub(crate) fn shares_context(&self, other: &Module) -> bool {
+        self.context().raw() == other.context().raw()
+    }
+}
+
+impl Value<'_> {
+    /// The handle, which has not expired.
+    #[track_caller]
+    pub(crate) fn live(self) -> Ref {
+        let key = if self.wraps_value { std::ptr::null_mut() } else { self.raw };
+        self.module.context().clock().check(key, self.born);
+        self.raw
+    }
+}

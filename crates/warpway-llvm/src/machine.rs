@@ -77,7 +77,7 @@ impl Machine {
         if module.layout_text() != self.layout {
             return Err(Error::BackEnd(format!("the data layout is not that of {}", self.triple)));
         }
-        module.free_erased();
+        module.ready()?;
         let (mut message, mut buffer) = (null_mut(), null_mut());
         let (raw, kind) = (module.raw, kind as u32);
         if llvm!(LLVMTargetMachineEmitToMemoryBuffer(

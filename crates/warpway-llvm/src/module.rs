@@ -1,10 +1,10 @@
 //! A module: its symbols, its text and bitcode, linking, and pass pipelines.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::iter::successors;
 use std::ptr::null_mut;
 
-use crate::sys::{NO_NAME, Ref, borrowed, c_string, error_text, llvm, owned, take_buffer};
+use crate::sys::{EDITS, NO_NAME, Ref, borrowed, c_string, error_text, llvm, owned, take_buffer};
 use crate::{Context, Error, Layout, Machine, Type, Value};
 
 /// An LLVM module.
@@ -14,12 +14,21 @@ pub struct Module {
     /// Instructions and blocks that were erased, kept until no handle to them can exist.
     pub(crate) erased: RefCell<Vec<Ref>>,
     pub(crate) erased_blocks: RefCell<Vec<Ref>>,
+    /// The count of edits when it was last known to be valid.
+    valid_at: Cell<Option<u64>>,
+    /// Whether the bodies of its functions have yet to be read.
+    is_lazy: bool,
 }
 
 impl Module {
     pub(crate) fn adopt(context: &Context, raw: Ref) -> Module {
-        let (erased, erased_blocks) = Default::default();
-        Module { raw, context: context.clone(), erased, erased_blocks }
+        let (erased, erased_blocks, valid_at) = Default::default();
+        Module { raw, context: context.clone(), erased, erased_blocks, valid_at, is_lazy: false }
+    }
+
+    pub(crate) fn lazy(mut self) -> Module {
+        self.is_lazy = true;
+        self
     }
 
     /// The context that the module belongs to.
@@ -32,7 +41,8 @@ impl Module {
     }
 
     pub(crate) fn maybe_value(&self, raw: Ref) -> Option<Value<'_>> {
-        (!raw.is_null()).then_some(Value { raw, module: self })
+        let (born, wraps_value) = (!raw.is_null()).then(|| self.birth_of(raw))?;
+        Some(Value { raw, module: self, born, wraps_value })
     }
 
     fn list(&self, first: Ref, next: impl Fn(Ref) -> Ref) -> Vec<Value<'_>> {
@@ -87,7 +97,7 @@ impl Module {
     /// Adds a function without a body. If `name` is taken, LLVM appends a number.
     pub fn add_function(&self, name: &str, ty: Type<'_>) -> Value<'_> {
         ty.expect_function();
-        let function = self.value(llvm!(LLVMAddFunction(self.raw, NO_NAME, ty.raw)));
+        let function = self.value(llvm!(LLVMAddFunction(self.raw, NO_NAME, self.own_type(ty))));
         function.set_name(name);
         function
     }
@@ -97,18 +107,10 @@ impl Module {
         self.function(name).unwrap_or_else(|| self.add_function(name, ty))
     }
 
-    /// The intrinsic called `name`, for the given overloaded types.
-    pub fn intrinsic(&self, name: &str, overloads: &[Type<'_>]) -> Value<'_> {
-        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-        assert!(id != 0, "LLVM has no intrinsic {name}");
-        let mut types: Vec<_> = overloads.iter().map(|ty| ty.raw).collect();
-        let (start, count) = (types.as_mut_ptr(), types.len());
-        self.value(llvm!(LLVMGetIntrinsicDeclaration(self.raw, id, start, count)))
-    }
-
     /// Adds a global variable without an initialiser.
     pub fn add_variable(&self, name: &str, ty: Type<'_>, address_space: u32) -> Value<'_> {
-        let raw = llvm!(LLVMAddGlobalInAddressSpace(self.raw, ty.raw, NO_NAME, address_space));
+        assert!(ty.is_member() && address_space < 1 << 24, "no variable holds {ty}");
+        let raw = llvm!(LLVMAddGlobalInAddressSpace(self.raw, self.own_type(ty), NO_NAME, address_space));
         self.value(raw).set_name(name);
         self.value(raw)
     }
@@ -161,8 +163,10 @@ impl Module {
 
     /// Removes all debug information.
     pub fn strip_debug_info(&mut self) {
-        self.free_erased();
+        let was_valid = self.is_known_valid();
         llvm!(LLVMStripModuleDebugInfo(self.raw));
+        self.context.clock().sweep();
+        self.valid_at.set(was_valid.then(|| EDITS.get()));
     }
 
     /// Removes debug information that is of another version, or that alone makes the module invalid.
@@ -181,8 +185,7 @@ impl Module {
 
     /// Hands the module over to LLVM.
     pub(crate) fn into_valid_raw(mut self) -> Result<Ref, Error> {
-        self.verify()?;
-        self.free_erased();
+        self.ready()?;
         Ok(std::mem::replace(&mut self.raw, null_mut()))
     }
 
@@ -192,7 +195,12 @@ impl Module {
     }
 
     /// The module as bitcode.
+    ///
+    /// # Panics
+    ///
+    /// If it is not valid.
     pub fn to_bitcode(&self) -> Vec<u8> {
+        self.ensure_valid().unwrap_or_else(|error| panic!("cannot write {error}"));
         take_buffer(llvm!(LLVMWriteBitcodeToMemoryBuffer(self.raw)))
     }
 
@@ -202,13 +210,42 @@ impl Module {
         let mut message = null_mut();
         let failed = llvm!(LLVMVerifyModule(self.raw, RETURN_STATUS, &mut message)) != 0;
         let message = owned(message);
+        self.valid_at.set((!failed).then(|| EDITS.get()));
         if failed { Err(Error::Invalid(message.trim_end().to_owned())) } else { Ok(()) }
+    }
+
+    fn is_known_valid(&self) -> bool {
+        self.valid_at.get() == Some(EDITS.get())
+    }
+
+    /// All of LLVM but its verifier and its printer assumes a valid module, and may do anything
+    /// with another.
+    pub(crate) fn ensure_valid(&self) -> Result<(), Error> {
+        match (self.is_lazy, self.is_known_valid()) {
+            (true, _) => Err(Error::Invalid("a module that was read lazily can only be linked".into())),
+            (_, true) => Ok(()),
+            _ => self.verify(),
+        }
+    }
+
+    /// Prepares for LLVM to change the module, and to free constants.
+    pub(crate) fn ready(&mut self) -> Result<(), Error> {
+        self.ensure_valid()?;
+        self.free_erased();
+        self.context.clock().sweep();
+        Ok(())
     }
 
     /// Moves `other` into this module. Its `linkonce_odr` definitions come only if they are used.
     pub fn link(&mut self, mut other: Module) -> Result<(), Error> {
-        assert_eq!(self.context.raw(), other.context.raw(), "linked modules share a context");
-        self.free_erased();
+        assert!(self.shares_context(&other), "linked modules share a context");
+        // A lazy module has no code for the caller to have broken, unless the caller has added some.
+        if !other.is_lazy {
+            other.ready()?;
+        } else if other.functions().into_iter().any(|function| !function.blocks().is_empty()) {
+            other.verify()?;
+        }
+        self.ready()?;
         other.free_erased();
         let source = std::mem::replace(&mut other.raw, null_mut());
         let failed = llvm!(LLVMLinkModules2(self.raw, source)) != 0;
@@ -217,7 +254,7 @@ impl Module {
 
     /// Runs a pipeline, written as for `opt -passes`, with the cost model of `machine`.
     pub fn run_passes(&mut self, pipeline: &str, machine: Option<&Machine>) -> Result<(), Error> {
-        self.free_erased();
+        self.ready()?;
         let options = llvm!(LLVMCreatePassBuilderOptions());
         let vectorize = i32::from(machine.is_some_and(Machine::vectorizes));
         llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, vectorize));
@@ -230,35 +267,44 @@ impl Module {
         if let Some(why) = error_text(error) {
             return Err(Error::Passes(why));
         }
+        self.valid_at.set(Some(EDITS.get()));
         self.context.check(false, Error::Passes)
     }
 
-    pub(crate) fn free_erased(&mut self) {
-        for instruction in self.erased.take() {
-            llvm!(LLVMDeleteInstruction(instruction));
-        }
-        // The C API frees a block only while it is in a function.
-        let blocks = self.erased_blocks.take();
-        if !blocks.is_empty() {
-            let holder = self.add_function("", self.void().function(&[])).raw;
-            for block in blocks {
-                llvm!(LLVMAppendExistingBasicBlock(holder, block));
-            }
+    /// Frees what was erased, which nothing in a valid module mentions.
+    fn free_erased(&mut self) {
+        if let Some(holder) = self.gather_erased() {
             llvm!(LLVMDeleteFunction(holder));
         }
     }
+
+    /// Frees the erased instructions. The C API frees a block only with a function, so those go
+    /// into one, which is returned.
+    fn gather_erased(&mut self) -> Option<Ref> {
+        for instruction in self.erased.take() {
+            llvm!(LLVMDeleteInstruction(instruction));
+        }
+        let blocks = Some(self.erased_blocks.take()).filter(|blocks| !blocks.is_empty())?;
+        let holder = self.add_function("", self.void().function(&[])).raw;
+        blocks.into_iter().for_each(|block| llvm!(LLVMAppendExistingBasicBlock(holder, block)));
+        Some(holder)
+    }
 }
 
+/// Panics if the module is not valid.
 impl Clone for Module {
     fn clone(&self) -> Module {
-        Module::adopt(&self.context, llvm!(LLVMCloneModule(self.raw)))
+        self.ensure_valid().unwrap_or_else(|error| panic!("cannot copy {error}"));
+        let copy = Module::adopt(&self.context, llvm!(LLVMCloneModule(self.raw)));
+        [self, &copy].iter().for_each(|module| module.valid_at.set(Some(EDITS.get())));
+        copy
     }
 }
 
 impl Drop for Module {
     fn drop(&mut self) {
         if !self.raw.is_null() {
-            self.free_erased();
+            self.gather_erased();
             llvm!(LLVMDisposeModule(self.raw));
         }
     }

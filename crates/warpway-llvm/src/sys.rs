@@ -2,6 +2,7 @@
 //!
 //! Only functions that LLVM 21 and 22 both have, with the same meaning, are listed.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::OnceLock;
 
@@ -14,21 +15,56 @@ pub(crate) static API: OnceLock<Api> = OnceLock::new();
 
 /// Calls a function of the C API.
 ///
-/// The caller passes handles that are live, which holds because they borrow their module, and of
-/// the kind that the function casts them to, which the caller has asserted.
+/// The caller passes handles that are live and of one module (see `liveness.rs`), and of the kinds
+/// and types that the function assumes, which the caller has asserted.
 macro_rules! llvm {
     ($table:ident . $name:ident($($argument:expr),* $(,)?)) => {{
         let function = $table.$name;
+        $crate::sys::note(const { $crate::sys::edits(stringify!($name)) });
         // SAFETY: the signature is the header's, and the handles are as described above.
         unsafe { function($($argument),*) }
     }};
     ($name:ident($($argument:expr),* $(,)?)) => {{
         let function = $crate::sys::API.get().expect("handles come from a loaded LLVM").$name;
+        $crate::sys::note(const { $crate::sys::edits(stringify!($name)) });
         // SAFETY: the signature is the header's, and the handles are as described above.
         unsafe { function($($argument),*) }
     }};
 }
 pub(crate) use llvm;
+
+thread_local! {
+    /// Counts the calls that may have made a module invalid, so that one that has been verified
+    /// since need not be again. Handles stay on their thread.
+    pub(crate) static EDITS: Cell<u64> = const { Cell::new(0) };
+}
+
+#[inline]
+pub(crate) fn note(is_edit: bool) {
+    if is_edit {
+        EDITS.set(EDITS.get() + 1);
+    }
+}
+
+/// Whether the function called `name` may change a module. One that is not known to be harmless may.
+pub(crate) const fn edits(name: &str) -> bool {
+    const HARMLESS: [&str; 17] = [
+        "Get", "Is", "Count", "Has", "Print", "Dispose", "Create", "Const", "Type", "ABI", "Store",
+        "Offset", "Pass", "DI", "Verify", "Int", "Pointer",
+    ];
+    let (name, mut index) = (name.as_bytes().split_at("LLVM".len()).1, 0);
+    while index < HARMLESS.len() {
+        let (start, mut at) = (HARMLESS[index].as_bytes(), 0);
+        while at < start.len() && at < name.len() && start[at] == name[at] {
+            at += 1;
+        }
+        if at == start.len() {
+            return false;
+        }
+        index += 1;
+    }
+    true
+}
 
 pub(crate) const NO_NAME: *const c_char = c"".as_ptr();
 
@@ -148,6 +184,8 @@ api! {
     LLVMOrcLLJITLookup(Ref, *mut u64, *const c_char) -> Ref;
     LLVMGetModuleDebugMetadataVersion(Ref) -> u32;
     LLVMGetNamedMetadataNumOperands(Ref, *const c_char) -> u32;
+    LLVMIsAValueAsMetadata(Ref) -> Ref;
+    LLVMValueIsBasicBlock(Ref) -> i32;
     LLVMIntrinsicIsOverloaded(u32) -> i32;
     LLVMGetDiagInfoDescription(Ref) -> *mut c_char;
     LLVMGetDiagInfoSeverity(Ref) -> u32;
@@ -396,6 +434,7 @@ api! {
     LLVMBuildInsertValue(Ref, Ref, Ref, u32, *const c_char) -> Ref;
     LLVMBuildExtractElement(Ref, Ref, Ref, *const c_char) -> Ref;
     LLVMBuildInsertElement(Ref, Ref, Ref, Ref, *const c_char) -> Ref;
+    LLVMBuildShuffleVector(Ref, Ref, Ref, Ref, *const c_char) -> Ref;
     LLVMBuildFreeze(Ref, Ref, *const c_char) -> Ref;
     LLVMBuildMemCpy(Ref, Ref, u32, Ref, u32, Ref) -> Ref;
     LLVMReplaceMDNodeOperandWith(Ref, u32, Ref);

@@ -5,6 +5,9 @@ use std::fmt;
 use crate::Module;
 use crate::sys::{Ref, llvm, owned};
 
+const METADATA: u32 = 14;
+const TOKEN: u32 = 16;
+
 /// A type. Equal types are the same object.
 #[derive(Clone, Copy)]
 pub struct Type<'m> {
@@ -35,6 +38,14 @@ pub enum TypeKind {
     Other,
 }
 
+/// What a scalar, or each lane of a vector, is: with its bits, or its address space.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Class {
+    Int(u32),
+    Float(u32),
+    Pointer(u32),
+}
+
 impl Module {
     pub(crate) fn ty(&self, raw: Ref) -> Type<'_> {
         assert!(!raw.is_null(), "LLVM returned a type");
@@ -48,6 +59,7 @@ impl Module {
 
     /// The integer type of `bits` bits.
     pub fn int(&self, bits: u32) -> Type<'_> {
+        assert!((1..=1 << 23).contains(&bits), "no integer has {bits} bits");
         self.ty(llvm!(LLVMIntTypeInContext(self.context().raw(), bits)))
     }
 
@@ -68,6 +80,7 @@ impl Module {
 
     /// A pointer into `address_space`.
     pub fn ptr_in(&self, address_space: u32) -> Type<'_> {
+        assert!(address_space < 1 << 24, "there is no address space {address_space}");
         self.ty(llvm!(LLVMPointerTypeInContext(self.context().raw(), address_space)))
     }
 
@@ -78,7 +91,8 @@ impl Module {
 
     /// A struct with ordinary padding.
     pub fn struct_of(&self, fields: &[Type<'_>]) -> Type<'_> {
-        let mut fields: Vec<_> = fields.iter().map(|field| field.raw).collect();
+        assert!(fields.iter().all(|field| field.is_member()), "no struct holds {fields:?}");
+        let mut fields: Vec<_> = fields.iter().map(|&field| self.own_type(field)).collect();
         let (start, count) = (fields.as_mut_ptr(), fields.len() as u32);
         self.ty(llvm!(LLVMStructTypeInContext(self.context().raw(), start, count, 0)))
     }
@@ -109,6 +123,45 @@ impl<'m> Type<'m> {
         }
     }
 
+    fn number(self) -> u32 {
+        llvm!(LLVMGetTypeKind(self.raw))
+    }
+
+    /// Whether an array, a struct or a variable can hold one.
+    pub(crate) fn is_member(self) -> bool {
+        const LABEL: u32 = 7;
+        !matches!(self.kind(), TypeKind::Void | TypeKind::Function)
+            && ![LABEL, METADATA, TOKEN].contains(&self.number())
+    }
+
+    /// Whether its size is a number of bytes, as that of a scalable vector is not.
+    pub(crate) fn has_fixed_size(self) -> bool {
+        const SCALABLE: u32 = 17;
+        // A struct that holds such a vector is sized only if it holds nothing else.
+        let mut first = self;
+        while matches!(first.kind(), TypeKind::Struct | TypeKind::Array) && first.len() > 0 {
+            first = first.member(0);
+        }
+        self.is_sized() && first.number() != SCALABLE
+    }
+
+    pub(crate) fn class(self) -> Option<Class> {
+        const DOUBLE_DOUBLE: u32 = 6;
+        const BFLOAT: u32 = 18;
+        Some(match self.scalar().kind() {
+            TypeKind::Int(bits) => Class::Int(bits),
+            TypeKind::Float(bits) => Class::Float(bits),
+            TypeKind::Pointer(space) => Class::Pointer(space),
+            _ if self.scalar().number() == BFLOAT => Class::Float(16),
+            _ if self.scalar().number() == DOUBLE_DOUBLE => Class::Float(128),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn lanes(self) -> Option<u64> {
+        (self.kind() == TypeKind::Vector).then(|| self.len())
+    }
+
     /// Whether this is `void`.
     pub fn is_void(self) -> bool {
         self.kind() == TypeKind::Void
@@ -126,12 +179,13 @@ impl<'m> Type<'m> {
 
     /// An array of `count` of these.
     pub fn array(self, count: u64) -> Type<'m> {
+        assert!(self.is_member(), "there is no array of {self}");
         self.module.ty(llvm!(LLVMArrayType2(self.raw, count)))
     }
 
     /// A vector of `count` of these.
     pub fn vector(self, count: u32) -> Type<'m> {
-        assert!(count > 0 && self.len() == 0, "there is no vector of {count} {self}");
+        assert!(count > 0 && self.class().is_some() && self.lanes().is_none(), "there is no vector of {count} {self}");
         self.module.ty(llvm!(LLVMVectorType(self.raw, count)))
     }
 
@@ -142,7 +196,10 @@ impl<'m> Type<'m> {
 
     /// The type of a function that returns this, and that may take further arguments.
     pub fn signature(self, parameters: &[Type<'_>], variadic: bool) -> Type<'m> {
-        let mut parameters: Vec<_> = parameters.iter().map(|parameter| parameter.raw).collect();
+        assert!(self.is_void() || self.is_member() || self.number() == TOKEN, "nothing returns {self}");
+        let passes = |it: &Type<'_>| it.is_member() || [TOKEN, METADATA].contains(&it.number());
+        assert!(parameters.iter().all(passes), "no function takes {parameters:?}");
+        let mut parameters: Vec<_> = parameters.iter().map(|&it| self.module.own_type(it)).collect();
         let (start, count) = (parameters.as_mut_ptr(), parameters.len() as u32);
         self.module.ty(llvm!(LLVMFunctionType(self.raw, start, count, variadic.into())))
     }

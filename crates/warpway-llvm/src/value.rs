@@ -1,16 +1,21 @@
 //! What all values share: kind, type, name, operands and uses.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::iter::successors;
 
+use crate::liveness::Birth;
 use crate::sys::{Ref, counted, llvm, owned};
-use crate::{Module, Type};
+use crate::{Module, Type, TypeKind};
 
 /// A function, variable, constant, argument or instruction.
 #[derive(Clone, Copy)]
 pub struct Value<'m> {
     pub(crate) raw: Ref,
     pub(crate) module: &'m Module,
+    pub(crate) born: Birth,
+    /// Whether it is metadata that stands for a value.
+    pub(crate) wraps_value: bool,
 }
 
 /// The kinds of value that the compiler tells apart.
@@ -76,7 +81,7 @@ impl<'m> Value<'m> {
 
     /// What kind of value this is.
     pub fn kind(self) -> ValueKind {
-        match llvm!(LLVMGetValueKind(self.raw)) {
+        match llvm!(LLVMGetValueKind(self.live())) {
             0 => ValueKind::Argument,
             5 => ValueKind::Function,
             6 => ValueKind::Alias,
@@ -106,22 +111,26 @@ impl<'m> Value<'m> {
 
     /// Whether this is a constant, which the addresses of functions and variables are too.
     pub fn is_constant(self) -> bool {
-        llvm!(LLVMIsConstant(self.raw)) != 0
+        llvm!(LLVMIsConstant(self.live())) != 0
     }
 
     /// The value's type.
     pub fn ty(self) -> Type<'m> {
-        self.module.ty(llvm!(LLVMTypeOf(self.raw)))
+        self.module.ty(llvm!(LLVMTypeOf(self.live())))
     }
 
     /// The value's name, which may be empty.
     pub fn name(self) -> String {
-        counted(|length| llvm!(LLVMGetValueName2(self.raw, length)))
+        counted(|length| llvm!(LLVMGetValueName2(self.live(), length)))
     }
 
     /// Names the value. If `name` is taken, LLVM appends a number.
     pub fn set_name(self, name: &str) {
-        if !self.ty().is_void() {
+        use ValueKind::{Argument, Instruction};
+        let is_block = || self.kind() == ValueKind::Other && llvm!(LLVMValueIsBasicBlock(self.raw)) != 0;
+        let can = matches!(self.kind(), Argument | Instruction) || self.is_symbol() || is_block();
+        if can && !self.ty().is_void() {
+            let name = name.replace('\0', "\\00");
             llvm!(LLVMSetValueName2(self.raw, name.as_ptr().cast(), name.len()));
         }
     }
@@ -149,10 +158,14 @@ impl<'m> Value<'m> {
             .map(move |index| self.module.value(llvm!(LLVMGetOperand(self.raw, index))))
     }
 
-    /// Changes an operand of an instruction.
+    /// Changes an operand of an instruction. A value may give way to one of another type, as long
+    /// as the module is valid again before LLVM works on it.
+    #[track_caller]
     pub fn set_operand(self, index: u32, value: Value<'_>) {
-        assert!(index < self.operand_count(), "{self} has no operand {index}");
-        llvm!(LLVMSetOperand(self.expect(ValueKind::Instruction), index, value.raw));
+        let types = [self.operand(index).ty(), value.ty()];
+        let is_plain = |ty: Type<'_>| !matches!(ty.kind(), TypeKind::Other | TypeKind::Void);
+        assert!(types[0] == types[1] || types.into_iter().all(is_plain), "{self} cannot use {value}");
+        llvm!(LLVMSetOperand(self.expect(ValueKind::Instruction), index, self.module.own(value)));
     }
 
     /// The instructions and constants that use this value, once for each use. Plain data has none.
@@ -167,18 +180,34 @@ impl<'m> Value<'m> {
             .collect()
     }
 
-    /// Makes every user use `other` instead.
+    /// Makes every user of an instruction, parameter or symbol use `other` instead. Handles to the
+    /// constants that mention a symbol expire.
     #[track_caller]
     pub fn replace_uses(self, other: Value<'_>) {
         assert_eq!(self.ty(), other.ty(), "a replacement has the same type");
-        if self.raw != other.raw {
-            llvm!(LLVMReplaceAllUsesWith(self.raw, other.raw));
+        assert!(self.is_symbol() || !self.is_constant(), "LLVM does not track the uses of {self}");
+        if self.raw == self.module.own(other) {
+            return;
         }
+        let (mut pending, mut rebuilt) = (Vec::from_iter(self.is_symbol().then_some(self)), HashSet::new());
+        while let Some(part) = pending.pop() {
+            for user in part.users().into_iter().filter(|user| user.is_constant()) {
+                let fits = if user.kind() == ValueKind::Other { other.is_function() } else { true };
+                assert!(other.is_constant() && fits, "the constant {user} cannot hold {other}");
+                pending.extend((!user.is_symbol() && rebuilt.insert(user.raw)).then_some(user));
+            }
+        }
+        assert!(!rebuilt.contains(&other.raw), "{other} cannot replace a part of itself");
+        llvm!(LLVMReplaceAllUsesWith(self.raw, other.raw));
+        self.module.context().clock().expire(rebuilt.into_iter().chain([std::ptr::null_mut()]));
     }
 }
 
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_instruction() && self.is_erased() {
+            return f.write_str("(an erased instruction)");
+        }
         f.write_str(owned(llvm!(LLVMPrintValueToString(self.raw))).trim())
     }
 }
