@@ -20,6 +20,9 @@ pub struct Job {
     pub targets: Vec<String>,
     /// Compile a plain function, which keeps its signature and is called and not launched.
     pub is_function: bool,
+    /// Format the message of a panic where it happens, for a host that has no launcher to do that.
+    /// It costs many registers. Plain functions always do.
+    pub formats_on_device: bool,
     /// Searched for what the source leaves undefined. Only what the entry reaches is taken.
     pub libraries: Vec<Input>,
     /// Each pair is a function, by symbol or Rust path, and one of the same type to call in its
@@ -34,8 +37,8 @@ pub struct Job {
 impl Job {
     /// A job for a kernel, which runs to the end and dumps nothing.
     pub fn new(source: Source, targets: Vec<String>) -> Job {
-        let (libraries, overrides) = Default::default();
-        Job { source, targets, is_function: false, libraries, overrides, stop_at: None, dump: None }
+        let (is_function, formats_on_device, libraries, overrides) = Default::default();
+        Job { source, targets, is_function, formats_on_device, libraries, overrides, stop_at: None, dump: None }
     }
 
     /// The same for a plain function.

@@ -57,6 +57,9 @@ struct Kernel {
     /// The function to run for each work item
     #[arg(long, value_name = "NAME")]
     kernel: String,
+    /// Format the messages of panics on the device, for a host that has no Warpway
+    #[arg(long)]
+    format_on_device: bool,
     /// Show how long each stage took, on standard error
     #[arg(long)]
     timings: bool,
@@ -71,6 +74,7 @@ impl Kernel {
         let origin = Origin::new(&self.kernel, None, &arguments);
         let mut job = Job::new(Source::new(paths, &self.kernel), vec![target]);
         job.stop_at = stop_at;
+        job.formats_on_device = self.format_on_device;
         if let Some(folder) =
             std::env::var_os("WARPWAY_DUMP").filter(|it| !it.is_empty()).map(PathBuf::from)
         {

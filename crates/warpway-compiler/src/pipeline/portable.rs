@@ -40,10 +40,10 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         Ok(())
     })?;
     run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
-    // No launcher would run a plain function's reporter.
-    let capture =
-        |module: &mut Module| (!run.is_function()).then(|| passes::capture_panics(module));
-    run.pass("capture-panics", module, |module| Ok(capture(module).flatten()))
+    if run.is_function() || run.job().formats_on_device {
+        return Ok(None);
+    }
+    run.pass("capture-panics", module, |module| Ok(passes::capture_panics(module)))
 }
 
 /// Supplies everything that the kernel still calls, and refuses it if something cannot be supplied.

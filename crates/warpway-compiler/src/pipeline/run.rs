@@ -87,8 +87,10 @@ impl<'a> Run<'a> {
     /// text `builtins` defines. Fails if the module needs a builtin that is not there.
     pub fn adopt(&self, module: &mut Module, machine: &Machine, builtins: &str) -> Result<()> {
         targets::adopt(module, machine, builtins)?;
-        module.run_passes("globaldce", None)?;
-        let is_missing = |name: &&str| module.function(name).is_some_and(Value::is_declaration);
+        let reached = crate::analysis::graph::reachable(names::kernel(module));
+        let is_missing = |name: &&str| {
+            module.function(name).is_some_and(|it| it.is_declaration() && reached.contains(&it))
+        };
         names::BUILTINS.iter().map(|(name, _)| *name).find(is_missing).map_or(Ok(()), |name| {
             let (entry, triple) = (names::path_of(names::kernel(module)), machine.triple());
             Err(Error::Input(format!("`{entry}` needs `{name}`, which {triple} lacks")))

@@ -135,9 +135,8 @@ pub(crate) fn reporter() -> impl Target {
 /// Changes the module to the data layout of `machine`, and links in the builtins that `text` defines.
 pub(crate) fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Result<()> {
     passes::freeze_layout(module, &warpway_llvm::Layout::of(machine))?;
-    module.retarget(machine);
-    let builtins = module.context().parse("builtins", text.as_bytes())?;
-    builtins.retarget(machine);
+    let header = format!("target datalayout = \"{}\"\n", module.layout_text());
+    let builtins = module.context().parse("builtins", (header + text).as_bytes())?;
     for function in builtins.definitions() {
         function.mark("alwaysinline");
         if function.linkage() == Linkage::External && function.name().starts_with("warpway_") {
@@ -145,6 +144,8 @@ pub(crate) fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Resul
         }
     }
     module.link(builtins)?;
+    // The module may now be invalid, until the target has moved things to its address spaces.
+    module.retarget(machine);
     for function in module.definitions() {
         function.mark("nounwind");
         function.add_attribute(
