@@ -113,13 +113,18 @@ impl<'m> Builder<'m> {
 
     /// Gives what is built from now on the source location of `instruction`, if it has one.
     pub fn located_at(self, instruction: Value<'_>) -> Builder<'m> {
+        self.locate_at(instruction);
+        self
+    }
+
+    /// The same, for a builder that is kept.
+    pub fn locate_at(&self, instruction: Value<'_>) {
         let location =
             llvm!(LLVMInstructionGetDebugLoc(instruction.expect(ValueKind::Instruction)));
         assert!(self.module.shares_context(instruction.module), "{instruction} belongs to another context");
         if !location.is_null() {
             llvm!(LLVMSetCurrentDebugLocation2(self.raw, location));
         }
-        self
     }
 
     /// The module being built.

@@ -267,6 +267,11 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Whether this is an `or` whose operands have no bit in common, and so also a sum.
+    pub fn is_disjoint(self) -> bool {
+        self.is_instruction() && self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.raw)) != 0
+    }
+
     /// What an `icmp` asks.
     pub fn predicate(self) -> Predicate {
         llvm!(LLVMGetICmpPredicate(self.one_of(&[Opcode::ICmp]))).into()

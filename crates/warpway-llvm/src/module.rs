@@ -254,6 +254,21 @@ impl Module {
 
     /// Runs a pipeline, written as for `opt -passes`, with the cost model of `machine`.
     pub fn run_passes(&mut self, pipeline: &str, machine: Option<&Machine>) -> Result<(), Error> {
+        self.run(None, pipeline, machine)
+    }
+
+    /// Runs a pipeline of function passes on the definitions that `chosen` accepts.
+    pub fn run_passes_on(
+        &mut self,
+        chosen: impl Fn(Value<'_>) -> bool,
+        pipeline: &str,
+        machine: Option<&Machine>,
+    ) -> Result<(), Error> {
+        let functions = self.definitions().into_iter().filter(|&it| chosen(it)).map(|it| it.raw);
+        self.run(Some(functions.collect()), pipeline, machine)
+    }
+
+    fn run(&mut self, functions: Option<Vec<Ref>>, pipeline: &str, machine: Option<&Machine>) -> Result<(), Error> {
         self.ready()?;
         let options = llvm!(LLVMCreatePassBuilderOptions());
         let vectorize = i32::from(machine.is_some_and(Machine::vectorizes));
@@ -262,13 +277,16 @@ impl Module {
         llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, vectorize));
         llvm!(LLVMPassBuilderOptionsSetLoopUnrolling(options, i32::from(machine.is_some())));
         let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |it| it.raw));
-        let error = llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
+        let error = match functions {
+            None => error_text(llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options))),
+            Some(functions) => functions.into_iter().find_map(|function| {
+                error_text(llvm!(LLVMRunPassesOnFunction(function, pipeline.as_ptr(), machine, options)))
+            }),
+        };
         llvm!(LLVMDisposePassBuilderOptions(options));
-        if let Some(why) = error_text(error) {
-            return Err(Error::Passes(why));
-        }
         self.valid_at.set(Some(EDITS.get()));
-        self.context.check(false, Error::Passes)
+        self.context.check(false, Error::Passes)?;
+        error.map_or(Ok(()), |why| Err(Error::Passes(why)))
     }
 
     /// Frees what was erased, which nothing in a valid module mentions.

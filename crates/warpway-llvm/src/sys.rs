@@ -217,6 +217,8 @@ api! {
     LLVMPassBuilderOptionsSetLoopInterleaving(Ref, i32);
     LLVMPassBuilderOptionsSetLoopUnrolling(Ref, i32);
     LLVMRunPasses(Ref, *const c_char, Ref, Ref) -> Ref;
+    LLVMRunPassesOnFunction(Ref, *const c_char, Ref, Ref) -> Ref;
+    LLVMGetIsDisjoint(Ref) -> i32;
     LLVMGetTargetFromTriple(*const c_char, *mut Ref, *mut *mut c_char) -> i32;
     LLVMCreateTargetMachine(Ref, *const c_char, *const c_char, *const c_char, u32, u32, u32) -> Ref;
     LLVMDisposeTargetMachine(Ref);

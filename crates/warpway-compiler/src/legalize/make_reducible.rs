@@ -18,15 +18,12 @@ use crate::{Error, Result, names};
 
 pub(super) fn make_reducible(module: &mut Module) -> Result<()> {
     module.run_passes("function(unreachableblockelim)", None)?;
-    let (fine, tangled): (Vec<_>, Vec<_>) =
-        module.definitions().into_iter().partition(|&it| is_reducible(it));
-    if tangled.is_empty() {
+    if module.definitions().into_iter().all(is_reducible) {
         return Ok(());
     }
-    // With values in memory, edges can be moved freely. LLVM's passes leave `optnone` alone.
-    fine.into_iter().for_each(|function| function.mark("optnone"));
-    module.run_passes("function(reg2mem)", None)?;
-    for function in module.definitions().into_iter().filter(|it| !it.has("optnone")) {
+    // With values in memory, edges can be moved freely.
+    module.run_passes_on(|function| !is_reducible(function), "reg2mem", None)?;
+    for function in module.definitions() {
         while let Some((entries, blocks)) = several_entries(function) {
             match blocks.iter().any(has_barrier) {
                 true => copy_ways_in(&entries, &blocks)?,
@@ -34,9 +31,7 @@ pub(super) fn make_reducible(module: &mut Module) -> Result<()> {
             }
         }
     }
-    module.run_passes("function(mem2reg)", None)?;
-    module.definitions().into_iter().for_each(|function| function.unmark("optnone"));
-    Ok(())
+    Ok(module.run_passes("function(mem2reg)", None)?)
 }
 
 pub(super) fn is_reducible(function: Value<'_>) -> bool {
