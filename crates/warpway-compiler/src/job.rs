@@ -38,7 +38,16 @@ impl Job {
     /// A job for a kernel, which runs to the end and dumps nothing.
     pub fn new(source: Source, targets: Vec<String>) -> Job {
         let (is_function, formats_on_device, libraries, overrides) = Default::default();
-        Job { source, targets, is_function, formats_on_device, libraries, overrides, stop_at: None, dump: None }
+        Job {
+            source,
+            targets,
+            is_function,
+            formats_on_device,
+            libraries,
+            overrides,
+            stop_at: None,
+            dump: None,
+        }
     }
 
     /// The same for a plain function.

@@ -59,7 +59,10 @@ impl<'m> Value<'m> {
     #[track_caller]
     fn attach(self, place: Place, attribute: Ref) {
         // The verifier reports one past the last parameter, but LLVM makes room for all up to it.
-        assert!(!matches!(place, Place::Parameter(index) if index >= 1 << 20), "{self} has no {place:?}");
+        assert!(
+            !matches!(place, Place::Parameter(index) if index >= 1 << 20),
+            "{self} has no {place:?}"
+        );
         if self.is_site() {
             llvm!(LLVMAddCallSiteAttribute(self.raw, place.index(), attribute));
         } else {

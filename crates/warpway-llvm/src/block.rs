@@ -83,7 +83,11 @@ impl<'m> Block<'m> {
     pub fn insert_before(self, name: &str) -> Block<'m> {
         let context = self.module.context().raw();
         self.module
-            .block(llvm!(LLVMInsertBasicBlockInContext(context, self.module.own_block(self), NO_NAME)))
+            .block(llvm!(LLVMInsertBasicBlockInContext(
+                context,
+                self.module.own_block(self),
+                NO_NAME
+            )))
             .named(name)
     }
 }

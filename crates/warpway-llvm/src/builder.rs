@@ -24,7 +24,11 @@ macro_rules! build {
 
 impl<'m> Builder<'m> {
     pub(crate) fn new(module: &'m Module) -> Builder<'m> {
-        Builder { raw: llvm!(LLVMCreateBuilderInContext(module.context().raw())), module, place: Cell::new(None) }
+        Builder {
+            raw: llvm!(LLVMCreateBuilderInContext(module.context().raw())),
+            module,
+            place: Cell::new(None),
+        }
     }
 
     pub(crate) fn unlocated(block: Block<'m>) -> Builder<'m> {
@@ -121,7 +125,10 @@ impl<'m> Builder<'m> {
     pub fn locate_at(&self, instruction: Value<'_>) {
         let location =
             llvm!(LLVMInstructionGetDebugLoc(instruction.expect(ValueKind::Instruction)));
-        assert!(self.module.shares_context(instruction.module), "{instruction} belongs to another context");
+        assert!(
+            self.module.shares_context(instruction.module),
+            "{instruction} belongs to another context"
+        );
         if !location.is_null() {
             llvm!(LLVMSetCurrentDebugLocation2(self.raw, location));
         }
@@ -277,7 +284,8 @@ impl<'m> Builder<'m> {
             || arguments.len() > parameters.len() && signature.is_variadic();
         assert!(fits, "{} arguments for {signature}", arguments.len());
         for (index, argument) in arguments.iter().enumerate() {
-            let fits = parameters.get(index).map_or(argument.ty().is_member(), |&ty| ty == argument.ty());
+            let fits =
+                parameters.get(index).map_or(argument.ty().is_member(), |&ty| ty == argument.ty());
             assert!(fits, "{argument} is no argument {index} for {signature}");
         }
         let mut arguments: Vec<_> = arguments.iter().map(|&it| self.module.own(it)).collect();
@@ -338,10 +346,7 @@ impl<'m> Builder<'m> {
     pub fn extract(&self, whole: Value<'_>, index: u32) -> Value<'m> {
         let raw = self.operand(whole, |ty| u64::from(index) < ty.len());
         if whole.ty().kind() == TypeKind::Vector {
-            return build!(
-                self,
-                LLVMBuildExtractElement(raw, self.module.i32(index).raw, NO_NAME)
-            );
+            return build!(self, LLVMBuildExtractElement(raw, self.module.i32(index).raw, NO_NAME));
         }
         build!(self, LLVMBuildExtractValue(raw, index, NO_NAME))
     }
@@ -426,7 +431,9 @@ impl<'m> Builder<'m> {
 
     #[track_caller]
     fn atomic_operand(&self, value: Value<'_>) -> Ref {
-        self.operand(value, |ty| ty.class().is_some() && self.module.layout().store_size(ty).is_power_of_two())
+        self.operand(value, |ty| {
+            ty.class().is_some() && self.module.layout().store_size(ty).is_power_of_two()
+        })
     }
 
     /// A strong `cmpxchg`, which keeps as much of `ordering` when it fails as a load can have.
@@ -479,7 +486,9 @@ fn converts(opcode: Opcode, from: Type<'_>, to: Type<'_>) -> bool {
         (Opcode::BitCast, Pointer(a), Pointer(b)) => a == b && bits(from, 1) == bits(to, 1),
         _ if from.lanes() != to.lanes() => false,
         (Opcode::Trunc, Int(a), Int(b)) | (Opcode::FpTrunc, Float(a), Float(b)) => a > b,
-        (Opcode::ZExt | Opcode::SExt, Int(a), Int(b)) | (Opcode::FpExt, Float(a), Float(b)) => a < b,
+        (Opcode::ZExt | Opcode::SExt, Int(a), Int(b)) | (Opcode::FpExt, Float(a), Float(b)) => {
+            a < b
+        }
         (Opcode::AddrSpaceCast, Pointer(a), Pointer(b)) => a != b,
         (Opcode::FpToUi | Opcode::FpToSi, Float(_), Int(_))
         | (Opcode::UiToFp | Opcode::SiToFp, Int(_), Float(_))

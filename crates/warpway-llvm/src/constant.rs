@@ -27,7 +27,10 @@ impl Module {
 
     /// A struct of these constants, without padding.
     pub fn const_packed(&self, fields: &[Value<'_>]) -> Value<'_> {
-        assert!(fields.iter().all(|it| it.is_constant() && it.ty().is_member()), "no struct holds {fields:?}");
+        assert!(
+            fields.iter().all(|it| it.is_constant() && it.ty().is_member()),
+            "no struct holds {fields:?}"
+        );
         let mut fields: Vec<_> = fields.iter().map(|&field| self.own(field)).collect();
         let (start, count) = (fields.as_mut_ptr(), fields.len() as u32);
         self.value(llvm!(LLVMConstStructInContext(self.context().raw(), start, count, 1)))
@@ -64,7 +67,10 @@ impl<'m> Type<'m> {
 
     /// `poison`.
     pub fn poison(self) -> Value<'m> {
-        assert!(!matches!(self.kind(), TypeKind::Void | TypeKind::Function), "{self} has no values");
+        assert!(
+            !matches!(self.kind(), TypeKind::Void | TypeKind::Function),
+            "{self} has no values"
+        );
         self.module.value(llvm!(LLVMGetPoison(self.raw)))
     }
 }
@@ -130,7 +136,8 @@ impl<'m> Value<'m> {
     /// This constant pointer, seen from another address space.
     pub fn const_address_space_cast(self, ty: Type<'_>) -> Value<'m> {
         assert!(self.ty().is_pointer() && ty.is_pointer() && self.ty() != ty);
-        self.module.value(llvm!(LLVMConstAddrSpaceCast(self.expect_constant(), self.module.own_type(ty))))
+        self.module
+            .value(llvm!(LLVMConstAddrSpaceCast(self.expect_constant(), self.module.own_type(ty))))
     }
 
     /// The text and the constraints of inline assembly.

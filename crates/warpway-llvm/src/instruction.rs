@@ -204,7 +204,10 @@ impl<'m> Value<'m> {
 
     /// Adds a case to a `switch`.
     pub fn add_case(self, value: Value<'_>, target: Block<'_>) {
-        assert!(value.kind() == ValueKind::Int && value.ty() == self.operand(0).ty(), "{value} is no case");
+        assert!(
+            value.kind() == ValueKind::Int && value.ty() == self.operand(0).ty(),
+            "{value} is no case"
+        );
         let (value, target) = (self.module.own(value), self.module.own_block(target));
         llvm!(LLVMAddCase(self.one_of(&[Opcode::Switch]), value, target));
     }

@@ -49,8 +49,9 @@ impl Module {
         };
         let needs_vector = stem.starts_with("masked.") || stem.starts_with("vector.");
         assert!(
-            list.is_some_and(|it| it.len() == overloads.len() && it.chars().zip(overloads).all(fits))
-                && (!needs_vector || overloads[0].lanes().is_some()),
+            list.is_some_and(
+                |it| it.len() == overloads.len() && it.chars().zip(overloads).all(fits)
+            ) && (!needs_vector || overloads[0].lanes().is_some()),
             "{name} is not known for {overloads:?}"
         );
         let mut types: Vec<_> = overloads.iter().map(|&ty| self.own_type(ty)).collect();

@@ -54,7 +54,10 @@ impl Clock {
         let is_live = born == Birth::LASTING.0
             || born >= self.swept.get()
                 && self.replaced.borrow().get(&raw).is_none_or(|&when| born >= when);
-        assert!(is_live, "this constant was fetched before a pass ran or a part of it was replaced");
+        assert!(
+            is_live,
+            "this constant was fetched before a pass ran or a part of it was replaced"
+        );
     }
 }
 
@@ -65,7 +68,9 @@ impl Module {
         match llvm!(LLVMGetValueKind(raw)) {
             // Block addresses, expressions, aggregates, and constants that the C API has no name for.
             9..=13 | 27.. => (self.context().clock().birth(), false),
-            METADATA => (self.context().clock().birth(), !llvm!(LLVMIsAValueAsMetadata(raw)).is_null()),
+            METADATA => {
+                (self.context().clock().birth(), !llvm!(LLVMIsAValueAsMetadata(raw)).is_null())
+            }
             _ => (Birth::LASTING, false),
         }
     }

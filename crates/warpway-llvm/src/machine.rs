@@ -18,6 +18,7 @@ pub enum FileKind {
 pub struct Machine {
     pub(crate) raw: Ref,
     triple: String,
+    cpu: String,
     layout: String,
 }
 
@@ -54,12 +55,17 @@ impl Machine {
         let data = llvm!(LLVMCreateTargetDataLayout(raw));
         let layout = owned(llvm!(LLVMCopyStringRepOfTargetData(data)));
         llvm!(LLVMDisposeTargetData(data));
-        Ok(Machine { raw, triple: triple.to_owned(), layout })
+        Ok(Machine { raw, triple: triple.to_owned(), cpu: cpu.to_string_lossy().into(), layout })
     }
 
     /// The target triple.
     pub fn triple(&self) -> &str {
         &self.triple
+    }
+
+    /// The processor, as LLVM names it.
+    pub fn cpu(&self) -> &str {
+        &self.cpu
     }
 
     /// The data layout that the back end assumes, whatever a module says.

@@ -110,7 +110,8 @@ impl Module {
     /// Adds a global variable without an initialiser.
     pub fn add_variable(&self, name: &str, ty: Type<'_>, address_space: u32) -> Value<'_> {
         assert!(ty.is_member() && address_space < 1 << 24, "no variable holds {ty}");
-        let raw = llvm!(LLVMAddGlobalInAddressSpace(self.raw, self.own_type(ty), NO_NAME, address_space));
+        let raw =
+            llvm!(LLVMAddGlobalInAddressSpace(self.raw, self.own_type(ty), NO_NAME, address_space));
         self.value(raw).set_name(name);
         self.value(raw)
     }
@@ -222,7 +223,9 @@ impl Module {
     /// with another.
     pub(crate) fn ensure_valid(&self) -> Result<(), Error> {
         match (self.is_lazy, self.is_known_valid()) {
-            (true, _) => Err(Error::Invalid("a module that was read lazily can only be linked".into())),
+            (true, _) => {
+                Err(Error::Invalid("a module that was read lazily can only be linked".into()))
+            }
             (_, true) => Ok(()),
             _ => self.verify(),
         }
@@ -268,7 +271,12 @@ impl Module {
         self.run(Some(functions.collect()), pipeline, machine)
     }
 
-    fn run(&mut self, functions: Option<Vec<Ref>>, pipeline: &str, machine: Option<&Machine>) -> Result<(), Error> {
+    fn run(
+        &mut self,
+        functions: Option<Vec<Ref>>,
+        pipeline: &str,
+        machine: Option<&Machine>,
+    ) -> Result<(), Error> {
         self.ready()?;
         let options = llvm!(LLVMCreatePassBuilderOptions());
         let vectorize = i32::from(machine.is_some_and(Machine::vectorizes));
@@ -280,7 +288,12 @@ impl Module {
         let error = match functions {
             None => error_text(llvm!(LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options))),
             Some(functions) => functions.into_iter().find_map(|function| {
-                error_text(llvm!(LLVMRunPassesOnFunction(function, pipeline.as_ptr(), machine, options)))
+                error_text(llvm!(LLVMRunPassesOnFunction(
+                    function,
+                    pipeline.as_ptr(),
+                    machine,
+                    options
+                )))
             }),
         };
         llvm!(LLVMDisposePassBuilderOptions(options));

@@ -185,7 +185,10 @@ impl<'m> Type<'m> {
 
     /// A vector of `count` of these.
     pub fn vector(self, count: u32) -> Type<'m> {
-        assert!(count > 0 && self.class().is_some() && self.lanes().is_none(), "there is no vector of {count} {self}");
+        assert!(
+            count > 0 && self.class().is_some() && self.lanes().is_none(),
+            "there is no vector of {count} {self}"
+        );
         self.module.ty(llvm!(LLVMVectorType(self.raw, count)))
     }
 
@@ -196,10 +199,14 @@ impl<'m> Type<'m> {
 
     /// The type of a function that returns this, and that may take further arguments.
     pub fn signature(self, parameters: &[Type<'_>], variadic: bool) -> Type<'m> {
-        assert!(self.is_void() || self.is_member() || self.number() == TOKEN, "nothing returns {self}");
+        assert!(
+            self.is_void() || self.is_member() || self.number() == TOKEN,
+            "nothing returns {self}"
+        );
         let passes = |it: &Type<'_>| it.is_member() || [TOKEN, METADATA].contains(&it.number());
         assert!(parameters.iter().all(passes), "no function takes {parameters:?}");
-        let mut parameters: Vec<_> = parameters.iter().map(|&it| self.module.own_type(it)).collect();
+        let mut parameters: Vec<_> =
+            parameters.iter().map(|&it| self.module.own_type(it)).collect();
         let (start, count) = (parameters.as_mut_ptr(), parameters.len() as u32);
         self.module.ty(llvm!(LLVMFunctionType(self.raw, start, count, variadic.into())))
     }

@@ -127,7 +127,8 @@ impl<'m> Value<'m> {
     /// Names the value. If `name` is taken, LLVM appends a number.
     pub fn set_name(self, name: &str) {
         use ValueKind::{Argument, Instruction};
-        let is_block = || self.kind() == ValueKind::Other && llvm!(LLVMValueIsBasicBlock(self.raw)) != 0;
+        let is_block =
+            || self.kind() == ValueKind::Other && llvm!(LLVMValueIsBasicBlock(self.raw)) != 0;
         let can = matches!(self.kind(), Argument | Instruction) || self.is_symbol() || is_block();
         if can && !self.ty().is_void() {
             let name = name.replace('\0', "\\00");
@@ -164,7 +165,10 @@ impl<'m> Value<'m> {
     pub fn set_operand(self, index: u32, value: Value<'_>) {
         let types = [self.operand(index).ty(), value.ty()];
         let is_plain = |ty: Type<'_>| !matches!(ty.kind(), TypeKind::Other | TypeKind::Void);
-        assert!(types[0] == types[1] || types.into_iter().all(is_plain), "{self} cannot use {value}");
+        assert!(
+            types[0] == types[1] || types.into_iter().all(is_plain),
+            "{self} cannot use {value}"
+        );
         llvm!(LLVMSetOperand(self.expect(ValueKind::Instruction), index, self.module.own(value)));
     }
 
@@ -189,7 +193,8 @@ impl<'m> Value<'m> {
         if self.raw == self.module.own(other) {
             return;
         }
-        let (mut pending, mut rebuilt) = (Vec::from_iter(self.is_symbol().then_some(self)), HashSet::new());
+        let (mut pending, mut rebuilt) =
+            (Vec::from_iter(self.is_symbol().then_some(self)), HashSet::new());
         while let Some(part) = pending.pop() {
             for user in part.users().into_iter().filter(|user| user.is_constant()) {
                 let fits = if user.kind() == ValueKind::Other { other.is_function() } else { true };

@@ -14,7 +14,8 @@ const ANSWER: &[u8] = b"define i32 @answer() { ret i32 42 }";
 /// The same bitcode, as if LLVM 99 had written it.
 fn from_the_future(bitcode: &[u8]) -> Vec<u8> {
     // A letter takes 6 bits if all the producer's fit that, and else 12.
-    let short = |it: u8| u128::from(if it.is_ascii_digit() { it - b'0' + 52 } else { it - b'A' + 26 });
+    let short =
+        |it: u8| u128::from(if it.is_ascii_digit() { it - b'0' + 52 } else { it - b'A' + 26 });
     let long = |it: u8| u128::from(it & 31 | 32) | u128::from(it >> 5) << 6;
     let head = u128::from_le_bytes(bitcode[12..28].try_into().unwrap());
     let patch = |width: u32, letter: &dyn Fn(u8) -> u128| {
@@ -30,15 +31,21 @@ fn from_the_future(bitcode: &[u8]) -> Vec<u8> {
 fn survives_errors(context: &Context) {
     let bitcode = context.parse("answer", ANSWER).unwrap().to_bitcode();
     // Some other bitstream, such as clang's serialised diagnostics, in the wrapper of bitcode.
-    let foreign = [b"\xde\xc0\x17\x0b\0\0\0\0\x14\0\0\0\x08\0\0\0\0\0\0\0", &b"DIAG\0\0\0\0"[..]].concat();
+    let foreign =
+        [b"\xde\xc0\x17\x0b\0\0\0\0\x14\0\0\0\x08\0\0\0\0\0\0\0", &b"DIAG\0\0\0\0"[..]].concat();
     let future = from_the_future(&bitcode);
-    for bytes in [&bitcode[..bitcode.len() / 8 * 4], &bitcode[..8], &foreign, b"\x7fELF\x02\x01", &future] {
+    for bytes in
+        [&bitcode[..bitcode.len() / 8 * 4], &bitcode[..8], &foreign, b"\x7fELF\x02\x01", &future]
+    {
         assert!(matches!(context.parse("bad", bytes), Err(Error::Read(_))));
         assert!(matches!(context.parse_lazily(bytes), Err(Error::Read(why)) if !why.is_empty()));
     }
     let why = context.parse("future", &future).err().unwrap().to_string();
     let ours = format!("Warpway has LLVM {}.", llvm().version()[0]);
-    assert!(why.contains("from LLVM 99.") && why.contains(&ours) && why.contains("WARPWAY_LLVM"), "{why}");
+    assert!(
+        why.contains("from LLVM 99.") && why.contains(&ours) && why.contains("WARPWAY_LLVM"),
+        "{why}"
+    );
 
     let parse = |text: &str| context.parse("test", text.as_bytes()).unwrap();
     let mut twice = context.parse("answer", &bitcode).unwrap();
@@ -59,11 +66,17 @@ fn survives_errors(context: &Context) {
 
     assert_eq!(context.take_warnings(), [""; 0]);
     parse(r#"target triple = "x86_64""#).link(parse(r#"target triple = "riscv64""#)).unwrap();
-    assert!(matches!(&context.take_warnings()[..], [it] if it.contains("different target triples")));
+    assert!(
+        matches!(&context.take_warnings()[..], [it] if it.contains("different target triples"))
+    );
 
     let module = context.parse("answer", &bitcode).unwrap();
     module.retarget(&machine);
-    assert!(String::from_utf8(machine.emit(module, FileKind::Assembly).unwrap()).unwrap().contains("$42"));
+    assert!(
+        String::from_utf8(machine.emit(module, FileKind::Assembly).unwrap())
+            .unwrap()
+            .contains("$42")
+    );
 }
 
 #[test]
@@ -77,12 +90,14 @@ fn a_context_for_orc() {
     let jit = Jit::new(llvm()).unwrap();
     survives_errors(jit.context());
     let add = |text: &[u8]| jit.add(jit.context().parse("test", text).unwrap());
-    add(b"declare void @nowhere()  define void @calls() { call void @nowhere() ret void }").unwrap();
+    add(b"declare void @nowhere()  define void @calls() { call void @nowhere() ret void }")
+        .unwrap();
     assert!(jit.address("calls").unwrap_err().to_string().contains("nowhere"));
     add(ANSWER).unwrap();
     assert!(add(ANSWER).is_err() && jit.address("absent").is_err());
     // SAFETY: this is its signature, and the JIT is alive.
-    let answer: extern "C" fn() -> i32 = unsafe { std::mem::transmute(jit.address("answer").unwrap()) };
+    let answer: extern "C" fn() -> i32 =
+        unsafe { std::mem::transmute(jit.address("answer").unwrap()) };
     assert_eq!(answer(), 42);
 }
 

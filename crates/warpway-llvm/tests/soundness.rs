@@ -5,7 +5,9 @@ mod support;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use support::llvm;
-use warpway_llvm::{Attribute, Builder, Context, Error, Module, Opcode, Ordering, Place, Predicate, Value};
+use warpway_llvm::{
+    Attribute, Builder, Context, Error, Module, Opcode, Ordering, Place, Predicate, Value,
+};
 
 const TEXT: &str = "
     @a = global i32 0
@@ -54,7 +56,9 @@ fn operands_of_the_wrong_type() {
     panics("is none of", || sum.callee());
     panics("is not known", || module.intrinsic("llvm.memcpy", &[module.ptr()]));
     panics("is not known", || module.intrinsic("llvm.masked.load", &[int.ty(), module.ptr()]));
-    panics("no attribute", || function.add_attribute(Place::Parameter(2), Attribute::Flag("byval")));
+    panics("no attribute", || {
+        function.add_attribute(Place::Parameter(2), Attribute::Flag("byval"))
+    });
     panics("no integer", || module.int(0));
     panics("no array", || module.void().array(2));
     panics("does not track", || module.i32(1).replace_uses(int));
@@ -65,17 +69,22 @@ fn operands_of_the_wrong_type() {
 #[test]
 fn handles_of_another_module_or_context() {
     let context = Context::new(llvm());
-    let (mut module, sibling, stranger) = (parse(&context), parse(&context), parse(&Context::new(llvm())));
+    let (mut module, sibling, stranger) =
+        (parse(&context), parse(&context), parse(&Context::new(llvm())));
     let [function, sum, int, ..] = parts(&module);
     let builder = Builder::before(sum);
     panics("another module", || builder.binary(Opcode::Add, int, parts(&sibling)[2]));
     panics("another module", || sum.set_operand(1, stranger.i32(1)));
     panics("another module", || builder.jump(parts(&sibling)[1].block()));
     panics("another module", || builder.take(parts(&sibling)[1]));
-    panics("another module", || module.variable("a").unwrap().replace_uses(sibling.variable("b").unwrap()));
+    panics("another module", || {
+        module.variable("a").unwrap().replace_uses(sibling.variable("b").unwrap())
+    });
     panics("another context", || builder.alloca(stranger.int(8), 1));
     panics("another context", || module.struct_of(&[stranger.int(8)]));
-    panics("another context", || function.copy_attributes(Place::Function, parts(&stranger)[0], Place::Function));
+    panics("another context", || {
+        function.copy_attributes(Place::Function, parts(&stranger)[0], Place::Function)
+    });
     drop(builder);
     panics("share a context", || module.link(stranger));
     module.verify().unwrap();

@@ -1,17 +1,21 @@
-//! The CPU as a device: a loop over a group's items that LLVM vectorises, for three instruction sets.
+//! The CPU as a device: a vectorised loop over a group's items, for three instruction sets.
 
-mod assume_bounds;
+mod demote_atomics;
 mod entry;
+mod inlining;
 mod link;
+mod rows;
 mod split_at_barriers;
+mod vectorize;
 
 use warpway_image::{Code, CpuLevel};
-use warpway_llvm::{Attribute, Llvm, Machine, Module, Place, Type, TypeKind};
+use warpway_llvm::{Attribute, Llvm, Machine, Module, Ordering, Place, Type, TypeKind};
 
 use super::{Output, Target, Variant};
 use crate::pipeline::Run;
 use crate::toolchain::HOST;
-use crate::{Error, Result};
+use crate::{Error, Result, names};
+use vectorize::Wish;
 
 /// Each instruction set with its suffix and LLVM's name.
 const LEVELS: [(CpuLevel, &str, &str); 3] = [
@@ -19,6 +23,11 @@ const LEVELS: [(CpuLevel, &str, &str); 3] = [
     (CpuLevel::Avx2, ":avx2", "x86-64-v3"),
     (CpuLevel::Avx512, ":avx512", "x86-64-v4"),
 ];
+
+/// The module flag of a kernel that was split at its barriers.
+const COOPERATIVE: &str = "warpway-cooperative";
+/// That of an input which is to be vectorised also where that seems slower, as the tests want.
+const FORCED: &str = "warpway-force-vectors";
 
 /// Up to this many instructions, one more variant costs too little to think about.
 const SMALL: usize = 600;
@@ -77,7 +86,13 @@ impl Target for Cpu {
                 let fault = size_of::<warpway_device::abi::Fault>().to_string();
                 run.adopt(module, machine, &include_str!("function.ll").replace("$FAULT", &fault))
             }
-            false => entry::build(module, machine, !self.throwaway),
+            false => {
+                if names::is_cooperative(module) {
+                    module.add_flag(COOPERATIVE, 1);
+                }
+                entry::build(module, machine, self.only != Some(CpuLevel::Baseline))?;
+                rows::simplify_drafts(module, machine)
+            }
         }
     }
 
@@ -94,10 +109,30 @@ impl Target for Cpu {
                 module.run_passes("always-inline,globaldce,function(sroa,simplifycfg)", None)?
             );
         }
+        let [has_short_rows, is_forced] = [COOPERATIVE, FORCED].map(|it| module.flag(it).is_some());
+        let wish = |register| Wish { register, has_short_rows, is_forced };
+        rows::define_wide(module, register_bits(machine).map(wish));
+        if has_short_rows
+            && module.instructions().iter().any(|it| it.ordering() != Ordering::NotAtomic)
+        {
+            module.run_passes(
+                "always-inline,globaldce,function(sroa,early-cse,instsimplify)",
+                None,
+            )?;
+            demote_atomics::demote_atomics(module);
+        }
         for function in module.definitions() {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
         }
         Ok(module.run_passes("default<O3>", Some(machine))?)
+    }
+
+    fn legalize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
+        module.strip_debug_info();
+        if register_bits(machine) == Some(256) {
+            vectorize::widen_masks(module);
+        }
+        Ok(())
     }
 
     fn package(&self, outputs: Vec<Output<'_>>) -> Result<Code> {
@@ -109,4 +144,10 @@ impl Target for Cpu {
         };
         Ok(Code::Cpu(outputs.into_iter().map(link).collect::<Result<_>>()?))
     }
+}
+
+/// The bits of a vector register, for the processors that get vector code. Hardly any has only SSE2.
+fn register_bits(machine: &Machine) -> Option<u64> {
+    let level = LEVELS.iter().find(|(.., cpu)| *cpu == machine.cpu())?.0;
+    [None, Some(256), Some(512)][level as usize]
 }

@@ -12,14 +12,17 @@
 
 use warpway_llvm::{Attribute, Block, Builder, Linkage, Opcode, Place, Predicate, Value};
 
+use super::entry::builtin;
+use super::rows;
+use super::vectorize::DISTINCT;
 use crate::analysis::addresses::slot_size;
 use crate::names;
 use crate::passes::{UNIFORM, first_after_slots, shared_blocks, thread_parameter};
 
 const ENDED: u32 = u32::MAX;
 
-/// Replaces the kernel with one that runs a whole group. `enter` makes an item the current one.
-pub(super) fn split_at_barriers<'m>(kernel: Value<'m>, enter: Value<'m>) {
+/// Replaces the kernel with one that runs a whole group.
+pub(super) fn split_at_barriers(kernel: Value<'_>) {
     let (module, layout, name) = (kernel.module(), kernel.module().layout(), kernel.name());
     let (items, parameters) = (names::most_items(module), kernel.content_type().parameters());
     kernel.set_name(&format!("{name}.step"));
@@ -28,6 +31,9 @@ pub(super) fn split_at_barriers<'m>(kernel: Value<'m>, enter: Value<'m>) {
     kernel.unmark(names::KERNEL);
     for place in (0..parameters.len() as u32).map(Place::Parameter) {
         group.copy_attributes(place, kernel, place);
+        if kernel.has_attribute(place, "noalias") || kernel.byval_type(place).is_some() {
+            group.add_attribute(place, Attribute::Text(DISTINCT, ""));
+        }
         kernel.remove_attribute(place, "noalias");
     }
     // An item may change its copy of a struct, and then has to keep it like any other slot.
@@ -62,6 +68,7 @@ pub(super) fn split_at_barriers<'m>(kernel: Value<'m>, enter: Value<'m>) {
         .collect();
     let copies: Vec<_> =
         uniform.iter().map(|slot| start.alloca(slot.allocated_type(), slot.align())).collect();
+    let next = start.alloca(module.int(32), 4);
     let blocks: Vec<_> = (shared_blocks(module).into_iter())
         .map(|(variable, accessor)| {
             let ty = if variable.is_declaration() {
@@ -85,21 +92,28 @@ pub(super) fn split_at_barriers<'m>(kernel: Value<'m>, enter: Value<'m>) {
             .iter()
             .map(|copy| before.load(copy.allocated_type(), *copy, copy.align()))
             .collect();
-        let (builder, next) = for_each_item(block, |builder, position, index| {
-            builder.call(enter, &position);
-            let slots = arrays.iter().map(|&(array, stride)| {
-                builder.offset_by(array, builder.binary(Opcode::Mul, index, module.i64(stride)))
+        let builder = for_each_row(block, |builder, range, bias| {
+            let starts = arrays.iter().map(|&(array, _)| array).collect();
+            let passed =
+                [group.parameters(), starts, values.clone(), copies.clone(), vec![next, bias]];
+            rows::for_each(builder, range, &passed.concat(), |builder, x, passed| {
+                let (kernels, rest) = passed.split_at(parameters.len());
+                let (starts, [rest @ .., next, bias]) = rest.split_at(arrays.len()) else {
+                    unreachable!()
+                };
+                let index = builder.binary(Opcode::Add, x, *bias);
+                let slot = |(&start, &(_, stride))| {
+                    builder.offset_by(start, builder.binary(Opcode::Mul, index, module.i64(stride)))
+                };
+                let slots: Vec<_> = starts.iter().zip(&arrays).map(slot).collect();
+                builder.store(
+                    builder.call(step, &[kernels, &[module.i32(number)], &slots, rest].concat()),
+                    *next,
+                    4,
+                );
             });
-            let arguments = [
-                group.parameters(),
-                vec![module.i32(number)],
-                slots.collect(),
-                values.clone(),
-                copies.clone(),
-            ];
-            builder.call(step, &arguments.concat())
         });
-        let switch = builder.switch(next, done);
+        let switch = builder.switch(builder.load(module.int(32), next, 4), done);
         (0..)
             .zip(&loops)
             .skip(1)
@@ -167,21 +181,24 @@ fn make_step<'m>(
     (step, barriers.len() as u32 + 1)
 }
 
-/// Continues `block` with loops that call `body` with each item's position and index. Returns a
-/// builder for what follows them, and the last item's result.
-fn for_each_item<'m>(
+/// Continues `block` with a loop that calls `body` for each row of the group: with the range of its
+/// items in the grid, and what to add to one of those for its number in the group. Returns a builder
+/// for what follows.
+fn for_each_row<'m>(
     block: Block<'m>,
-    body: impl FnOnce(&Builder<'m>, [Value<'m>; 3], Value<'m>) -> Value<'m>,
-) -> (Builder<'m>, Value<'m>) {
+    body: impl FnOnce(&Builder<'m>, [Value<'m>; 2], Value<'m>),
+) -> Builder<'m> {
     let (function, builder) = (block.function(), Builder::at_end(block));
     let (module, word) = (function.module(), function.module().int(64));
-    let group_size = module.function("warpway_group_size").expect("the builtins are linked");
+    let ask = |builder: &Builder<'m>, name, dimension| {
+        builder
+            .call(module.function(name).expect("the builtins are linked"), &[module.i32(dimension)])
+    };
     let [width, height, depth] =
-        [0, 1, 2].map(|dimension| builder.call(group_size, &[module.i32(dimension)]));
-    let rows = builder.binary(Opcode::Mul, height, depth);
-    let [row, item, row_end, after] =
-        ["row", "item", "row.end", "after"].map(|name| function.add_block(name));
-    builder.jump(row);
+        [0, 1, 2].map(|dimension| ask(&builder, "warpway_group_size", dimension));
+    let [plane, row, plane_end, after] =
+        ["plane", "row", "plane.end", "after"].map(|name| function.add_block(name));
+    builder.jump(plane);
     let count = |builder: &Builder<'m>, counter: Value<'m>, from, limit, again, done| {
         let next = builder.binary(Opcode::Add, counter, module.i64(1));
         let latch =
@@ -190,15 +207,17 @@ fn for_each_item<'m>(
         counter.add_incoming(next, latch);
     };
 
+    let builder = Builder::at_end(plane);
+    let z = builder.phi(word);
+    builder.jump(row);
     let builder = Builder::at_end(row);
-    let number = builder.phi(word);
-    let [y, z] = [Opcode::URem, Opcode::UDiv].map(|opcode| builder.binary(opcode, number, height));
-    let first = builder.binary(Opcode::Mul, number, width);
-    builder.jump(item);
-    let builder = Builder::at_end(item);
-    let x = builder.phi(word);
-    let result = body(&builder, [x, y, z], builder.binary(Opcode::Add, first, x));
-    count(&builder, x, row, width, item, row_end);
-    count(&Builder::at_end(row_end), number, block, rows, row, after);
-    (Builder::at_end(after), result)
+    let y = builder.phi(word);
+    builder.call(builtin(module, "enter_row"), &[y, z]);
+    let first = ask(&builder, "warpway_global_id", 0);
+    let number = builder.binary(Opcode::Add, builder.binary(Opcode::Mul, z, height), y);
+    let bias = builder.binary(Opcode::Sub, builder.binary(Opcode::Mul, number, width), first);
+    body(&builder, [first, builder.binary(Opcode::Add, first, width)], bias);
+    count(&builder, y, plane, height, row, plane_end);
+    count(&Builder::at_end(plane_end), z, block, depth, plane, after);
+    Builder::at_end(after)
 }

@@ -1,0 +1,303 @@
+//! What holds for nearly all runs of neighbouring items, and the checks that it holds for this one.
+//!
+//! `i / width` is the same for all lanes and `i % width` counts up with them, unless a row ends
+//! among them. `min(i + 1, last)` counts up too, and all lanes agree about `i < len`. Taking that
+//! for granted keeps addresses contiguous and masks full. Each check looks at the first and the last
+//! lane alone, and gives up if it fails.
+
+use std::collections::{HashMap, HashSet};
+
+use warpway_llvm::{Opcode, Predicate, Value};
+
+use super::graph::Graph;
+use super::restart::intrinsic_name;
+use super::shapes::{Lanes, Plan, Shape, UNIFORM, bits, gives_up};
+use super::widen::Widener;
+
+/// A constant period must span this many lanes for a guess to be right often enough.
+const LONG: u64 = 128;
+/// A function without loops and with more instructions than this gains more from masks than from a
+/// guess about a border, at which it would run as scalar code.
+const LIGHT: usize = 160;
+
+#[derive(Clone, Copy)]
+pub(super) enum Guess {
+    /// The operand does not wrap between the lanes.
+    Extension { signed: bool },
+    /// The lanes lie in one period of a division, a remainder, a shift or a mask.
+    Period,
+    /// No lane is held back by a minimum, a maximum or a saturating subtraction.
+    Unclamped,
+    /// A comparison gives the same in all lanes; if anything else gives up, this.
+    Agreement(Option<bool>),
+}
+
+pub(super) struct Advice<'m> {
+    /// The conditions that lead to giving up unless they have this value.
+    wanted: HashMap<Value<'m>, bool>,
+    /// Those that decide whether an item has anything to do.
+    guarding: HashSet<Value<'m>>,
+    is_light: bool,
+}
+
+impl<'m> Advice<'m> {
+    pub(super) fn of(graph: &Graph<'m>, has_short_rows: bool) -> Advice<'m> {
+        let size: usize = graph.blocks.iter().map(|block| block.instructions().len()).sum();
+        let is_light = graph.loops.is_empty() && size <= LIGHT && !has_short_rows;
+        let mut advice = Advice { wanted: HashMap::new(), guarding: HashSet::new(), is_light };
+        for (number, block) in graph.blocks.iter().enumerate() {
+            let targets = block.successors();
+            let returns =
+                |it: &warpway_llvm::Block<'m>| it.first().is_some_and(|it| it.is(Opcode::Ret));
+            let mut conditions = Vec::new();
+            if let Some(stays) = graph.staying_condition(number).filter(|_| gives_up(graph, number))
+            {
+                implied(block.terminator().operand(0), stays, &mut conditions);
+                advice.wanted.extend(conditions);
+            } else if let [then, otherwise] = &targets[..]
+                && (returns(then) || returns(otherwise))
+                && !has_short_rows
+            {
+                implied(block.terminator().operand(0), returns(otherwise), &mut conditions);
+                advice.guarding.extend(conditions.into_iter().map(|(condition, _)| condition));
+            }
+        }
+        // A condition that is also tested elsewhere may well be false there.
+        advice
+            .wanted
+            .retain(|condition, _| condition.is_instruction() && feeds_one_branch(*condition));
+        advice
+    }
+
+    /// A better shape than `Varying` for an instruction of the block `block`, and what it rests on.
+    pub(super) fn guess(
+        &self,
+        plan: &Plan<'m>,
+        instruction: Value<'m>,
+        block: usize,
+    ) -> Option<(Shape, Guess)> {
+        use Opcode::{AShr, And, Call, ICmp, LShr, SDiv, SExt, SRem, UDiv, URem, ZExt};
+        let opcode = instruction.opcode().filter(|it| {
+            matches!(it, AShr | And | Call | ICmp | LShr | SDiv | SExt | SRem | UDiv | URem | ZExt)
+        })?;
+        let (width, _) =
+            (bits(instruction.operands().next()?).filter(|&it| it >= 32)?, bits(instruction)?);
+        let small =
+            |value| plan.stride_of(value).filter(|it| it.unsigned_abs() < 1 << (width - 12));
+        let stride = small(instruction.operand(0))?;
+        if matches!(opcode, ZExt | SExt) {
+            return Some((Shape::Linear(stride), Guess::Extension { signed: opcode == SExt }));
+        }
+        // Within a loop, a border is met in some round by nearly every run of lanes.
+        let is_once = plan.graph.loops_around(block).next().is_none();
+        let right =
+            instruction.operands().nth(1).filter(|it| it.ty() == instruction.operand(0).ty())?;
+        let other = small(right)?;
+        let is_long =
+            |period: u64| period / LONG >= stride.unsigned_abs() && (is_once || period >> 32 != 0);
+        let shape = match (opcode, right.as_u64()) {
+            (ICmp, _) => {
+                let wanted = self.wanted.get(&instruction).copied();
+                let is_likely = match is_once {
+                    true => {
+                        wanted.is_some() || self.is_light || self.guarding.contains(&instruction)
+                    }
+                    // Lanes that have left may be far out of bounds.
+                    false => wanted.is_some() && plan.lanes[block] == Lanes::All,
+                };
+                return is_likely.then_some((UNIFORM, Guess::Agreement(wanted)));
+            }
+            (Call, _) => {
+                let name = intrinsic_name(instruction).filter(|_| is_once)?;
+                let is_choice =
+                    ["umin.", "umax.", "smin.", "smax."].iter().any(|it| name.starts_with(it));
+                let is_clamp = is_choice && (stride == 0 || other == 0)
+                    || name.starts_with("usub.sat.") && other == 0;
+                let is_tight =
+                    name[1..].starts_with("min") && right.as_u64().is_some_and(|it| it < LONG * 8);
+                return (is_clamp && !is_tight)
+                    .then_some((Shape::Linear(stride + other), Guess::Unclamped));
+            }
+            _ if other != 0 => return None,
+            (UDiv | SDiv, period) if period.map_or(is_once, is_long) => UNIFORM,
+            (URem | SRem, period) if period.map_or(is_once, is_long) => Shape::Linear(stride),
+            (LShr | AShr, Some(by)) if by < width.into() && is_long(1 << by) => UNIFORM,
+            (And, Some(mask)) if mask.wrapping_add(1).is_power_of_two() && is_long(mask + 1) => {
+                Shape::Linear(stride)
+            }
+            // LLVM spells the extension of a narrow copy as two shifts.
+            (LShr | AShr, Some(by)) if by < width.into() && stride % (1 << by) == 0 => {
+                return Some((
+                    Shape::Linear(stride >> by),
+                    Guess::Extension { signed: opcode == AShr },
+                ));
+            }
+            _ => return None,
+        };
+        Some((shape, Guess::Period))
+    }
+}
+
+pub(super) fn is_equality(compare: Value<'_>) -> bool {
+    matches!(compare.predicate(), Predicate::Eq | Predicate::Ne)
+}
+
+/// Adds the conditions whose values follow from `condition` being `value`.
+fn implied<'m>(condition: Value<'m>, value: bool, found: &mut Vec<(Value<'m>, bool)>) {
+    let is = |index, constant: bool| condition.operand(index).as_u64() == Some(constant.into());
+    let parts: &[u32] = match (condition.opcode(), value) {
+        (Some(Opcode::And), true) | (Some(Opcode::Or), false) => &[0, 1],
+        (Some(Opcode::Select), true) if is(2, false) => &[0, 1],
+        (Some(Opcode::Select), false) if is(1, true) => &[0, 2],
+        (Some(Opcode::Freeze), _) => &[0],
+        (Some(Opcode::Xor), _) if is(1, true) => {
+            return implied(condition.operand(0), !value, found);
+        }
+        _ => return found.push((condition, value)),
+    };
+    if found.len() < 64 {
+        parts.iter().for_each(|&index| implied(condition.operand(index), value, found));
+    }
+}
+
+/// Whether the condition's only use is a branch that comes right after it.
+fn feeds_one_branch(condition: Value<'_>) -> bool {
+    matches!(condition.users()[..], [user] if user.block() == condition.block() && !user.is(Opcode::Phi)
+        && (user.is(Opcode::Br) || feeds_one_branch(user)))
+}
+
+impl<'m> Widener<'_, 'm> {
+    /// Checks a guess, and returns the instruction's value in the first lane.
+    pub(super) fn guessed(&mut self, instruction: Value<'m>, guess: Guess) -> Value<'m> {
+        use Opcode::{AShr, And, LShr, SDiv, SRem, UDiv, URem};
+        let (opcode, left) = (instruction.opcode(), instruction.operand(0));
+        match guess {
+            Guess::Extension { signed } => drop(self.ends(left, signed)),
+            Guess::Period if matches!(opcode, Some(UDiv | URem | SDiv | SRem)) => {
+                return self.divided(instruction);
+            }
+            Guess::Period => {
+                let ([low, high], right) =
+                    (self.ends(left, opcode == Some(AShr)), instruction.operand(1));
+                let period = |end| match opcode {
+                    Some(And) => self.builder.binary(Opcode::Or, end, right),
+                    _ => self.builder.binary(LShr, end, right),
+                };
+                self.require(self.builder.compare(Predicate::Eq, period(low), period(high)));
+            }
+            Guess::Unclamped => return self.unclamped(instruction),
+            Guess::Agreement(wanted) => return self.agreed(instruction, wanted),
+        }
+        self.for_first_lane(instruction)
+    }
+
+    /// A linear value as a number in the first lane, and how far the last lane is from it.
+    fn span(&self, value: Value<'m>) -> (Value<'m>, i64) {
+        let first = self.builder.freeze(self.scalar(value));
+        let first = match first.ty().is_pointer() {
+            true => self.builder.cast(Opcode::PtrToInt, first, self.module.int(64)),
+            false => first,
+        };
+        (first, self.plan.stride_of(value).unwrap_or(0) * i64::from(self.lanes - 1))
+    }
+
+    /// The least and the greatest of the lanes of a linear value, which is checked not to wrap.
+    fn ends(&mut self, value: Value<'m>, signed: bool) -> [Value<'m>; 2] {
+        let (first, span) = self.span(value);
+        let last = self.builder.binary(Opcode::Add, first, first.ty().constant(span as u64));
+        let [low, high] = if span < 0 { [last, first] } else { [first, last] };
+        if span != 0 {
+            self.require(self.builder.compare(
+                if signed { Predicate::Slt } else { Predicate::Ult },
+                low,
+                high,
+            ));
+        }
+        [low, high]
+    }
+
+    fn divided(&mut self, instruction: Value<'m>) -> Value<'m> {
+        use Opcode::{SDiv, SRem, Sub, UDiv, URem};
+        let (first, span) = self.span(instruction.operand(0));
+        let (divisor, ty) = (self.builder.freeze(self.scalar(instruction.operand(1))), first.ty());
+        let [low, high] = self.ends(instruction.operand(0), false);
+        if instruction.is(SDiv) || instruction.is(SRem) {
+            // A lane that does not run must not overflow the division.
+            let signs = self.builder.binary(Opcode::Or, high, divisor);
+            self.require(self.builder.compare(Predicate::Sge, signs, ty.zero()));
+        }
+        let (quotient, rest) = [UDiv, URem].map(|it| self.builder.binary(it, low, divisor)).into();
+        let room = self.builder.binary(Sub, divisor, rest);
+        self.require(self.builder.compare(Predicate::Ugt, room, ty.constant(span.unsigned_abs())));
+        match instruction.is(UDiv) || instruction.is(SDiv) {
+            true => quotient,
+            false => {
+                self.builder.binary(Opcode::Add, rest, ty.constant(span.min(0).unsigned_abs()))
+            }
+        }
+    }
+
+    fn unclamped(&mut self, instruction: Value<'m>) -> Value<'m> {
+        use Predicate::{Sge, Sle, Uge, Ule};
+        let name = intrinsic_name(instruction).unwrap_or_default();
+        let (mut moving, mut bound) = (instruction.operand(0), instruction.operand(1));
+        if self.plan.shape(moving) == UNIFORM {
+            (moving, bound) = (bound, moving);
+        }
+        let ([low, high], bound) = (self.ends(moving, name.starts_with('s')), self.scalar(bound));
+        let (predicate, end) = match &name[..4] {
+            "umin" => (Ule, high),
+            "smin" => (Sle, high),
+            "smax" => (Sge, low),
+            _ => (Uge, low),
+        };
+        self.require(self.builder.compare(predicate, end, bound));
+        match name.starts_with("usub") {
+            true => self.builder.binary(Opcode::Sub, self.scalar(moving), bound),
+            false => self.scalar(moving),
+        }
+    }
+
+    fn agreed(&mut self, compare: Value<'m>, wanted: Option<bool>) -> Value<'m> {
+        use Predicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+        let (predicate, sides) = (compare.predicate(), [0, 1].map(|index| compare.operand(index)));
+        let [(left, left_span), (right, right_span)] = sides.map(|side| self.span(side));
+        let number = |value: i64| left.ty().constant(value as u64);
+        if matches!(predicate, Eq | Ne) {
+            // The difference steps through a short range, which must not hold zero.
+            let span = left_span - right_span;
+            let (from, to) = if span < 0 { (right, left) } else { (left, right) };
+            let distance = self.builder.binary(Opcode::Sub, to, from);
+            self.require(self.builder.compare(Ugt, distance, number(span.abs())));
+            return self.module.bool(predicate == Ne);
+        }
+        // The check of an index costs one comparison, with a limit that no loop computes again.
+        let index = match (predicate, wanted) {
+            (Ult, Some(true)) | (Uge, Some(false)) if right_span == 0 && left_span > 0 => {
+                Some((left, left_span, right))
+            }
+            (Ugt, Some(true)) | (Ule, Some(false)) if left_span == 0 && right_span > 0 => {
+                Some((right, right_span, left))
+            }
+            _ => None,
+        };
+        if let Some((first, span, length)) = index {
+            let limit = self.builder.call(
+                self.module.intrinsic("llvm.usub.sat", &[left.ty()]),
+                &[length, number(span)],
+            );
+            self.require(self.builder.compare(Ult, first, limit));
+            return self.module.bool(wanted == Some(true));
+        }
+        // Sides that do not wrap differ by a linear amount, which changes its sign at most once.
+        sides
+            .into_iter()
+            .for_each(|side| _ = self.ends(side, matches!(predicate, Sgt | Sge | Slt | Sle)));
+        let last = |first, span| self.builder.binary(Opcode::Add, first, number(span));
+        let at_last =
+            self.builder.compare(predicate, last(left, left_span), last(right, right_span));
+        let at_first = self.builder.compare(predicate, left, right);
+        self.require(self.builder.compare(Eq, at_first, at_last));
+        at_first
+    }
+}

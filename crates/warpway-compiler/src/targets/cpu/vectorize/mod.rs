@@ -1,0 +1,64 @@
+//! Runs neighbouring items side by side, one in each lane of the vector registers.
+//!
+//! LLVM's own vectoriser gives up on a loop over items that holds another loop, a check or a call.
+//! This one works on the function of a single item, as ISPC does: a value that is the same for all
+//! lanes, or that counts up with them, stays one scalar ([`shapes`]), and branches on other values
+//! become masks ([`control`]).
+//!
+//! What is rare is not vectorised at all. If a lane is about to fault, or a guess about the lanes
+//! turns out wrong, the wide function *gives up*, and its caller runs the same items one by one from
+//! their start. So a fault is met by scalar code, in the host's order. [`restart`] says where
+//! giving up is harmless.
+//!
+//! ```text
+//! before:  define void @item(ptr %xs, i64 %n, i64 %x)      after:  define i1 @wide(ptr %xs, i64 %n, i64 %x)
+//!            %fits = icmp ult i64 %x, %n                             ; gives up unless %x + 7 < %n
+//!            br i1 %fits, label %read, label %fault                  %v = load <8 x float>, ptr %at
+//!          read:                                                     ...
+//!            %v = load float, ptr %at                                ret i1 true
+//! ```
+
+mod control;
+mod cost;
+mod graph;
+mod guesses;
+mod interleave;
+mod masks;
+mod memory;
+mod restart;
+mod shapes;
+mod widen;
+
+use warpway_llvm::{Linkage, Module, Value};
+
+use graph::Graph;
+pub(super) use masks::widen_masks;
+pub(super) use restart::{DISTINCT, cut_rare_paths};
+use shapes::Plan;
+
+/// What leaves a function with only the instructions and the forms of loops that are handled here.
+pub(super) const CANONICAL: &str = "scalarizer<load-store>,instcombine<no-verify-fixpoint>,adce,mergereturn,lower-switch,loop-simplify,lcssa";
+
+/// What to vectorise for.
+#[derive(Clone, Copy)]
+pub(super) struct Wish {
+    /// The bits of a vector register.
+    pub(super) register: u64,
+    /// Whether rows are short, as those of a cooperative kernel's groups are.
+    pub(super) has_short_rows: bool,
+    /// Vectorise also where that seems slower, for the tests.
+    pub(super) is_forced: bool,
+}
+
+/// Gives `wide` a body that does the work of `draft` for several items, and returns how many, unless
+/// that cannot be done or would not pay. Only the first parameter differs between the items.
+pub(super) fn vectorize<'m>(draft: Value<'m>, wide: Value<'m>, wish: Wish) -> Option<u32> {
+    let module: &Module = draft.module();
+    let interleaved = interleave::interleave(draft);
+    let graph = Graph::of(draft)?;
+    let plan = Plan::of(graph, draft.parameters()[0], interleaved, wish.has_short_rows)?;
+    let lanes = cost::lanes(&plan, wish)?;
+    control::emit(&plan, widen::Widener::new(module, &plan, wide, lanes));
+    wide.set_linkage(Linkage::Internal);
+    Some(lanes)
+}

@@ -1,0 +1,192 @@
+//! Where an item can be abandoned and run again from its start, with nobody the wiser.
+//!
+//! Running it again repeats its stores, with the same values, as long as none of them has changed
+//! what it reads. So an item is *spoilt* by a store to what it may have loaded before, and by any
+//! atomic, volatile or unknown operation. Lanes take their branches in turn, so a place is safe only
+//! if every spoiling instruction comes after it and cannot come before.
+
+use std::collections::HashSet;
+
+use warpway_llvm::{Block, Builder, Opcode, Ordering, Place, Value, ValueKind};
+
+use crate::analysis::addresses::{accessed, origins};
+use crate::analysis::graph::closure;
+
+/// The attribute of a parameter whose memory no other parameter points into.
+pub(in crate::targets::cpu) const DISTINCT: &str = "warpway-distinct";
+const GIVE_UP: &str = "warpway.cpu.give_up";
+
+pub(super) struct Restart<'m> {
+    /// For each spoiling instruction: the blocks that lead to it, and those that follow it.
+    spoilers: Vec<(Value<'m>, HashSet<Block<'m>>, HashSet<Block<'m>>)>,
+}
+
+impl<'m> Restart<'m> {
+    /// Looks only at `blocks`: the others are never run.
+    pub(super) fn of(blocks: &[Block<'m>]) -> Restart<'m> {
+        let instructions: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).collect();
+        let reads: Vec<_> =
+            instructions.iter().filter_map(|&it| Some((it, origins(read(it)?)))).collect();
+        let mut spoilers = Vec::new();
+        for (place, &instruction) in instructions.iter().enumerate() {
+            let (written, block) = (written(instruction).map(origins), instruction.block());
+            if written.is_none() && !is_opaque(instruction) {
+                continue;
+            }
+            let before = set(closure(block.predecessors(), Block::predecessors));
+            let overwrites = |targets: &Vec<Value<'m>>| {
+                reads.iter().any(|(load, sources)| {
+                    sources.iter().any(|&a| targets.iter().any(|&b| may_overlap(a, b)))
+                        && (before.contains(&load.block()) || instructions[..=place].contains(load))
+                })
+            };
+            if is_opaque(instruction) || written.is_some_and(|targets| overwrites(&targets)) {
+                spoilers.push((
+                    instruction,
+                    before,
+                    set(closure(block.successors(), Block::successors)),
+                ));
+            }
+        }
+        Restart { spoilers }
+    }
+
+    /// Whether all lanes can be abandoned just before `place`.
+    pub(super) fn is_safe(&self, place: Value<'m>) -> bool {
+        let block = place.block();
+        self.spoilers.iter().all(|(spoiler, before, after)| match spoiler.block() == block {
+            _ if after.contains(&block) => false,
+            true => std::iter::successors(Some(place), |it| it.next()).any(|it| it == *spoiler),
+            false => before.contains(&block),
+        })
+    }
+}
+
+fn set(blocks: Vec<Block<'_>>) -> HashSet<Block<'_>> {
+    blocks.into_iter().collect()
+}
+
+pub(super) fn intrinsic_name(instruction: Value<'_>) -> Option<String> {
+    let callee = instruction.called_function().filter(|it| it.is_intrinsic())?;
+    Some(callee.name().strip_prefix("llvm.")?.into())
+}
+
+/// Whether it is a `memcpy`, `memmove` or `memset`.
+pub(super) fn is_block_operation(instruction: Value<'_>) -> bool {
+    intrinsic_name(instruction).is_some_and(|it| {
+        ["memcpy.p", "memmove.p", "memset.p"].iter().any(|stem| it.starts_with(stem))
+    })
+}
+
+/// Whether it only tells the optimiser something.
+pub(super) fn is_hint(instruction: Value<'_>) -> bool {
+    const HINTS: [&str; 4] = ["lifetime.", "assume", "experimental.noalias.", "donothing"];
+    intrinsic_name(instruction).is_some_and(|name| HINTS.iter().any(|it| name.starts_with(it)))
+}
+
+fn read(instruction: Value<'_>) -> Option<Value<'_>> {
+    let source = is_block_operation(instruction).then(|| instruction.operand(1));
+    source
+        .filter(|it| it.ty().is_pointer())
+        .or(instruction.is(Opcode::Load).then(|| instruction.operand(0)))
+}
+
+fn written(instruction: Value<'_>) -> Option<Value<'_>> {
+    let target = is_block_operation(instruction).then(|| instruction.operand(0));
+    target.or(accessed(instruction).filter(|_| instruction.is(Opcode::Store)))
+}
+
+/// Whether it may do more than compute, load and store.
+pub(super) fn is_opaque(instruction: Value<'_>) -> bool {
+    match instruction.opcode() {
+        _ if instruction.ordering() != Ordering::NotAtomic => true,
+        Some(Opcode::Load | Opcode::Store) => instruction.is_volatile(),
+        Some(Opcode::Call) if is_block_operation(instruction) => !instruction.operand(3).is_zero(),
+        Some(Opcode::Call) => {
+            let is_pure = |callee: Value<'_>| callee.is_intrinsic() && callee.has("speculatable");
+            !is_hint(instruction) && !instruction.called_function().is_some_and(is_pure)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a store through `target` may change what outlives the item and is read through `source`.
+fn may_overlap<'m>(source: Value<'m>, target: Value<'m>) -> bool {
+    let has = |pointer: Value<'m>, attribute| {
+        pointer.kind() == ValueKind::Argument && {
+            let function = pointer.parent();
+            let index = function.parameters().iter().position(|&it| it == pointer).unwrap_or(0);
+            function.has_attribute(Place::Parameter(index as u32), attribute)
+        }
+    };
+    let is_alone = |pointer| has(pointer, "noalias") || has(pointer, DISTINCT);
+    let is_named =
+        |pointer: Value<'m>| pointer.kind() == ValueKind::Argument || pointer.is_symbol();
+    let is_apart = source.is(Opcode::Alloca)
+        || target.is(Opcode::Alloca)
+        || source.is_read_only()
+        || source != target
+            && is_named(source)
+            && is_named(target)
+            && (is_alone(source) || is_alone(target));
+    !is_apart
+}
+
+/// Sends the branches towards faults and other cold calls to a block that gives up, wherever that is
+/// safe. The optimiser then drops the cold code, and often moves the checks out of their loops.
+pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
+    let (module, blocks) = (function.module(), function.reverse_postorder());
+    let is_cold = |it: Value<'_>| it.called_function().is_some_and(|callee| callee.has("cold"));
+    let mut cold = set(blocks
+        .iter()
+        .copied()
+        .filter(|it| it.instructions().into_iter().any(is_cold))
+        .collect());
+    for &block in blocks.iter().rev() {
+        let successors = block.successors();
+        if !successors.is_empty() && successors.iter().all(|it| cold.contains(it)) {
+            cold.insert(block);
+        }
+    }
+    // A branch that must stay brings its cold code back, which may spoil others.
+    let mut kept = HashSet::<Block<'m>>::new();
+    let cut = loop {
+        let is_cut =
+            |from, to| cold.contains(&to) && !cold.contains(&from) && !kept.contains(&from);
+        let next = |from: Block<'m>| {
+            from.successors().into_iter().filter(|&to| !is_cut(from, to)).collect::<Vec<_>>()
+        };
+        let run = set(closure([function.entry()], next));
+        let run: Vec<_> = blocks.iter().copied().filter(|block| run.contains(block)).collect();
+        let (restart, mut cut) = (Restart::of(&run), run);
+        cut.retain(|&from| from.successors().into_iter().any(|to| is_cut(from, to)));
+        let unsafe_ones: Vec<_> =
+            cut.iter().filter(|it| !restart.is_safe(it.terminator())).collect();
+        if unsafe_ones.is_empty() {
+            break cut;
+        }
+        kept.extend(unsafe_ones);
+    };
+    let give_up = module.declare(GIVE_UP, module.void().function(&[]));
+    ["cold", "noreturn", "nounwind"].into_iter().for_each(|flag| give_up.mark(flag));
+    for from in cut {
+        for to in from.successors().into_iter().filter(|to| cold.contains(to)) {
+            let edge = function.add_block("give.up");
+            let builder = Builder::at_end(edge);
+            builder.call(give_up, &[]);
+            builder.unreachable();
+            from.redirect(to, edge);
+            forget_edge(from, to);
+        }
+    }
+}
+
+/// Rebuilds the phis of `to` without their entries for `from`.
+fn forget_edge<'m>(from: Block<'m>, to: Block<'m>) {
+    for phi in to.instructions().into_iter().take_while(|it| it.is(Opcode::Phi)) {
+        let rebuilt = Builder::before(phi).phi(phi.ty());
+        let rest = phi.incoming().into_iter().filter(|&(_, block)| block != from);
+        rest.for_each(|(value, block)| rebuilt.add_incoming(value, block));
+        phi.replace_with(rebuilt);
+    }
+}
