@@ -1,0 +1,47 @@
+//! Times ten kernels on `cpu` and with rayon, and if `WARPWAY_DEVICE` names an OpenCL or CUDA device,
+//! also there, against C. `cargo xtask bench` runs this for each runtime and adds up the results.
+//!
+//! Usage: benches [--json] [NAME..]
+
+mod cases;
+mod host;
+mod kernels;
+mod peers;
+mod race;
+
+use warpway::Device;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result {
+    let (flags, only): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == "--json");
+    let wanted = std::env::var("WARPWAY_DEVICE").unwrap_or("cpu".into());
+    let peer = peers::open(&wanted)?;
+    let mut devices =
+        vec![("cpu", Device::open_named(if peer.is_some() { "cpu" } else { &wanted })?)];
+    if peer.is_some() {
+        devices.push(("device", Device::open()?));
+    }
+    let names: Vec<_> = devices.iter().map(|(_, device)| device.to_string()).collect();
+    let mut race = race::Race { devices, peer, only, results: Vec::new() };
+    cases::run_all(&mut race)?;
+    if !flags.is_empty() {
+        println!("{}", serde_json::json!({"devices": names, "results": race.results}));
+        return Ok(());
+    }
+    println!("{}; median microseconds, with their spread", names.join("; "));
+    for result in &race.results {
+        let cell = |(name, time): (&String, &serde_json::Value)| {
+            let [median, spread] =
+                ["median", "spread"].map(|key| time[key].as_f64().unwrap_or(0.0));
+            format!("  {name} {:>9.2} {:>3.0}%", median * 1e6, spread * 100.0)
+        };
+        let cells: String = result["seconds"].as_object().into_iter().flatten().map(cell).collect();
+        println!(
+            "{:<14}{:>9}{cells}",
+            result["benchmark"].as_str().unwrap_or(""),
+            result["size"].to_string()
+        );
+    }
+    Ok(())
+}

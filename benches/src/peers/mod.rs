@@ -1,0 +1,37 @@
+//! Launches `peers/kernels.c` through a driver's own API.
+
+mod cuda;
+mod opencl;
+
+use crate::Result;
+
+/// A kernel takes its buffers, then `n`.
+#[derive(Clone, Copy)]
+pub struct Launch {
+    pub kernel: &'static str,
+    /// Counted through the inputs and then the outputs.
+    pub buffers: &'static [usize],
+    pub n: usize,
+    pub items: [usize; 2],
+    /// If none, the driver or the usual practice chooses.
+    pub group: Option<[usize; 2]>,
+}
+
+pub trait Peer {
+    fn prepare(&self, buffers: &[&[u32]], launches: Vec<Launch>) -> Result<Box<dyn Prepared + '_>>;
+}
+
+pub trait Prepared {
+    /// Makes the launches and waits for them.
+    fn run(&self) -> Result;
+    fn read(&self, buffer: usize, words: usize) -> Result<Vec<u32>>;
+}
+
+/// The peer of the device that `WARPWAY_DEVICE` would call `name`, if it has one.
+pub fn open(name: &str) -> Result<Option<Box<dyn Peer>>> {
+    Ok(match name {
+        "opencl" => Some(Box::new(opencl::OpenCl::open()?)),
+        "cuda" => Some(Box::new(cuda::Cuda::open()?)),
+        _ => None,
+    })
+}

@@ -1,0 +1,138 @@
+//! Checks the contenders of one benchmark against each other, then times them in turns.
+
+use std::time::{Duration, Instant};
+
+use bytemuck::{Pod, cast_slice};
+use serde_json::{Value, json};
+use warpway::{Buffer, Device, Element, Error};
+
+use crate::Result;
+use crate::peers::{Launch, Peer};
+
+const ROUNDS: usize = 11;
+/// A turn repeats its job until about this much time has passed.
+const TURN: Duration = Duration::from_millis(8);
+
+type Ours<T> = fn(&Device, usize, &[Buffer<T>], &mut [Buffer<T>]) -> std::result::Result<(), Error>;
+type Host<T> = fn(usize, &[Vec<T>], &mut [Vec<T>]);
+type Job<'a> = Box<dyn FnMut() -> Result + 'a>;
+
+pub struct Case<T: Element> {
+    pub name: &'static str,
+    pub sizes: &'static [usize],
+    pub inputs: fn(usize) -> Vec<Vec<T>>,
+    /// The length of each output. The first is the result, and the others are for its making.
+    pub outputs: fn(usize) -> Vec<usize>,
+    pub ours: Ours<T>,
+    pub rayon: Host<T>,
+    pub peer: fn(usize) -> Vec<Launch>,
+    /// By how much floats may differ. Otherwise every bit must be the same.
+    pub tolerance: Option<f32>,
+}
+
+pub struct Race {
+    /// Warpway's devices, each with its name in the results.
+    pub devices: Vec<(&'static str, Device)>,
+    pub peer: Option<Box<dyn Peer>>,
+    /// The benchmarks to run, if not all.
+    pub only: Vec<String>,
+    pub results: Vec<Value>,
+}
+
+impl Race {
+    pub fn run<T: Element + Pod + Send>(&mut self, case: Case<T>) -> Result {
+        if !self.only.is_empty() && !self.only.iter().any(|name| name == case.name) {
+            return Ok(());
+        }
+        for &size in case.sizes {
+            let (names, mut jobs): (Vec<_>, Vec<_>) =
+                self.contenders(&case, size)?.into_iter().unzip();
+            let times = take_turns(&mut jobs)?;
+            let summary = |mut all: Vec<f64>| {
+                all.sort_by(f64::total_cmp);
+                let [low, median, high] = [1, 2, 3].map(|quarter| all[quarter * all.len() / 4]);
+                json!({"median": median, "spread": (high - low) / median})
+            };
+            let seconds: serde_json::Map<_, _> =
+                names.iter().map(|&it| it.into()).zip(times.into_iter().map(summary)).collect();
+            drop(jobs);
+            self.results.push(json!({"benchmark": case.name, "size": size, "seconds": seconds}));
+        }
+        Ok(())
+    }
+
+    /// Each has run once, and has given what rayon gives.
+    fn contenders<'a, T: Element + Pod>(
+        &'a self,
+        case: &Case<T>,
+        n: usize,
+    ) -> Result<Vec<(&'static str, Job<'a>)>> {
+        let (&Case { ours, rayon, .. }, inputs, lengths) =
+            (case, (case.inputs)(n), (case.outputs)(n));
+        let mut outputs: Vec<_> = lengths.iter().map(|&length| vec![T::zeroed(); length]).collect();
+        let blank = outputs.clone();
+        rayon(n, &inputs, &mut outputs);
+        let check = |name: &str, found: &[u32]| {
+            let agree = |(&a, &b): (&u32, &u32)| {
+                a == b
+                    || case
+                        .tolerance
+                        .is_some_and(|it| (f32::from_bits(a) - f32::from_bits(b)).abs() <= it)
+            };
+            let expected = cast_slice::<_, u32>(&outputs[0]);
+            match expected.len() == found.len() && expected.iter().zip(found).all(agree) {
+                true => Ok(()),
+                false => {
+                    Err(format!("{} of {n}: {name} does not give the host's results", case.name))
+                }
+            }
+        };
+        let mut all: Vec<(_, Job<'a>)> = Vec::new();
+        for (name, device) in &self.devices {
+            let upload = |all: &[Vec<T>]| {
+                all.iter().map(|it| device.upload(it)).collect::<std::result::Result<Vec<_>, _>>()
+            };
+            let (ins, mut outs) = (upload(&inputs)?, upload(&blank)?);
+            ours(device, n, &ins, &mut outs)?;
+            check(name, cast_slice(&outs[0].to_vec()?))?;
+            all.push((
+                *name,
+                Box::new(move || {
+                    Ok(ours(device, n, &ins, &mut outs).and_then(|()| device.synchronize())?)
+                }),
+            ));
+        }
+        if let Some(peer) = &self.peer {
+            let contents: Vec<_> = inputs.iter().chain(&blank).map(|it| cast_slice(it)).collect();
+            let prepared = peer.prepare(&contents, (case.peer)(n))?;
+            prepared.run()?;
+            check("c", &prepared.read(inputs.len(), cast_slice::<_, u32>(&blank[0]).len())?)?;
+            all.push(("c", Box::new(move || prepared.run())));
+        }
+        let host = move || {
+            rayon(n, &inputs, &mut outputs);
+            Ok(())
+        };
+        all.push(("rayon", Box::new(host)));
+        Ok(all)
+    }
+}
+
+/// For each job, the seconds that one run of it took in each round.
+fn take_turns(jobs: &mut [Job<'_>]) -> Result<Vec<Vec<f64>>> {
+    let mut times = vec![Vec::new(); jobs.len()];
+    for _ in 0..ROUNDS {
+        for (job, times) in jobs.iter_mut().zip(&mut times) {
+            // The threads of the last contender stop spinning, and this one's wake up.
+            std::thread::sleep(Duration::from_millis(2));
+            job()?;
+            let (start, mut runs) = (Instant::now(), 0);
+            while runs == 0 || start.elapsed() < TURN {
+                job()?;
+                runs += 1;
+            }
+            times.push(start.elapsed().as_secs_f64() / f64::from(runs));
+        }
+    }
+    Ok(times)
+}
