@@ -52,6 +52,8 @@ uint32_t warpway_subgroup_ballot(uint32_t vote) WARPWAY_MEETING;
 
 /* Promises that no group has more items than this constant, so that each can have more registers. */
 void warpway_group_limit(size_t items);
+/* Promises that every group has this size, in constants. A launch with another is an error. */
+void warpway_group_shape(size_t width, size_t height, size_t depth);
 /* Lets the kernel's float arithmetic be reordered, fused and approximated. */
 void warpway_fast_math(void);
 

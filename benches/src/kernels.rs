@@ -22,7 +22,7 @@ pub fn saxpy(device: &Device, _: usize, ins: &[Buffer<f32>], outs: &mut [Buffer<
     device.tabulate(&mut outs[0], (&ins[0], &ins[1]), move |i, (xs, ys)| a * xs[i] + ys[i])
 }
 
-#[kernel(max_group = GROUP)]
+#[kernel(group = [GROUP])]
 fn block_sums(
     group: &mut Group,
     values: &[u32],
@@ -59,7 +59,7 @@ pub fn reduction(
     block_sums(device, blocks(totals.len()), &*totals, sum.per_group())
 }
 
-#[kernel(max_group = GROUP)]
+#[kernel(group = [GROUP])]
 fn block_scan(
     group: &mut Group,
     values: &[u32],
@@ -93,7 +93,7 @@ pub fn scan(device: &Device, n: usize, ins: &[Buffer<u32>], outs: &mut [Buffer<u
     block_scan(device, blocks(n), &ins[0], &*ends, out.chunks(EACH))
 }
 
-#[kernel(max_group = GROUP)]
+#[kernel(group = [GROUP])]
 fn count_bytes(group: &Group, values: &[u32], bins: &[AtomicU32], own: Shared<[AtomicU32; GROUP]>) {
     let (me, start, own) = (local_id()[0], group_id()[0] * BLOCK, own.read(group));
     for value in (0..EACH).filter_map(|k| values.get(start + k * GROUP + me)) {
@@ -127,7 +127,7 @@ pub fn stencil(
     })
 }
 
-#[kernel(max_group = TILE * TILE)]
+#[kernel(group = [TILE, TILE])]
 fn multiply(
     group: &mut Group,
     a: &[f32],

@@ -28,6 +28,8 @@ pub struct Job {
     /// Each pair is a function, by symbol or Rust path, and one of the same type to call in its
     /// place. Only the replacement itself still calls the original.
     pub overrides: Vec<(String, String)>,
+    /// Take the result from the cache if it is there, and put it there if not. At first this is set.
+    pub uses_cache: bool,
     /// Stop at this stage of the first target, and return its text as the only file.
     pub stop_at: Option<Stage>,
     /// Write each stage to files whose paths start with this.
@@ -45,6 +47,7 @@ impl Job {
             formats_on_device,
             libraries,
             overrides,
+            uses_cache: true,
             stop_at: None,
             dump: None,
         }

@@ -34,6 +34,8 @@ pub(crate) const SUBGROUP_BARRIER: &str = "warpway.subgroup_barrier";
 pub(crate) const MEETINGS: [&str; 4] = [BARRIER, SHUFFLE, BALLOT, SUBGROUP_BARRIER];
 /// The kernel attribute that gives the most items that a group may have.
 pub(crate) const GROUP_LIMIT: &str = "warpway-group-limit";
+/// The one that gives the size of every group, as three numbers with commas.
+pub(crate) const GROUP_SHAPE: &str = "warpway-group-shape";
 
 /// What may be undefined when a kernel is validated, with its signature.
 pub(crate) const BUILTINS: &[(&str, &str)] = &[
@@ -115,6 +117,12 @@ pub(crate) fn is_cooperative(module: &Module) -> bool {
 /// The kernel's launch bound, if it has one.
 pub(crate) fn group_limit(module: &Module) -> Option<u64> {
     kernel(module).text_attribute(GROUP_LIMIT)?.parse().ok()
+}
+
+/// The size of every group, if the kernel gives it.
+pub(crate) fn group_shape(module: &Module) -> Option<[u64; 3]> {
+    let text = kernel(module).text_attribute(GROUP_SHAPE)?;
+    text.split(',').map(|it| it.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
 /// The most items that one of the kernel's groups can have.

@@ -115,6 +115,7 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
     })?;
     let mut needs = needs(&module);
     run.pass("tidy", &mut module, |module| {
+        passes::bound_positions(module);
         Ok(module.run_passes("function(unreachableblockelim),globaldce", None)?)
     })?;
     run.pass("lower", &mut module, |module| target.lower(run, module, &variants[0].machine))?;
@@ -174,6 +175,9 @@ fn prepare_meetings(module: &mut Module, target: &dyn Target) -> Result<()> {
         return Ok(());
     }
     let are_uniform = Uniformity::of(names::kernel(module)).meetings_are_uniform();
+    if are_uniform {
+        passes::drop_idle_barriers(module);
+    }
     if !are_uniform || !target.has_subgroups() {
         passes::expand_subgroups(module)?;
     }
@@ -198,5 +202,6 @@ fn needs(module: &Module) -> Needs {
         shared: passes::shared_size(module),
         cooperative: names::is_cooperative(module),
         group_limit: names::group_limit(module),
+        group_shape: names::group_shape(module).map(Vec::from).unwrap_or_default(),
     }
 }

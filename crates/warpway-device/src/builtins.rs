@@ -53,6 +53,8 @@ builtins! {
     safe fn warpway_fast_math();
     /// Promises that no group has more items than this constant.
     safe fn warpway_group_limit(items: usize);
+    /// Promises that every group has this size, in constants.
+    safe fn warpway_group_shape(width: usize, height: usize, depth: usize);
     /// Widens the bits of a `half`.
     safe fn warpway_half_to_float(bits: u16) -> f32;
     /// Rounds to the bits of a `half`.

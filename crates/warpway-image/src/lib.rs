@@ -80,6 +80,8 @@ record! {
         cooperative: bool,
         /// The most items that a group may have, if the kernel says.
         group_limit: Option<u64>,
+        /// The three extents that every group must have, or none.
+        group_shape: Vec<u64>,
     }
 
     /// A place where a kernel can fault.

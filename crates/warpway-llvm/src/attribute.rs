@@ -129,6 +129,15 @@ impl<'m> Value<'m> {
         self.attach(place, raw);
     }
 
+    /// Promises that a call's result, an `i64`, is at least `range.start` and below `range.end`.
+    pub fn promise_range(self, range: std::ops::Range<u64>) {
+        assert!(self.is_call() && self.ty() == self.module.int(64) && !range.is_empty());
+        let (context, kind) = (self.module.context().raw(), kind_of("range"));
+        let raw =
+            llvm!(LLVMCreateConstantRangeAttribute(context, kind, 64, &range.start, &range.end));
+        self.attach(Place::Result, raw);
+    }
+
     /// Removes the attribute called `name`, if it is there.
     pub fn remove_attribute(self, place: Place, name: &str) {
         let (raw, index, key, length) = (self.raw, place.index(), name.as_ptr(), name.len() as u32);

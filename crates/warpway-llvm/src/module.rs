@@ -97,9 +97,9 @@ impl Module {
     /// Adds a function without a body. If `name` is taken, LLVM appends a number.
     pub fn add_function(&self, name: &str, ty: Type<'_>) -> Value<'_> {
         ty.expect_function();
-        let function = self.value(llvm!(LLVMAddFunction(self.raw, NO_NAME, self.own_type(ty))));
-        function.set_name(name);
-        function
+        // An intrinsic gets its attributes, on which passes rely, only if it starts with its name.
+        let name = c_string(name);
+        self.value(llvm!(LLVMAddFunction(self.raw, name.as_ptr(), self.own_type(ty))))
     }
 
     /// The function called `name`, declared with type `ty` if there is none.

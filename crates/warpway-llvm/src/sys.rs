@@ -328,6 +328,7 @@ api! {
     LLVMGetIntrinsicID(Ref) -> u32;
     LLVMGetEnumAttributeKindForName(*const c_char, usize) -> u32;
     LLVMCreateEnumAttribute(Ref, u32, u64) -> Ref;
+    LLVMCreateConstantRangeAttribute(Ref, u32, u32, *const u64, *const u64) -> Ref;
     LLVMCreateTypeAttribute(Ref, u32, Ref) -> Ref;
     LLVMCreateStringAttribute(Ref, *const c_char, u32, *const c_char, u32) -> Ref;
     LLVMGetEnumAttributeValue(Ref) -> u64;

@@ -15,6 +15,7 @@ use syn::{
 pub(crate) struct Options {
     fast_math: bool,
     max_group: Option<Expr>,
+    group: Option<Expr>,
 }
 
 impl Options {
@@ -23,8 +24,11 @@ impl Options {
             self.fast_math = true;
         } else if meta.path.is_ident("max_group") {
             self.max_group = Some(meta.value()?.parse()?);
+        } else if meta.path.is_ident("group") {
+            self.group = Some(meta.value()?.parse()?);
         } else {
-            return Err(meta.error("a kernel's options are `max_group = ITEMS` and `fast_math`"));
+            let options = "`group = [WIDTH, ..]`, `max_group = ITEMS` and `fast_math`";
+            return Err(meta.error(format!("a kernel's options are {options}")));
         }
         Ok(())
     }
@@ -218,6 +222,14 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
     let limit = options
         .max_group
         .map(|items| quote!(::warpway::__kernel::warpway_group_limit(const { #items });));
+    let size = options.group.map(|size| quote!(::warpway::__kernel::widen(#size)));
+    let shape = size.as_ref().map(|size| {
+        quote!(::warpway::__kernel::warpway_group_shape(const { #size[0] }, const { #size[1] }, const { #size[2] });)
+    });
+    let grouped = size.map_or(
+        quote!(#grid.into()),
+        |size| quote!(::warpway::__kernel::grouped(#grid.into(), #size)),
+    );
     let after_zeroing = has_shared.then(|| quote!(::warpway::barrier();));
     let call = quote!(#name #instance(#(#arguments),*));
     let call =
@@ -244,13 +256,14 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
                 #launch.run(#name #instance, move |(#(#buffers,)*)| {
                     #fast_math
                     #limit
+                    #shape
                     #(#on_device)*
                     #after_zeroing
                     #call
                 })
             }
             let #inputs = &mut (#(#buffers,)*);
-            __start #instance(::warpway::__kernel::Launch::new(#device, #grid.into(), #inputs)?, #(#values),*)
+            __start #instance(::warpway::__kernel::Launch::new(#device, #grouped, #inputs)?, #(#values),*)
         }
     })
 }

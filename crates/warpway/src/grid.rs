@@ -22,9 +22,10 @@ pub(crate) struct Geometry {
     pub(crate) group_count: [u64; 3],
 }
 
-fn widen<const N: usize>(extent: [usize; N]) -> [usize; 3] {
+/// One to three extents as three.
+pub const fn widen<const N: usize>(extent: [usize; N]) -> [usize; 3] {
     const { assert!(N >= 1 && N <= 3, "a grid has one to three dimensions") };
-    std::array::from_fn(|dimension| extent.get(dimension).copied().unwrap_or(1))
+    [extent[0], if N > 1 { extent[1] } else { 1 }, if N > 2 { extent[2] } else { 1 }]
 }
 
 impl Grid {
@@ -58,6 +59,10 @@ impl Grid {
     /// The groups along each dimension, if their size is given.
     pub(crate) fn group_count(&self) -> Option<[usize; 3]> {
         self.group.map(|size| [0, 1, 2].map(|at| self.items[at] / size[at].max(1)))
+    }
+
+    pub(crate) fn or_in_groups_of(self, size: [usize; 3]) -> Grid {
+        Grid { group: self.group.or(Some(size)), ..self }
     }
 
     /// The same items, with no group padded or cut short.

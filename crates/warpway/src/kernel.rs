@@ -1,10 +1,12 @@
 //! What the code that `#[kernel]` generates relies on. None of it is for programs to name.
 
 pub use warpway_device::builtins::{
-    warpway_fast_math, warpway_group_limit, warpway_shared, warpway_shared_dynamic,
+    warpway_fast_math, warpway_group_limit, warpway_group_shape, warpway_shared,
+    warpway_shared_dynamic,
 };
 
 pub use crate::element::Visible;
+pub use crate::grid::widen;
 pub use crate::input::{Elements, Shape};
 pub use crate::slot::{Chunks, GroupSlots, Slots};
 
@@ -48,6 +50,11 @@ impl<'a, S: Shape> Launch<'a, S> {
         let (device, grid) = (self.0.device, self.0.grid);
         device.run::<Name, S, F>(grid, self.0, body)
     }
+}
+
+/// A grid that names no size for its groups gets the kernel's.
+pub fn grouped(grid: Grid, size: [usize; 3]) -> Grid {
+    grid.or_in_groups_of(size)
 }
 
 /// Compiles only for what can be passed by value.

@@ -158,8 +158,16 @@ impl Session {
         let limit = kernel.build.needs.group_limit.unwrap_or(u64::MAX);
         let preferred =
             |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
+        let shape = <[u64; 3]>::try_from(&kernel.build.needs.group_shape[..]).ok();
+        let grid = shape.map_or(grid, |it| grid.or_in_groups_of(it.map(|extent| extent as usize)));
         let geometry =
             if kernel.build.needs.cooperative { grid.exact() } else { grid }.resolve(preferred)?;
+        if let Some(shape) = shape.filter(|&shape| shape != geometry.group_size) {
+            let (name, given) = (&kernel.image.name, geometry.group_size);
+            return Err(Error::Invalid(format!(
+                "`{name}` is for groups of {shape:?}, not of {given:?}"
+            )));
+        }
         let shared = kernel.build.needs.shared.saturating_add(grid.shared as u64);
         if shared > abi::SHARED_LIMIT {
             let (name, limit) = (&kernel.image.name, abi::SHARED_LIMIT);

@@ -3,6 +3,7 @@
 //! Each has its tests in `tests/passes/`, as IR files that hold their own expected result.
 
 mod apply_kernel_options;
+mod bound_positions;
 mod call_runtime;
 mod capture_panics;
 mod check_divergence;
@@ -11,6 +12,7 @@ mod declare_builtins;
 mod define_c_library;
 mod define_portable_builtins;
 mod dispatch_indirect_calls;
+mod drop_idle_barriers;
 mod ease_constructors;
 mod expand_subgroups;
 mod fold_feature_detection;
@@ -41,6 +43,7 @@ mod translate_assembly;
 mod translate_x86;
 
 pub(crate) use apply_kernel_options::apply_kernel_options;
+pub(crate) use bound_positions::bound_positions;
 pub(crate) use call_runtime::call_runtime;
 pub(crate) use capture_panics::capture_panics;
 pub(crate) use check_divergence::check_divergence;
@@ -49,6 +52,7 @@ pub(crate) use declare_builtins::declare_builtins;
 pub(crate) use define_c_library::define_c_library;
 pub(crate) use define_portable_builtins::define_portable_builtins;
 pub(crate) use dispatch_indirect_calls::dispatch_indirect_calls;
+pub(crate) use drop_idle_barriers::drop_idle_barriers;
 pub(crate) use ease_constructors::ease_constructors;
 pub(crate) use expand_subgroups::expand_subgroups;
 use fold_feature_detection::CPUID;

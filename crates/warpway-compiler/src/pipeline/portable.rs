@@ -24,6 +24,7 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         passes::ease_constructors(module);
         passes::apply_kernel_options(module)?;
         passes::define_portable_builtins(module)?;
+        passes::bound_positions(module);
         passes::tag_shared_sites(module);
         passes::declare_builtins(module);
         passes::mark_convergent(module, run.has_host);

@@ -135,6 +135,7 @@ impl<'a> Run<'a> {
     /// The cache, unless someone waits for the stages or may change them.
     pub(super) fn cache(&self) -> Option<&Cache> {
         let is_plain = self.goal == Goal::Code
+            && self.job.uses_cache
             && self.job.dump.is_none()
             && self.job.source.problems().is_empty()
             && !self.compiler.is_extended();

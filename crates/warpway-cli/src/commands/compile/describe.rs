@@ -34,6 +34,8 @@ struct Description<'a> {
     initializer: Option<&'static str>,
     features: &'a [String],
     most_group_items: u64,
+    #[serde(skip_serializing_if = "<[u64]>::is_empty")]
+    group_size: &'a [u64],
     shared_bytes: u64,
     stack_bytes: u64,
     inputs: Vec<Input>,
@@ -111,6 +113,7 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
         initializer: None,
         features: &[],
         most_group_items: build.needs.group_limit.unwrap_or(u64::MAX).min(abi::GROUP_LIMIT),
+        group_size: &build.needs.group_shape,
         shared_bytes: build.needs.shared,
         stack_bytes: build.needs.stack,
         inputs: Vec::new(),
