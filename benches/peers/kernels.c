@@ -2,7 +2,7 @@
 // rules for floats: no contraction, and correctly rounded division and square roots. As is usual
 // in C, indices are ints and nothing is checked.
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 #pragma OPENCL FP_CONTRACT OFF
 #define KERNEL kernel void
 #define GROUP_KERNEL(x, y) kernel __attribute__((reqd_work_group_size(x, y, 1))) void

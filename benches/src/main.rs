@@ -1,7 +1,10 @@
 //! Times ten kernels on `cpu` and with rayon, and if `WARPWAY_DEVICE` names an OpenCL or CUDA device,
 //! also there, against C. `cargo xtask bench` runs this for each runtime and adds up the results.
 //!
-//! Usage: benches [--json] [NAME..]
+//! ```text
+//! benches [--json] [NAME..]
+//! benches --nvrtc LIBRARIES compute_NN OUTPUT.ptx
+//! ```
 
 mod cases;
 mod host;
@@ -14,6 +17,11 @@ use warpway::Device;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result {
+    if let [_, flag, folder, architecture, output] = &std::env::args().collect::<Vec<_>>()[..]
+        && flag == "--nvrtc"
+    {
+        return peers::nvrtc::run(folder.as_ref(), architecture, output.as_ref());
+    }
     let (flags, only): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == "--json");
     let wanted = std::env::var("WARPWAY_DEVICE").unwrap_or("cpu".into());
     let peer = peers::open(&wanted)?;

@@ -15,6 +15,19 @@ pub(crate) struct Checker {
 
 pub(crate) const PTXAS: Checker = Checker { name: "ptxas", packages: &["cuda-nvcc-tools=13.2"] };
 
+pub(crate) const OPENCL_RUNTIMES: [Checker; 2] = [
+    Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
+    Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },
+];
+
+/// The variables that make the OpenCL runtime in `prefix` the only one.
+pub(crate) fn opencl_variables(prefix: &std::path::Path) -> [(&'static str, PathBuf); 2] {
+    [
+        ("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors")),
+        ("OPENCL_DYLIB_PATH", prefix.join("lib/libOpenCL.so.1")),
+    ]
+}
+
 /// Outside the repository, so that every clone shares them.
 fn home() -> PathBuf {
     let cache = env::var_os("XDG_CACHE_HOME")

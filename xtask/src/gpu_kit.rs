@@ -26,6 +26,9 @@ pub(crate) fn pack() -> Result {
             size += fs::copy(path, kit.join(name).join(program))?;
         }
     }
+    let mut nvrtc = std::process::Command::new(kit.join("benches/benches"));
+    nvrtc.arg("--nvrtc").arg(crate::bench::CUDA.install()?.join("lib")).arg("compute_75");
+    crate::project::output(nvrtc.arg(kit.join("benches/peers.ptx")))?;
     fs::write(kit.join("run"), include_str!("gpu_kit.sh"))?;
     fs::set_permissions(kit.join("run"), fs::Permissions::from_mode(0o755))?;
     println!(

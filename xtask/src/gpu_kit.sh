@@ -4,7 +4,7 @@ cd "$(dirname "$0")" || exit 1
 export WARPWAY_DEVICE="${WARPWAY_DEVICE:-cuda}"
 
 failed=
-for program in tests/* benches/*; do
+for program in tests/* benches/benches; do
   echo "== $program on $WARPWAY_DEVICE"
   "./$program" || failed="$failed $program"
 done

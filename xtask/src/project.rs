@@ -53,9 +53,14 @@ pub(crate) fn files(folder: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub(crate) fn benchmarks() -> Result<Vec<String>> {
-    let sources = files(&root().join("benches/src/bin"), ".rs")?;
-    Ok(sources.iter().filter_map(|source| Some(source.file_stem()?.to_str()?.to_owned())).collect())
+/// Runs a command that must succeed, and returns its standard output.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let answer = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    let [out, errors] = [&answer.stdout, &answer.stderr].map(|it| String::from_utf8_lossy(it));
+    match answer.status.success() {
+        true => Ok(out.into()),
+        false => Err(format!("{command:?} failed ({}):\n{out}{errors}", answer.status).into()),
+    }
 }
 
 /// The repository, with its command line built.
@@ -65,10 +70,20 @@ pub(crate) struct Project {
 
 impl Project {
     pub(crate) fn build() -> Result<Project> {
-        let mut built = executables(cargo().args(["build", "--package=warpway-cli"]))?;
+        Project::build_in("dev")
+    }
+
+    pub(crate) fn build_in(profile: &str) -> Result<Project> {
+        let mut built =
+            executables(cargo().args(["build", "--package=warpway-cli", "--profile", profile]))?;
         Ok(Project {
             cargo_warpway: built.remove("cargo-warpway").ok_or("cargo built no cargo-warpway")?,
         })
+    }
+
+    /// The `warpway` executable.
+    pub(crate) fn program(&self) -> PathBuf {
+        self.cargo_warpway.with_file_name("warpway")
     }
 
     /// `cargo warpway COMMAND` for the package in `folder`.

@@ -1,9 +1,12 @@
 //! Launches `peers/kernels.c` through a driver's own API.
 
 mod cuda;
+pub mod nvrtc;
 mod opencl;
 
 use crate::Result;
+
+const SOURCE: &str = include_str!("../../peers/kernels.c");
 
 /// A kernel takes its buffers, then `n`.
 #[derive(Clone, Copy)]

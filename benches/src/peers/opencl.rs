@@ -36,10 +36,7 @@ impl OpenCl {
         let queue = ok(unsafe {
             queue::create_command_queue_with_properties(context, devices[0], null())
         })?;
-        let program = ok(program::create_program_with_source(
-            context,
-            &[include_str!("../../peers/kernels.c")],
-        ))?;
+        let program = ok(program::create_program_with_source(context, &[super::SOURCE]))?;
         let build = |options| program::build_program(program, devices, options, None, null_mut());
         ok(build(c"-cl-fp32-correctly-rounded-divide-sqrt").or_else(|_| build(c"")))?;
         Ok(OpenCl { context, queue, program })

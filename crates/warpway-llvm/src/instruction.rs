@@ -355,6 +355,20 @@ impl<'m> Value<'m> {
         llvm!(LLVMSetAtomicSyncScopeID(self.raw, id));
     }
 
+    /// Makes a hint such as `llvm.loop.unroll.full` the only one of the loop that this branch closes.
+    pub fn set_loop_hint(self, hint: &str) {
+        let context = self.module.context().raw();
+        let mut text = llvm!(LLVMMDStringInContext2(context, hint.as_ptr().cast(), hint.len()));
+        // A loop's node starts with itself.
+        let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
+        let mut parts = [itself, llvm!(LLVMMDNodeInContext2(context, &mut text, 1))];
+        let node = llvm!(LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len()));
+        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
+        let kind = llvm!(LLVMGetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9));
+        let node = llvm!(LLVMMetadataAsValue(context, node));
+        llvm!(LLVMSetMetadata(self.one_of(&[Opcode::Br]), kind, node));
+    }
+
     /// Gives an instruction empty metadata of a kind, such as `invariant.load`, or takes it away.
     pub fn set_tag(self, kind: &str, present: bool) {
         let context = self.module.context().raw();

@@ -403,6 +403,9 @@ api! {
     LLVMGetMDKindIDInContext(Ref, *const c_char, u32) -> u32;
     LLVMSetMetadata(Ref, u32, Ref);
     LLVMMDNodeInContext2(Ref, *mut Ref, usize) -> Ref;
+    LLVMMDStringInContext2(Ref, *const c_char, usize) -> Ref;
+    LLVMTemporaryMDNode(Ref, *mut Ref, usize) -> Ref;
+    LLVMMetadataReplaceAllUsesWith(Ref, Ref);
     LLVMAddModuleFlag(Ref, u32, *const c_char, usize, Ref);
     LLVMVectorType(Ref, u32) -> Ref;
     LLVMBuildFCmp(Ref, u32, Ref, Ref, *const c_char) -> Ref;

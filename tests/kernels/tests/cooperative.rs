@@ -486,3 +486,29 @@ fn math_is_fast_only_when_asked() -> Outcome {
     assert_eq!(out.to_vec()?, [0.0, 1.0]);
     Ok(())
 }
+
+#[kernel(group = [32, 2])]
+fn turn_rows(group: &mut Group, values: &[u32], mut out: Slot<u32>, mut tile: Shared<[u32; 64]>) {
+    let ([x, y, _], [column, row, _]) = (local_id(), global_id());
+    group.write(|writing| *tile.slot(writing) = values[row * 64 + column]);
+    out.set(tile.read(group)[(1 - y) * 32 + 31 - x]);
+}
+
+#[test]
+fn a_kernel_that_fixes_its_groups_gets_them_and_no_others() -> Outcome {
+    let (device, host) = (device(), words(256));
+    let (values, mut out) = (device.upload(&host)?, device.zeros(256)?);
+    turn_rows(&device, [64, 4], &values, &mut out)?;
+    let expected: Vec<_> = (0..256).map(|at| host[at ^ 64 ^ 31]).collect();
+    assert_eq!(out.to_vec()?, expected);
+    let other = turn_rows(&device, Grid::groups([1, 4], [64, 1]), &values, &mut out);
+    assert!(
+        other.unwrap_err().to_string().contains("is for groups of [32, 2, 1], not of [64, 1, 1]")
+    );
+
+    // The last rows are missing, so their items fault in the middle of a run of neighbours.
+    let short = turn_rows(&device, [64, 4], values.slice(..200)?, &mut out);
+    let message = short.and_then(|()| device.synchronize()).unwrap_err().to_string();
+    assert!(message.contains("the len is 200"), "{message}");
+    Ok(())
+}

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use warpway_llvm::{Layout, Opcode, TypeKind, Value};
+use warpway_llvm::{Layout, Opcode, Ordering, TypeKind, Value};
+
+use super::effects::{is_block_operation, is_hint, is_opaque};
+use super::graph::closure;
 
 /// The bytes that a `getelementptr` adds: a constant, and each other index with its stride.
 pub(crate) fn offset_terms<'m>(layout: &Layout, gep: Value<'m>) -> (i64, Vec<(Value<'m>, u64)>) {
@@ -76,4 +79,29 @@ pub(crate) fn accessed(instruction: Value<'_>) -> Option<Value<'_>> {
 /// The bytes of an `alloca`, if they are constant.
 pub(crate) fn slot_size(layout: &Layout, alloca: Value<'_>) -> Option<u64> {
     Some(alloca.operand(0).as_u64()?.saturating_mul(layout.size(alloca.allocated_type())))
+}
+
+/// The loads, stores and copies that reach a slot, unless its address is put to any other use.
+pub(crate) fn slot_uses(slot: Value<'_>) -> Option<Vec<Value<'_>>> {
+    let derives = |it: &Value<'_>| {
+        matches!(it.opcode(), Some(Opcode::GetElementPtr | Opcode::Phi | Opcode::Select))
+    };
+    let pointers = closure([slot], |pointer| pointer.users().into_iter().filter(derives));
+    let mut uses = Vec::new();
+    for &pointer in &pointers {
+        (origins(pointer) == [slot]).then_some(())?;
+        for user in pointer.users().into_iter().filter(|it| !derives(it) && !is_hint(*it)) {
+            let is_within = || user.operands().all(|operand| pointers.contains(&operand));
+            match user.opcode()? {
+                Opcode::ICmp if is_within() => continue,
+                Opcode::Store if user.operand(0) == pointer => return None,
+                Opcode::Load | Opcode::Store if user.ordering() == Ordering::NotAtomic => {}
+                _ if is_block_operation(user) => {}
+                _ => return None,
+            }
+            (!is_opaque(user)).then_some(())?;
+            uses.extend((!uses.contains(&user)).then_some(user));
+        }
+    }
+    Some(uses)
 }

@@ -3,6 +3,7 @@
 pub(crate) mod addresses;
 pub(crate) mod constants;
 pub(crate) mod dominators;
+pub(crate) mod effects;
 pub(crate) mod footprint;
 pub(crate) mod graph;
 pub(crate) mod stack;

@@ -187,6 +187,7 @@ fn build_kernel(symbol: &str, entry: Value<'_>, leaves: &[Leaf]) {
         let copied = format!("{},{}", leaf.size, leaf.align);
         words.push(address);
         add(Attribute::Number("align", leaf.align));
+        add(Attribute::Flag("noundef"));
         if matches!(leaf.kind, VALUE | READ | WRITE) {
             add(Attribute::Flag("noalias"));
         }
@@ -194,7 +195,9 @@ fn build_kernel(symbol: &str, entry: Value<'_>, leaves: &[Leaf]) {
             add(Attribute::Flag("readonly"));
         }
         if leaf.kind != VALUE {
-            let (_, length) = parameters.next().expect("each leaf has its parameters");
+            let (next, length) = parameters.next().expect("each leaf has its parameters");
+            add(Attribute::Flag("nonnull"));
+            kernel.add_attribute(Place::Parameter(next), Attribute::Flag("noundef"));
             address.set_name("buffer");
             length.set_name("length");
             words.push(builder.cast(warpway_llvm::Opcode::IntToPtr, length, module.ptr()));

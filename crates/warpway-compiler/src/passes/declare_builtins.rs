@@ -36,6 +36,9 @@ pub(crate) fn declare_builtins(module: &Module) {
     let declared = |name: &str| module.function(name).filter(|function| function.is_declaration());
     for query in QUERIES.into_iter().filter_map(declared) {
         query.add_attribute(Place::Function, Attribute::Number("memory", 0));
+        if query.content_type().result() == module.int(64) {
+            query.add_attribute(Place::Result, Attribute::Flag("noundef"));
+        }
         ["nounwind", "speculatable", "willreturn", "nosync"]
             .into_iter()
             .for_each(|flag| query.mark(flag));

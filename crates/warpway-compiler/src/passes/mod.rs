@@ -41,6 +41,7 @@ mod tests;
 mod thread_parameter;
 mod translate_assembly;
 mod translate_x86;
+mod unroll_array_loops;
 
 pub(crate) use apply_kernel_options::apply_kernel_options;
 pub(crate) use bound_positions::bound_positions;
@@ -82,3 +83,4 @@ pub(crate) use tag_shared_sites::tag_shared_sites;
 pub(crate) use thread_parameter::thread_parameter;
 pub(crate) use translate_assembly::translate_assembly;
 pub(crate) use translate_x86::translate_x86;
+pub(crate) use unroll_array_loops::unroll_array_loops;

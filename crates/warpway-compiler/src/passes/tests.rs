@@ -21,6 +21,10 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
     };
     match pass {
         "apply-kernel-options" => apply_kernel_options(module)?,
+        "bound-positions" => bound_positions(module),
+        "drop-idle-barriers" => drop_idle_barriers(module),
+        "return-zero-on-fault" => return_zero_on_fault(module),
+        "unroll-array-loops" => unroll_array_loops(module)?,
         "check-divergence" => check_divergence(module),
         "define-portable-builtins" => define_portable_builtins(module)?,
         "ease-constructors" => ease_constructors(module),

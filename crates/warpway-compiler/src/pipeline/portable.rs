@@ -41,6 +41,7 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         Ok(())
     })?;
     run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
+    run.pass("unroll-array-loops", module, passes::unroll_array_loops)?;
     if run.is_function() || run.job().formats_on_device {
         return Ok(None);
     }

@@ -38,8 +38,14 @@ fn vector_code_agrees_with_scalar_code() {
     let vectorized = std::rc::Rc::new(std::cell::Cell::new(0));
     let count = vectorized.clone();
     compiler.observe(move |stage, _, text| {
-        count
-            .update(|count| count + u64::from(stage == Stage::Optimized && text.contains("\nholds") && text.contains(" x i32>")));
+        count.update(|count| {
+            count
+                + u64::from(
+                    stage == Stage::Optimized
+                        && text.contains("\nholds")
+                        && text.contains(" x i32>"),
+                )
+        });
     });
 
     let seeds = std::env::var("WARPWAY_TEST_SEEDS").map_or(0..40, |text| {

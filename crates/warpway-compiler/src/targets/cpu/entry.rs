@@ -10,7 +10,7 @@
 //! ```
 
 use warpway_device::abi::CpuLaunch;
-use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Place, Value};
+use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Place, Predicate, Value};
 
 use super::rows;
 use super::split_at_barriers::split_at_barriers;
@@ -21,6 +21,9 @@ pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool)
     let cooperative = names::is_cooperative(module);
     let wants_vectors = wants_vectors && super::inlining::flatten(names::kernel(module));
     crate::targets::adopt(module, machine, include_str!("builtins.ll"))?;
+    if let Some(shape) = names::group_shape(module) {
+        fix_group_size(module, shape);
+    }
     if cooperative {
         split_at_barriers(names::kernel(module));
         builtin(module, "rows").replace_uses(builtin(module, "whole_group"));
@@ -41,6 +44,19 @@ pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool)
     loops.iter().for_each(|call| call.set_operand(4, row));
     rows::add_loops(module, wants_vectors);
     Ok(module.run_passes("globaldce", None)?)
+}
+
+fn fix_group_size(module: &Module, shape: [u64; 3]) {
+    let function = module.function("warpway_group_size").expect("builtins.ll has it");
+    let (builder, dimension) = (define(function), function.parameters()[0]);
+    let size = (0..).zip(shape).fold(module.i64(1), |other, (at, extent)| {
+        builder.select(
+            builder.compare(Predicate::Eq, dimension, module.i32(at)),
+            module.i64(extent),
+            other,
+        )
+    });
+    builder.ret(Some(size));
 }
 
 pub(super) fn builtin<'m>(module: &'m Module, name: &str) -> Value<'m> {

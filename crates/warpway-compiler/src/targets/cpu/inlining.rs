@@ -17,7 +17,7 @@ const RARE: usize = 500;
 pub(super) fn flatten(kernel: Value<'_>) -> bool {
     let all = closure([kernel], callees);
     let is_routine = |it: &Value<'_>| it.name().starts_with(names::RUNTIME);
-    let reports = |it: &Value<'_>| names::records_fault(*it) || it.name() == names::PANIC;
+    let reports = |it: &Value<'_>| [names::CLAIM, names::PANIC].contains(&it.name().as_str());
     let within_routines =
         all.iter().filter(|it| is_routine(it)).flat_map(|&it| closure(callees(it), callees));
     let mut rare: Vec<_> =

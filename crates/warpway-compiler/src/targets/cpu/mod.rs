@@ -24,8 +24,10 @@ const LEVELS: [(CpuLevel, &str, &str); 3] = [
     (CpuLevel::Avx512, ":avx512", "x86-64-v4"),
 ];
 
-/// The module flag of a kernel that was split at its barriers.
-const COOPERATIVE: &str = "warpway-cooperative";
+/// What a cooperative kernel's groups are taken to have in a row, unless it says.
+const USUAL_WIDTH: u64 = 8;
+/// The module flag with that number, for a kernel that was split at its barriers.
+const GROUP_WIDTH: &str = "warpway-group-width";
 /// That of an input which is to be vectorised also where that seems slower, as the tests want.
 const FORCED: &str = "warpway-force-vectors";
 
@@ -88,7 +90,8 @@ impl Target for Cpu {
             }
             false => {
                 if names::is_cooperative(module) {
-                    module.add_flag(COOPERATIVE, 1);
+                    let width = names::group_shape(module).map_or(USUAL_WIDTH, |[width, ..]| width);
+                    module.add_flag(GROUP_WIDTH, width as u32);
                 }
                 entry::build(module, machine, self.only != Some(CpuLevel::Baseline))?;
                 rows::simplify_drafts(module, machine)
@@ -109,10 +112,10 @@ impl Target for Cpu {
                 module.run_passes("always-inline,globaldce,function(sroa,simplifycfg)", None)?
             );
         }
-        let [has_short_rows, is_forced] = [COOPERATIVE, FORCED].map(|it| module.flag(it).is_some());
-        let wish = |register| Wish { register, has_short_rows, is_forced };
+        let row = module.flag(GROUP_WIDTH).and_then(|width| width.as_u64());
+        let wish = |register| Wish { register, row, is_forced: module.flag(FORCED).is_some() };
         rows::define_wide(module, register_bits(machine).map(wish));
-        if has_short_rows
+        if row.is_some()
             && module.instructions().iter().any(|it| it.ordering() != Ordering::NotAtomic)
         {
             module.run_passes(

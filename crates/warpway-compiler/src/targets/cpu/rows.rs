@@ -70,10 +70,19 @@ pub(super) fn add_loops(module: &Module, wants_vectors: bool) {
         let (builder, item) = (Builder::at_start(each), own[own.len() - 1]);
         let copy = builder.alloca(module.int(64).array(ITEM_WORDS), 8);
         item.replace_uses(copy);
-        builder.copy_bytes(copy, item, module.i64(8 * ITEM_WORDS));
+        for offset in (0..ITEM_WORDS).map(|word| 8 * word) {
+            let ty = if offset == 0 { module.ptr() } else { module.int(64) };
+            builder.store(
+                builder.load(ty, builder.offset(item, offset), 8),
+                builder.offset(copy, offset),
+                8,
+            );
+        }
         let name = format!("warpway.cpu.row{number}");
         if wants_vectors {
             add_draft(call, &name);
+            each.set_name(&format!("{name}.each"));
+            each.unmark("alwaysinline");
         }
         (0..own.len() as u32)
             .for_each(|index| each.remove_attribute(Place::Parameter(index), "noalias"));
@@ -87,7 +96,7 @@ fn add_draft(call: Value<'_>, name: &str) {
     draft.add_attribute(Place::Function, Attribute::Text(DRAFT, name));
     draft.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
     let builder = Builder::at_end(draft.add_block("start"));
-    builder.call(each, &draft.parameters());
+    builder.call(each, &draft.parameters()).mark("alwaysinline");
     builder.ret(None);
     let arguments = call.arguments();
     for (index, &argument) in arguments.iter().enumerate() {
@@ -105,16 +114,21 @@ fn add_draft(call: Value<'_>, name: &str) {
     }
 }
 
-fn add_loop(call: Value<'_>, name: Option<&String>) {
+fn add_loop<'m>(call: Value<'m>, name: Option<&String>) {
     let (module, each, arguments) = (call.module(), call.callee(), call.arguments());
-    let (head, done, word, end) = (call.split_before(), call.block(), module.int(64), arguments[1]);
+    let (head, done, word) = (call.split_before(), call.block(), module.int(64));
     let [test, narrow, item] = ["row", "one.by.one", "item"].map(|name| done.insert_before(name));
-    let at = |x| [&[x], &arguments[1..]].concat();
-    Builder::at_end(head).jump(test);
+    // Counted from 0, a row of a fixed length has a number of rounds that LLVM can see.
+    let builder = Builder::at_end(head);
+    let end = builder.binary(Opcode::Sub, arguments[1], arguments[0]);
+    let at = |builder: &Builder<'m>, x| {
+        [&[builder.binary(Opcode::Add, arguments[0], x)], &arguments[1..]].concat()
+    };
+    builder.jump(test);
 
     let builder = Builder::at_end(test);
     let x = builder.phi(word);
-    x.add_incoming(arguments[0], head);
+    x.add_incoming(word.zero(), head);
     let has_more = builder.compare(Predicate::Slt, x, end);
     let stop = match name {
         None => (builder.branch(has_more, narrow, done), end).1,
@@ -134,7 +148,8 @@ fn add_loop(call: Value<'_>, name: Option<&String>) {
             builder.branch(builder.call(expect, &[fits, module.bool(true)]), try_wide, narrow);
             let builder = Builder::at_end(try_wide);
             let signature = module.int(1).function(&each.content_type().parameters());
-            let worked = builder.call(module.declare(&format!("{name}.wide"), signature), &at(x));
+            let worked =
+                builder.call(module.declare(&format!("{name}.wide"), signature), &at(&builder, x));
             builder.branch(worked, test, narrow);
             x.add_incoming(next, try_wide);
             stop
@@ -143,7 +158,7 @@ fn add_loop(call: Value<'_>, name: Option<&String>) {
     Builder::at_end(narrow).jump(item);
     let builder = Builder::at_end(item);
     let one = builder.phi(word);
-    builder.call(each, &at(one));
+    builder.call(each, &at(&builder, one));
     let next = builder.binary(Opcode::Add, one, word.constant(1));
     builder.branch(
         builder.compare(Predicate::Slt, next, stop),
@@ -189,6 +204,10 @@ pub(super) fn define_wide(module: &Module, wish: Option<Wish>) {
                 define(wide).ret(Some(module.bool(false)));
             }
             wide.mark("alwaysinline");
+            // Beside vector code, the scalar code is rare, and would only take registers and time.
+            if let Some(each) = part("each") {
+                each.mark(if lanes.is_some() { "noinline" } else { "alwaysinline" });
+            }
             define(count).ret(Some(module.i64(lanes.unwrap_or(0).into())));
         }
         draft.delete_body();

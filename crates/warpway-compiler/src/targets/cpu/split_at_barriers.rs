@@ -194,10 +194,8 @@ fn for_each_row<'m>(
         builder
             .call(module.function(name).expect("the builtins are linked"), &[module.i32(dimension)])
     };
-    let [width, height, depth] = names::group_shape(module).map_or_else(
-        || [0, 1, 2].map(|dimension| ask(&builder, "warpway_group_size", dimension)),
-        |shape| shape.map(|extent| module.i64(extent)),
-    );
+    let [width, height, depth] =
+        [0, 1, 2].map(|dimension| ask(&builder, "warpway_group_size", dimension));
     let [plane, row, plane_end, after] =
         ["plane", "row", "plane.end", "after"].map(|name| function.add_block(name));
     builder.jump(plane);

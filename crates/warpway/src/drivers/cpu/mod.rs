@@ -15,6 +15,8 @@ use crate::{Error, Result};
 
 /// A cache line, and the widest vector.
 const ALIGN: usize = 64;
+/// The most items that vector code runs side by side.
+const LANES: u64 = 16;
 /// From this size on memory is mapped, so that untouched pages cost nothing.
 const MAPPED: usize = 256 << 10;
 const LEVELS: [(&str, CpuLevel); 3] =
@@ -166,9 +168,10 @@ impl Executable for Kernel {
             return 256;
         }
         // A group is one vectorised loop: long, but with enough of them to share out.
-        match items / (16 * threads::count() as u64) {
-            share @ ..64 => share,
-            share => (share & !63).min(1 << 14),
+        let threads = threads::count() as u64;
+        match (items / (16 * threads)).min(1 << 14) {
+            _ if items < LANES * threads => items.div_ceil(threads),
+            share => share.max(LANES) / LANES * LANES,
         }
     }
 

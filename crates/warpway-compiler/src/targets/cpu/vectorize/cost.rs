@@ -4,10 +4,10 @@ use warpway_llvm::{Block, Opcode, Ordering, Type, TypeKind, Value};
 
 use super::Wish;
 use super::memory::{Pattern, moved};
-use super::restart::{is_block_operation, is_hint, is_opaque};
 use super::shapes::{Lanes, Plan, Shape};
 use super::widen::vector_intrinsic;
 use crate::analysis::addresses::slot_size;
+use crate::analysis::effects::{is_block_operation, is_hint, is_opaque};
 use crate::analysis::graph::{callees, closure};
 use crate::names;
 
@@ -31,6 +31,13 @@ pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Option<u32> {
         return None;
     }
 
+    let is_serial = |&(block, it): &(usize, Value<'_>)| {
+        it.ordering() != Ordering::NotAtomic && plan.graph.loops_around(block).next().is_some()
+    };
+    if code.iter().any(is_serial) && !wish.is_forced {
+        return None;
+    }
+
     // Twice the lanes hide the latency of a chain of operations, while the registers last.
     let carried = |block: usize| -> u64 {
         let phis = code.iter().filter(|&&(at, it)| {
@@ -39,8 +46,8 @@ pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Option<u32> {
         phis.map(|(_, it)| plan.layout.size(it.ty()).max(4)).sum()
     };
     let most_carried = plan.graph.loops.iter().map(|it| carried(it.start)).max();
-    let is_lean =
-        most_carried.map_or(code.len() <= 400, |bytes| bytes <= 16) && !wish.has_short_rows;
+    let is_lean = most_carried.map_or(code.len() <= 400, |bytes| bytes <= 16)
+        && wish.row.is_none_or(|row| row % 16 == 0);
     let lanes = if is_lean { 16 } else { wish.register as u32 / 32 };
 
     let (mut scalar, mut vector) = (0.0, 0.0);
@@ -130,7 +137,7 @@ fn costs<'m>(
             }
         }
         Call if stem == "sqrt" => 8.0,
-        _ if is_opaque(instruction) || is_block_operation(instruction) => 10.0,
+        Call if is_opaque(instruction) || is_block_operation(instruction) => 10.0,
         _ => 1.0,
     };
     if plan.shape(instruction) != Shape::Varying {
@@ -139,7 +146,7 @@ fn costs<'m>(
     }
     let one_by_one = (one + 2.0) * lanes;
     let all = match opcode {
-        _ if is_opaque(instruction) => one_by_one + 2.0 * lanes,
+        _ if is_opaque(instruction) => one_by_one + 4.0 * lanes,
         Load | Store => match plan.pattern(instruction) {
             Pattern::Scattered => lanes * if plan.lanes[block] == Lanes::All { 1.75 } else { 2.25 },
             Pattern::Same => 3.0,

@@ -10,9 +10,9 @@ use std::collections::{HashMap, HashSet};
 use warpway_llvm::{Opcode, Predicate, Value};
 
 use super::graph::Graph;
-use super::restart::intrinsic_name;
 use super::shapes::{Lanes, Plan, Shape, UNIFORM, bits, gives_up};
 use super::widen::Widener;
+use crate::analysis::effects::intrinsic_name;
 
 /// A constant period must span this many lanes for a guess to be right often enough.
 const LONG: u64 = 128;
@@ -99,8 +99,12 @@ impl<'m> Advice<'m> {
             (ICmp, _) => {
                 let wanted = self.wanted.get(&instruction).copied();
                 let is_likely = match is_once {
+                    // A constant or an equality mostly marks a border of each row, and not an end.
                     true => {
-                        wanted.is_some() || self.is_light || self.guarding.contains(&instruction)
+                        wanted.is_some()
+                            || self.is_light
+                            || self.guarding.contains(&instruction)
+                            || !is_equality(instruction) && !right.is_constant()
                     }
                     // Lanes that have left may be far out of bounds.
                     false => wanted.is_some() && plan.lanes[block] == Lanes::All,

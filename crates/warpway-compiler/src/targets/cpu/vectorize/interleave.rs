@@ -8,12 +8,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use warpway_llvm::{Builder, Layout, Opcode, Ordering, Type, TypeKind, Value};
+use warpway_llvm::{Builder, Layout, Opcode, Type, TypeKind, Value};
 
 use super::memory::{is_packed, moved};
-use super::restart::{is_block_operation, is_hint, is_opaque};
-use crate::analysis::addresses::{accessed, origins};
-use crate::analysis::graph::closure;
+use crate::analysis::addresses::{accessed, origins, slot_uses};
 
 /// The most elements of a copy that is spelt out.
 const LONGEST: u64 = 256;
@@ -39,7 +37,7 @@ pub(super) fn interleave(function: Value<'_>) -> Interleaved<'_> {
     let slots: Vec<_> =
         function.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca)).collect();
     for &slot in &slots {
-        let Some(uses) = uses(slot) else { continue };
+        let Some(uses) = slot_uses(slot) else { continue };
         let Some(size) = smallest(&layout, &uses) else { continue };
         let piece = function.module().int(8 * size as u32);
         if uses.iter().all(|&it| divides(&layout, it, slot, size)) {
@@ -48,7 +46,7 @@ pub(super) fn interleave(function: Value<'_>) -> Interleaved<'_> {
     }
     // Cutting a copy for one slot has also changed how the other is used.
     for slot in slots {
-        let Some(uses) = uses(slot) else { continue };
+        let Some(uses) = slot_uses(slot) else { continue };
         let size = smallest(&layout, &uses).unwrap_or(0);
         let fits = |&it: &Value<'_>| {
             accessed(it).is_some()
@@ -61,31 +59,6 @@ pub(super) fn interleave(function: Value<'_>) -> Interleaved<'_> {
         }
     }
     found
-}
-
-/// The loads, stores and copies that reach a slot, unless its address is put to any other use.
-fn uses(slot: Value<'_>) -> Option<Vec<Value<'_>>> {
-    let derives = |it: &Value<'_>| {
-        matches!(it.opcode(), Some(Opcode::GetElementPtr | Opcode::Phi | Opcode::Select))
-    };
-    let pointers = closure([slot], |pointer| pointer.users().into_iter().filter(derives));
-    let mut uses = Vec::new();
-    for &pointer in &pointers {
-        (origins(pointer) == [slot]).then_some(())?;
-        for user in pointer.users().into_iter().filter(|it| !derives(it) && !is_hint(*it)) {
-            let is_within = || user.operands().all(|operand| pointers.contains(&operand));
-            match user.opcode()? {
-                Opcode::ICmp if is_within() => continue,
-                Opcode::Store if user.operand(0) == pointer => return None,
-                Opcode::Load | Opcode::Store if user.ordering() == Ordering::NotAtomic => {}
-                _ if is_block_operation(user) => {}
-                _ => return None,
-            }
-            (!is_opaque(user)).then_some(())?;
-            uses.extend((!uses.contains(&user)).then_some(user));
-        }
-    }
-    Some(uses)
 }
 
 fn smallest(layout: &Layout, uses: &[Value<'_>]) -> Option<u64> {

@@ -44,8 +44,8 @@ pub(super) const CANONICAL: &str = "scalarizer<load-store>,instcombine<no-verify
 pub(super) struct Wish {
     /// The bits of a vector register.
     pub(super) register: u64,
-    /// Whether rows are short, as those of a cooperative kernel's groups are.
-    pub(super) has_short_rows: bool,
+    /// The items of a row, if it is a row of a cooperative kernel's group and so may be short.
+    pub(super) row: Option<u64>,
     /// Vectorise also where that seems slower, for the tests.
     pub(super) is_forced: bool,
 }
@@ -56,7 +56,8 @@ pub(super) fn vectorize<'m>(draft: Value<'m>, wide: Value<'m>, wish: Wish) -> Op
     let module: &Module = draft.module();
     let interleaved = interleave::interleave(draft);
     let graph = Graph::of(draft)?;
-    let plan = Plan::of(graph, draft.parameters()[0], interleaved, wish.has_short_rows)?;
+    let plan =
+        Plan::of(graph, draft.parameters()[0], interleaved, wish.row.is_some_and(|row| row < 128))?;
     let lanes = cost::lanes(&plan, wish)?;
     control::emit(&plan, widen::Widener::new(module, &plan, wide, lanes));
     wide.set_linkage(Linkage::Internal);

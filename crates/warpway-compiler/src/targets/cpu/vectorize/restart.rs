@@ -2,14 +2,15 @@
 //!
 //! Running it again repeats its stores, with the same values, as long as none of them has changed
 //! what it reads. So an item is *spoilt* by a store to what it may have loaded before, and by any
-//! atomic, volatile or unknown operation. Lanes take their branches in turn, so a place is safe only
-//! if every spoiling instruction comes after it and cannot come before.
+//! atomic, volatile or unknown operation. A place is safe if no lane can have been spoilt by then,
+//! on its own way there or on another that the lanes took first.
 
 use std::collections::HashSet;
 
-use warpway_llvm::{Block, Builder, Opcode, Ordering, Place, Value, ValueKind};
+use warpway_llvm::{Block, Builder, Opcode, Place, Value, ValueKind};
 
 use crate::analysis::addresses::{accessed, origins};
+use crate::analysis::effects::{is_block_operation, is_opaque};
 use crate::analysis::graph::closure;
 
 /// The attribute of a parameter whose memory no other parameter points into.
@@ -17,8 +18,8 @@ pub(in crate::targets::cpu) const DISTINCT: &str = "warpway-distinct";
 const GIVE_UP: &str = "warpway.cpu.give_up";
 
 pub(super) struct Restart<'m> {
-    /// For each spoiling instruction: the blocks that lead to it, and those that follow it.
-    spoilers: Vec<(Value<'m>, HashSet<Block<'m>>, HashSet<Block<'m>>)>,
+    /// Each spoiling instruction, with the blocks that can follow its own.
+    spoilers: Vec<(Value<'m>, HashSet<Block<'m>>)>,
 }
 
 impl<'m> Restart<'m> {
@@ -41,47 +42,26 @@ impl<'m> Restart<'m> {
                 })
             };
             if is_opaque(instruction) || written.is_some_and(|targets| overwrites(&targets)) {
-                spoilers.push((
-                    instruction,
-                    before,
-                    set(closure(block.successors(), Block::successors)),
-                ));
+                spoilers.push((instruction, set(closure(block.successors(), Block::successors))));
             }
         }
         Restart { spoilers }
     }
 
-    /// Whether all lanes can be abandoned just before `place`.
-    pub(super) fn is_safe(&self, place: Value<'m>) -> bool {
+    /// Whether all lanes can be abandoned just before `place`. `ran_first` says whether other lanes
+    /// may have run a block that does not lead there.
+    pub(super) fn is_safe(&self, place: Value<'m>, ran_first: impl Fn(Block<'m>) -> bool) -> bool {
         let block = place.block();
-        self.spoilers.iter().all(|(spoiler, before, after)| match spoiler.block() == block {
+        self.spoilers.iter().all(|(spoiler, after)| match spoiler.block() == block {
             _ if after.contains(&block) => false,
             true => std::iter::successors(Some(place), |it| it.next()).any(|it| it == *spoiler),
-            false => before.contains(&block),
+            false => !ran_first(spoiler.block()),
         })
     }
 }
 
 fn set(blocks: Vec<Block<'_>>) -> HashSet<Block<'_>> {
     blocks.into_iter().collect()
-}
-
-pub(super) fn intrinsic_name(instruction: Value<'_>) -> Option<String> {
-    let callee = instruction.called_function().filter(|it| it.is_intrinsic())?;
-    Some(callee.name().strip_prefix("llvm.")?.into())
-}
-
-/// Whether it is a `memcpy`, `memmove` or `memset`.
-pub(super) fn is_block_operation(instruction: Value<'_>) -> bool {
-    intrinsic_name(instruction).is_some_and(|it| {
-        ["memcpy.p", "memmove.p", "memset.p"].iter().any(|stem| it.starts_with(stem))
-    })
-}
-
-/// Whether it only tells the optimiser something.
-pub(super) fn is_hint(instruction: Value<'_>) -> bool {
-    const HINTS: [&str; 4] = ["lifetime.", "assume", "experimental.noalias.", "donothing"];
-    intrinsic_name(instruction).is_some_and(|name| HINTS.iter().any(|it| name.starts_with(it)))
 }
 
 fn read(instruction: Value<'_>) -> Option<Value<'_>> {
@@ -94,20 +74,6 @@ fn read(instruction: Value<'_>) -> Option<Value<'_>> {
 fn written(instruction: Value<'_>) -> Option<Value<'_>> {
     let target = is_block_operation(instruction).then(|| instruction.operand(0));
     target.or(accessed(instruction).filter(|_| instruction.is(Opcode::Store)))
-}
-
-/// Whether it may do more than compute, load and store.
-pub(super) fn is_opaque(instruction: Value<'_>) -> bool {
-    match instruction.opcode() {
-        _ if instruction.ordering() != Ordering::NotAtomic => true,
-        Some(Opcode::Load | Opcode::Store) => instruction.is_volatile(),
-        Some(Opcode::Call) if is_block_operation(instruction) => !instruction.operand(3).is_zero(),
-        Some(Opcode::Call) => {
-            let is_pure = |callee: Value<'_>| callee.is_intrinsic() && callee.has("speculatable");
-            !is_hint(instruction) && !instruction.called_function().is_some_and(is_pure)
-        }
-        _ => false,
-    }
 }
 
 /// Whether a store through `target` may change what outlives the item and is read through `source`.
@@ -133,7 +99,7 @@ fn may_overlap<'m>(source: Value<'m>, target: Value<'m>) -> bool {
 }
 
 /// Sends the branches towards faults and other cold calls to a block that gives up, wherever that is
-/// safe. The optimiser then drops the cold code, and often moves the checks out of their loops.
+/// safe for one item. The optimiser then drops the cold code, and often moves the checks out of their loops.
 pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
     let (module, blocks) = (function.module(), function.reverse_postorder());
     let is_cold = |it: Value<'_>| it.called_function().is_some_and(|callee| callee.has("cold"));
@@ -161,7 +127,7 @@ pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
         let (restart, mut cut) = (Restart::of(&run), run);
         cut.retain(|&from| from.successors().into_iter().any(|to| is_cut(from, to)));
         let unsafe_ones: Vec<_> =
-            cut.iter().filter(|it| !restart.is_safe(it.terminator())).collect();
+            cut.iter().filter(|it| !restart.is_safe(it.terminator(), |_| false)).collect();
         if unsafe_ones.is_empty() {
             break cut;
         }

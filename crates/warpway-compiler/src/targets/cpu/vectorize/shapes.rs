@@ -7,8 +7,9 @@ use warpway_llvm::{Layout, Opcode, TypeKind, Value};
 use super::graph::Graph;
 use super::guesses::{self, Guess};
 use super::interleave::Interleaved;
-use super::restart::{Restart, is_block_operation, is_opaque};
+use super::restart::Restart;
 use crate::analysis::addresses::{offset_terms, slot_size};
+use crate::analysis::effects::{is_block_operation, is_opaque};
 
 /// What is known of a value in the lanes that compute it.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -55,10 +56,6 @@ impl<'m> Plan<'m> {
         has_short_rows: bool,
     ) -> Option<Plan<'m>> {
         let (restart, count) = (Restart::of(&graph.blocks), graph.blocks.len());
-        let mut leaving = (0..count).filter(|&block| gives_up(&graph, block));
-        if leaving.any(|block| !restart.is_safe(graph.blocks[block].terminator())) {
-            return None;
-        }
         let advice = guesses::Advice::of(&graph, has_short_rows);
         let mut plan = Plan {
             layout: x.module().layout(),
@@ -73,7 +70,19 @@ impl<'m> Plan<'m> {
         };
         // A shape is first taken to be the best that it could be, and only ever gets worse.
         while plan.settle_values(&restart, &advice) | plan.settle_control() {}
-        Some(plan)
+        let mut leaving = (0..count).filter(|&block| gives_up(&plan.graph, block));
+        leaving
+            .all(|block| plan.is_safe(&restart, plan.graph.blocks[block].terminator()))
+            .then_some(plan)
+    }
+
+    fn is_safe(&self, restart: &Restart<'m>, place: Value<'m>) -> bool {
+        let here = self.graph.numbers[&place.block()];
+        restart.is_safe(place, |other| {
+            let other = self.graph.numbers[&other];
+            other < here
+                && self.regions.values().any(|it| it.contains(&other) && it.contains(&here))
+        })
     }
 
     pub(super) fn shape(&self, value: Value<'m>) -> Shape {
@@ -102,7 +111,7 @@ impl<'m> Plan<'m> {
                 let (mut new, mut guess) = (self.derive(instruction, number), None);
                 if new == Shape::Varying
                     && let Some((shape, kind)) = advice.guess(self, instruction, number)
-                    && restart.is_safe(instruction)
+                    && self.is_safe(restart, instruction)
                 {
                     (new, guess) = (shape, Some(kind));
                 }

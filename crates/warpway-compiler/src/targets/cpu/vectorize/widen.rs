@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Block, Builder, Module, Opcode, Predicate, Type, TypeKind, Value};
 
-use super::restart::{intrinsic_name, is_hint, is_opaque};
 use super::shapes::{Plan, Shape, UNIFORM};
 use crate::analysis::addresses::offset_terms;
+use crate::analysis::effects::{intrinsic_name, is_hint, is_opaque};
 
 /// The intrinsics that work lane by lane, on the one type that their names end in.
 const BY_LANE: &str = "abs bitreverse bswap ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fshl fshr \

@@ -1,0 +1,13 @@
+; pass: return-zero-on-fault
+; The promise about the result no longer holds.
+declare void @warpway_unwind()
+define nonnull ptr @f(ptr %p, i1 %bad) "warpway-kernel" {
+start:
+  br i1 %bad, label %fault, label %fine
+fault:
+  call void @warpway_unwind()
+  unreachable
+fine:
+  ret ptr %p
+}
+; expect:

@@ -1,0 +1,79 @@
+//! The kernels' times. The two OpenCL runtimes cannot share a process, so the program runs once for
+//! each, and every ratio is taken within one of those runs.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::{Bench, Comparison, Row};
+use crate::Result;
+use crate::checkers::{OPENCL_RUNTIMES as RUNTIMES, opencl_variables};
+use crate::project::output;
+
+/// The benchmark of a launch that does nothing.
+const EMPTY: &str = "nothing";
+
+pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
+    let mut runs = Vec::new();
+    for runtime in &RUNTIMES {
+        let mut command = Command::new(&bench.program);
+        command
+            .arg("--json")
+            .env("WARPWAY_DEVICE", "opencl")
+            .envs(opencl_variables(&runtime.install()?));
+        runs.push(serde_json::from_str::<Value>(&output(&mut command)?)?["results"].take());
+    }
+    let compare =
+        |title: String, goal, rows| Comparison { title, unit: "microseconds", goal, rows };
+    let [on_pocl, on_intel] = [0, 1].map(|at| rows(&runs[at], "cpu", "c", false));
+    let harder =
+        on_pocl.into_iter().zip(on_intel).map(|(a, b)| if a.theirs.0 < b.theirs.0 { a } else { b });
+    let mut all = vec![
+        compare(
+            "cpu against rayon".into(),
+            "0.5, none above 1.1",
+            rows(&runs[1], "cpu", "rayon", false),
+        ),
+        compare(
+            "cpu against OpenCL C on the faster runtime".into(),
+            "1.0, none above 1.5",
+            harder.collect(),
+        ),
+    ];
+    let mut launches = rows(&runs[1], "cpu", "rayon", true);
+    launches[0].name = "cpu against rayon".into();
+    for (run, runtime) in runs.iter().zip(&RUNTIMES) {
+        all.push(compare(
+            format!("spirv against OpenCL C on {}", runtime.name),
+            "1.1",
+            rows(run, "device", "c", false),
+        ));
+        launches.extend(
+            rows(run, "device", "c", true)
+                .into_iter()
+                .map(|row| Row { name: runtime.name.into(), ..row }),
+        );
+    }
+    all.push(compare("an empty launch against the raw driver".into(), "none above 1.1", launches));
+    Ok(all)
+}
+
+fn rows(results: &Value, ours: &str, theirs: &str, are_empty: bool) -> Vec<Row> {
+    let row = |result: &Value| {
+        let time = |side: &str| {
+            let [median, spread] = ["median", "spread"]
+                .map(|key| result["seconds"][side][key].as_f64().unwrap_or(f64::NAN));
+            (median * 1e6, spread)
+        };
+        let name =
+            format!("{} {}", result["benchmark"].as_str().unwrap_or_default(), result["size"]);
+        Row { name, ours: time(ours), theirs: time(theirs) }
+    };
+    results
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|it| (it["benchmark"] == EMPTY) == are_empty)
+        .map(row)
+        .collect()
+}
