@@ -13,3 +13,13 @@ define void @k(i32 %any) "warpway-kernel" "warpway-group-limit"="32" "warpway-gr
   ret void
 }
 ; expect:
+;   declare i64 @warpway_group_size(i32)
+;   declare i64 @warpway_local_id(i32)
+;   declare void @use(i64, i64, i64, i64, i64)
+;   define void @k(i32 %any) "warpway-group-limit"="32" "warpway-group-shape"="8,4,1" "warpway-kernel" {
+;     %size = call range(i64 1, 33) i64 @warpway_group_size(i32 %any)
+;     %x = call range(i64 0, 8) i64 @warpway_local_id(i32 0)
+;     %id = call range(i64 0, 32) i64 @warpway_local_id(i32 %any)
+;     call void @use(i64 4, i64 %size, i64 %x, i64 0, i64 %id)
+;     ret void
+;   }

@@ -11,3 +11,12 @@ fine:
   ret ptr %p
 }
 ; expect:
+;   declare void @warpway_unwind()
+;   define ptr @f(ptr %p, i1 %bad) "warpway-kernel" {
+;   start:
+;     br i1 %bad, label %fault, label %fine
+;   fault:
+;     ret ptr null
+;   fine:
+;     ret ptr %p
+;   }
