@@ -51,7 +51,7 @@ enum Command {
 /// Where a kernel is.
 #[derive(clap::Args)]
 struct Kernel {
-    /// LLVM text or bitcode, or objects and archives with embedded bitcode
+    /// LLVM text or bitcode, SPIR-V, or objects, archives and shared libraries with embedded bitcode
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The function to run for each work item
