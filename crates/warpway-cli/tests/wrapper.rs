@@ -11,13 +11,19 @@ use project::{Project, Run, WARPWAY, assert_has, file_names, target};
 
 static WORKSPACE: LazyLock<Project> = LazyLock::new(|| Project::copy("workspace", "workspace"));
 
-/// The targets of each image in the program.
-fn targets_in(program: &str) -> Vec<Vec<String>> {
+/// The section of a program that holds its images.
+fn images_in(program: &str) -> Vec<u8> {
     use object::{Object, ObjectSection};
     let bytes = std::fs::read(target().join("debug").join(program)).unwrap();
     let file = object::File::parse(&*bytes).unwrap();
     let section = file.section_by_name(warpway_image::SECTION).map(|it| it.data().unwrap());
-    let images = warpway_image::index(section.unwrap_or_default()).unwrap().into_iter();
+    section.unwrap_or_default().into()
+}
+
+/// The targets of each image in the program.
+fn targets_in(program: &str) -> Vec<Vec<String>> {
+    let section = images_in(program);
+    let images = warpway_image::index(&section).unwrap().into_iter();
     let builds = images.map(|(_, bytes)| warpway_image::Image::from_bytes(bytes).unwrap().builds);
     builds.map(|builds| builds.into_iter().map(|build| build.target).collect()).collect()
 }
@@ -235,4 +241,37 @@ fn no_secret_of_the_environment_is_recorded() {
     records.retain(|name| name.starts_with("libsecretive-") && name.ends_with(".json"));
     let read = |name: &String| std::fs::read_to_string(Path::join(&folder, name)).unwrap();
     assert!(!records.is_empty() && records.iter().all(|name| !read(name).contains("hunter2")));
+}
+
+#[test]
+fn a_kernel_is_compiled_once_and_to_the_same_bytes_in_any_folder() {
+    let body = "println!(\"{}\", one(|| [1, 2][std::hint::black_box(1)]));";
+    let (first, second) =
+        (Project::program("cached", "", body), Project::program("elsewhere", "", body));
+    second.replace("Cargo.toml", "elsewhere", "cached");
+    let build = |project: &Project| {
+        let answer = project.cargo("run").env("WARPWAY_TIMINGS", "1").exits(0);
+        assert_eq!(answer.out, "2\n");
+        (answer.err.contains("from the cache"), images_in("cached"))
+    };
+    let (_, images) = build(&first);
+    first.append(
+        "src/main.rs",
+        "\n#[allow(dead_code)]\nfn unrelated() -> &'static [u8] { b\"host\" }\n",
+    );
+    assert!(build(&first) == (true, images.clone()));
+    first.replace("src/main.rs", "[1, 2]", "[3, 2]");
+    assert!(build(&first).1 != images);
+    assert!(build(&second).1 == images);
+}
+
+#[test]
+fn the_cache_can_be_shown_and_cleared() {
+    let (project, cache) = (Project::program("cleared", "", ""), tempfile::tempdir().unwrap());
+    warpway_compiler::Cache::at(cache.path(), 1 << 30)
+        .put(warpway_cache::Key::of(&[]), &[0; 1 << 20]);
+    let ask = |words| project.command(WARPWAY, words).env("WARPWAY_CACHE", cache.path()).prints();
+    assert_has(&ask("cache"), "entries: 1\nsize: 1.0 of 1024 MiB");
+    assert_has(&ask("cache clear"), "Removed 1.0 MiB");
+    assert_has(&ask("cache show"), "entries: 0");
 }

@@ -19,9 +19,10 @@ pub(super) fn run(Arguments { action }: &Arguments) -> Result<()> {
     let mib = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let (used, limit) = (mib(bytes), mib(cache.limit()));
     if action == "show" {
-        let text = format!("{folder}\n{count} entries, {used:.1} of {limit:.0} MiB\n");
+        let text =
+            format!("folder: {folder}\nentries: {count}\nsize: {used:.1} of {limit:.0} MiB\n");
         return super::print(text.as_bytes());
     }
     cache.clear().map_err(|error| Failure::io("clear", cache.folder(), error))?;
-    super::print(format!("Removed {count} entries, {used:.1} MiB, from {folder}\n").as_bytes())
+    super::print(format!("Removed {used:.1} MiB from {folder}\n").as_bytes())
 }
