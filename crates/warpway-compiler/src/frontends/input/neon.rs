@@ -72,7 +72,11 @@ fn portable<'m>(call: Value<'m>, stem: &str) -> Option<Value<'m>> {
         (_, [_, _]) if find(&RENAMED).is_some() => apply(find(&RENAMED)?, &arguments),
         (_, &[all]) if is_vector && ty.len() == 0 && find(&REDUCED).is_some() => {
             matches!(first.scalar().kind(), TypeKind::Int(_)).then_some(())?;
-            builder.resize(apply(&format!("vector.reduce.{}", find(&REDUCED)?), &[all]), ty, signed)
+            let combine = |a, b| match find(&REDUCED) {
+                Some(name @ ("smax" | "smin" | "umax" | "umin")) => apply(name, &[a, b]),
+                _ => builder.binary(Opcode::Add, a, b),
+            };
+            builder.resize(lanes(all).into_iter().reduce(combine)?, ty, signed)
         }
         ("abs", &[x]) => apply("abs", &[x, module.bool(false)]),
         ("sabd" | "uabd", &[a, b]) => {
