@@ -14,6 +14,7 @@
 
 mod emit;
 mod plan;
+mod spell;
 
 use warpway_llvm::{Attribute, Builder, Module, Opcode, Place, TypeKind, Value};
 
@@ -25,6 +26,7 @@ const REPORTER: &str = "warpway.reporter";
 
 /// Returns the reporter's module, if any panic could be moved to it.
 pub(crate) fn capture_panics(module: &Module) -> Option<Module> {
+    panics(module).into_iter().for_each(spell::spell);
     // The host needs functions as they were: one that it calls may hold a panic of its own.
     let host = module.clone();
     let planned = plans(&host);
@@ -53,6 +55,10 @@ pub(crate) fn capture_panics(module: &Module) -> Option<Module> {
 
 /// Each panic that the kernel reaches and that can be moved, with how to move it.
 fn plans(module: &Module) -> Vec<(Value<'_>, plan::Site<'_>)> {
+    panics(module).into_iter().filter_map(|call| Some((call, plan::site(call)?))).collect()
+}
+
+fn panics(module: &Module) -> Vec<Value<'_>> {
     let mut calls = Vec::new();
     closure([names::kernel(module)], |symbol| {
         if !symbol.is_function() {
@@ -64,7 +70,7 @@ fn plans(module: &Module) -> Vec<(Value<'_>, plan::Site<'_>)> {
         calls.extend(moved.into_iter().chain(kept.iter().copied().filter(|&it| is_panic(it))));
         symbols_in(kept.into_iter().flat_map(Value::operands))
     });
-    calls.into_iter().filter_map(|call| Some((call, plan::site(call)?))).collect()
+    calls
 }
 
 fn is_panic(instruction: Value<'_>) -> bool {

@@ -24,9 +24,16 @@ use crate::{Error, Result, names};
 /// A site is described by its message, or by one of these and for a case its number.
 const RECORDED: &str = "\x01";
 const CASE: char = '\x02';
+/// Stands before and after a location, which the message follows.
+const LOCATED: char = '\x03';
 
 pub(super) fn describe_case(case: u32) -> String {
     format!("{CASE}{case}")
+}
+
+pub(super) fn describe_located(location: &str, message: &str) -> Option<String> {
+    let is_plain = !location.contains([LOCATED, '\0']) && !message.contains('\0');
+    is_plain.then(|| format!("{LOCATED}{location}{LOCATED}{message}"))
 }
 
 /// Adds the sites that have no number yet to `sites`.
@@ -93,15 +100,18 @@ fn describe(call: Value<'_>) -> Result<Site> {
         ))
     })?;
     let text = String::from_utf8_lossy(&text);
+    let located = text.strip_prefix(LOCATED).and_then(|rest| rest.split_once(LOCATED));
     let report = match text.strip_prefix(CASE).and_then(|case| case.parse().ok()) {
         Some(case) => Report::Reporter(case),
         None if text == RECORDED => Report::Recorded,
-        None => Report::Text(text.into()),
+        None => Report::Text(located.map_or(&*text, |(_, message)| message).into()),
     };
     let (frames, is_whole) = chain(call);
     let mut chain: Vec<_> = abridge(&frames).iter().map(|it| format!("{it:#}")).collect();
     chain.extend((!is_whole).then(|| "(one of several callers)".into()));
-    Ok(Site { report, location: primary(&frames).map(|it| format!("{it:#}")), chain })
+    let location =
+        located.map(|(it, _)| it.into()).or_else(|| Some(format!("{:#}", primary(&frames)?)));
+    Ok(Site { report, location, chain })
 }
 
 /// The frames of `call` and of its callers, as far as there is only one, and whether that is as far

@@ -44,7 +44,7 @@ pub struct Stopped {
 impl Stopped {
     /// Whether this is a fault of Warpway's, or of what was added to it, and not of the input.
     pub fn is_internal(&self) -> bool {
-        self.is_accepted && matches!(self.cause, Cause::Crash(_))
+        matches!(&self.cause, Cause::Crash(how) if self.is_accepted || how.starts_with("panicked at"))
     }
 
     pub(super) fn keep(&mut self, request: &Request, folder: Option<&Path>) {
@@ -57,7 +57,7 @@ impl fmt::Display for Stopped {
         let of = if self.target.is_empty() { "" } else { " of " };
         let place = format!("at the stage `{}`{of}{}", self.stage, self.target);
         match &self.cause {
-            Cause::Crash(how) if self.is_accepted => write!(
+            Cause::Crash(how) if self.is_internal() => write!(
                 f,
                 "the compiler crashed {place}: {how}\n\
                  This is a fault of Warpway's, not of your program; please report it."

@@ -56,6 +56,16 @@ pub(super) fn site(call: Value<'_>) -> Option<Site<'_>> {
     Some(Site { location: (recipes.len() == 2).then_some(location), arguments: recipes })
 }
 
+/// The value that is known to be `offset` bytes after `address` when `call` is made.
+pub(super) fn stored_before<'m>(
+    call: Value<'m>,
+    address: Value<'m>,
+    offset: u64,
+    ty: Type<'m>,
+) -> Option<Value<'m>> {
+    Planner { call, layout: call.module().layout(), words: 0, depth: 0 }.stored(address, offset, ty)
+}
+
 fn constant(value: Value<'_>) -> Option<Recipe<'_>> {
     (value.is_constant() && runs_on_host(value)).then_some(Recipe::Constant(value))
 }

@@ -127,7 +127,10 @@ impl Target for Cpu {
         for function in module.definitions() {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
         }
-        Ok(module.run_passes("default<O3>", Some(machine))?)
+        // What stands in for processors that hardly exist is not worth the time.
+        let is_fallback = self.only.is_none() && register_bits(machine).is_none();
+        Ok(module
+            .run_passes(if is_fallback { "default<O1>" } else { "default<O3>" }, Some(machine))?)
     }
 
     fn legalize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
