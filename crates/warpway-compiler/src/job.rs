@@ -97,13 +97,6 @@ impl<P: Into<PathBuf>> From<P> for Input {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Source {
-    /// As `Inputs`.
-    Files {
-        /// The inputs.
-        paths: Vec<PathBuf>,
-        /// The function's symbol, or its demangled name.
-        kernel: String,
-    },
     /// Inputs, which are linked, and a function in them by symbol or demangled name. There is no
     /// host program, so mutable globals are the device's own.
     Inputs(Vec<Input>, String),
@@ -117,13 +110,6 @@ impl Source {
         Source::Inputs(inputs.into_iter().map(Into::into).collect(), entry.into())
     }
 
-    pub(crate) fn normal(&self) -> Cow<'_, Source> {
-        match self {
-            Source::Files { paths, kernel } => Cow::Owned(Source::new(paths, kernel)),
-            other => Cow::Borrowed(other),
-        }
-    }
-
     /// Whether there is a host program, which owns the mutable statics.
     pub(crate) fn has_host(&self) -> bool {
         matches!(self, Source::Rust(_))
@@ -133,7 +119,7 @@ impl Source {
     pub(crate) fn problems(&self) -> &[Diagnostic] {
         match self {
             Source::Rust(kernel) => &kernel.problems,
-            _ => &[],
+            Source::Inputs(..) => &[],
         }
     }
 }

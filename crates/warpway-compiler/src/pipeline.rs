@@ -25,13 +25,12 @@ pub(crate) fn run(
     check(job, targets, goal)?;
     let mut run = Run::new(compiler, job, goal);
     let mut linker = Linker::new(context, compiler.host()?, job);
-    let (mut module, name, key) = match &*job.source.normal() {
+    let (mut module, name, key) = match &job.source {
         Source::Inputs(inputs, name) => (linker.load(inputs, name)?, name.clone(), None),
         Source::Rust(kernel) => {
             let key = Key { id: kernel.id, fingerprint: kernel.fingerprint };
             (linker.load_rust(kernel)?, kernel.name.clone(), Some(key))
         }
-        Source::Files { .. } => unreachable!(),
     };
     (compiler.on_accepted)();
     run.note_host(&module);

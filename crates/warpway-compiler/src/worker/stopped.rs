@@ -98,7 +98,7 @@ fn write(request: &Request, all: &Path) -> io::Result<PathBuf> {
 
 /// The same job, on copies of its inputs in `folder`.
 fn copy_inputs(job: &Job, folder: &Path) -> io::Result<Job> {
-    let (mut job, mut count) = (Job { source: job.source.normal().into_owned(), ..job.clone() }, 0);
+    let (mut job, mut count) = (job.clone(), 0);
     let mut copy = |input: &Input| -> io::Result<PathBuf> {
         let name = input.name().file_name().unwrap_or_default().to_string_lossy();
         let path = folder.join(format!("{count}-{name}"));
@@ -111,7 +111,6 @@ fn copy_inputs(job: &Job, folder: &Path) -> io::Result<Job> {
             kernel.path = copy(&Input::Path(kernel.path.clone()))?;
             &mut []
         }
-        Source::Files { .. } => &mut [],
     };
     for input in inputs.iter_mut().chain(&mut job.libraries) {
         *input = copy(input)?.into();
