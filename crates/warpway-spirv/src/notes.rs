@@ -1,6 +1,8 @@
 //! What a module says in its strings and names, for which SPIR-V has no instruction.
 
 const HOST: &str = "warpway.host ";
+const PASSING: &str = "warpway.passing";
+const STRUCTOR: &str = "warpway.structor.";
 const LOCAL: &str = "warpway.local.";
 
 /// The variables that list the functions to run before a program, and after it.
@@ -45,4 +47,28 @@ pub(crate) fn local(name: &str, id: u32) -> String {
 
 pub(crate) fn is_local(name: &str) -> bool {
     name.starts_with(LOCAL)
+}
+
+/// The name of an indirect call's callee, from the index and the `FuncParamAttr` of its arguments that have one.
+pub(crate) fn passing(attributes: &[[u32; 2]]) -> String {
+    attributes.as_flattened().iter().fold(PASSING.into(), |name, it| format!("{name}.{it}"))
+}
+
+pub(crate) fn read_passing(name: &str) -> Vec<[u32; 2]> {
+    let numbers = name.strip_prefix(PASSING).unwrap_or_default().split('.');
+    numbers.filter_map(|it| it.parse().ok()).collect::<Vec<_>>().as_chunks().0.to_vec()
+}
+
+/// The name of an entry point that only calls an entry of one of the [`STRUCTORS`].
+pub(crate) fn structor(which: usize, priority: u64, id: u32) -> String {
+    format!("{STRUCTOR}{which}.{priority}.{id}")
+}
+
+/// Which list, and the priority.
+pub(crate) fn read_structor(name: &str) -> Option<(usize, u32)> {
+    let mut parts = name.strip_prefix(STRUCTOR)?.split('.');
+    Some((
+        parts.next()?.parse().ok().filter(|&it| it < STRUCTORS.len())?,
+        parts.next()?.parse().ok()?,
+    ))
 }

@@ -35,6 +35,7 @@ fn parse(context: &Context, name: &str, content: &[u8]) -> Result<Module> {
         located if located.starts_with(name) => Error::Input(located.replacen(" error:", "", 1)),
         other => bad(name, other),
     })?;
+    spirv::separate_called_kernels(&module);
     module.verify().map_err(|error| bad(name, error))?;
     Ok(module)
 }

@@ -20,7 +20,7 @@ impl Reader<'_> {
         if !self.body.is_open {
             return unsupported("this operation on such operands, in a constant,");
         }
-        let name = if ty.is_void() { String::new() } else { self.body.fresh() };
+        let name = if ty.is_void() { String::new() } else { self.body.next() };
         let (start, body) = (self.body.out.len(), &mut self.body);
         let equals = if ty.is_void() { "" } else { " = " };
         let _ = writeln!(body.out, "  {name}{equals}{text}{}", body.location);

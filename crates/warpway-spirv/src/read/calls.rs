@@ -12,7 +12,7 @@ use super::types::{Kind, Type};
 use super::values::Value;
 use crate::grammar::{self, Operation};
 use crate::mangle::{CType, mangle};
-use crate::{Environment, builtins};
+use crate::{Environment, builtins, notes};
 
 /// An argument of a builtin, with its type in C.
 pub(super) type Argument = (Value, CType);
@@ -124,12 +124,17 @@ impl<'a> Reader<'a> {
     fn call_pointer(&mut self, it: Instruction<'a>, ty: &Type) -> Result<Value> {
         let ([pointer], mut arguments) = (self.first(it)?, Vec::new());
         let callee = self.cast_pointer(&pointer, &self.private_pointer()?)?;
+        let mut passing =
+            notes::read_passing(self.preamble.names.get(&it.word(0)?).map_or("", String::as_str));
+        self.spend(self.preamble.names.get(&it.word(0)?).map_or(0, String::len))?;
+        for decoration in self.preamble.all_decorations(it.id) {
+            if let [builtins::ARGUMENT_ATTRIBUTE, index, kind] = **decoration {
+                passing.push([index, kind]);
+            }
+        }
         for (index, argument) in (0..).zip(self.values(it.from(1))?) {
-            self.spend(self.preamble.all_decorations(it.id).len())?;
-            let attributes = self.preamble.all_decorations(it.id).iter();
-            let attributes = attributes.filter_map(|it| {
-                it.strip_prefix(&[builtins::ARGUMENT_ATTRIBUTE, index])?.first().copied()
-            });
+            self.spend(passing.len())?;
+            let attributes = passing.iter().filter(|it| it[0] == index).map(|it| it[1]);
             arguments.push(format!(
                 "{}{} {}",
                 argument.ty,

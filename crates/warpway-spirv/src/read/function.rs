@@ -31,6 +31,9 @@ pub(super) struct Body {
     /// What the next names start with.
     stem: String,
     count: u32,
+    /// The numbers that the current instruction may give its values, which LLVM reads faster than
+    /// names. They must rise through the text, so each instruction has its own few.
+    numbers: Range<usize>,
     pub(super) block: usize,
     flow: Flow,
 }
@@ -50,6 +53,11 @@ impl Body {
         format!("%{}.{}", self.stem, self.count)
     }
 
+    /// The name of a value that stays at its place in the block.
+    pub(super) fn next(&mut self) -> String {
+        self.numbers.next().map_or_else(|| self.fresh(), |number| format!("%{number}"))
+    }
+
     /// Whether what `block` defines can be used here.
     pub(super) fn sees(&self, block: usize) -> bool {
         block == EVERYWHERE || self.flow.spans[block].contains(&self.flow.spans[self.block].start)
@@ -59,6 +67,8 @@ impl Body {
 impl<'a> Reader<'a> {
     fn name_after(&mut self, id: u32, otherwise: &str) {
         let given = self.preamble.names.get(&id).and_then(|it| identifier(it));
+        let is_numbered = given.is_none() && self.at < 1 << 28;
+        self.body.numbers = if is_numbered { 8 * self.at..8 * self.at + 8 } else { 0..0 };
         self.body.stem.clear();
         self.body.stem += given.unwrap_or(otherwise);
     }
@@ -113,6 +123,7 @@ impl<'a> Reader<'a> {
                 self.begin(at);
                 self.instruction(self.instructions[at])?;
             }
+            self.body.numbers = 0..0;
             self.feed_phis(self.instructions[start].id, &labels[number], &mut phis)?;
             self.begin(end - 1);
             let successors = &self.body.flow.successors[number];

@@ -86,6 +86,8 @@ struct Reader<'a> {
     specialized: HashSet<u32>,
     /// The priority and the symbol of each constructor, and of each destructor.
     structors: [Vec<(u32, Rc<str>)>; 2],
+    /// The list, the priority and the function of those that had an entry point only to be called.
+    wrapped_structors: Vec<(usize, u32, u32)>,
     /// The nodes of `spirv.ExecutionMode`.
     modes: Vec<String>,
     lines: lines::Lines,
@@ -120,6 +122,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> std::result::Result<String, 
         defined: HashSet::new(),
         specialized: HashSet::new(),
         structors: Default::default(),
+        wrapped_structors: Vec::new(),
         modes: Vec::new(),
         lines: Default::default(),
         body: Default::default(),
@@ -259,7 +262,7 @@ impl<'a> Reader<'a> {
             self.signatures.insert(self.instructions[function.start].id, signature.into());
         }
         functions.iter().try_for_each(|function| self.function(function))?;
-        self.write_structors();
+        self.write_structors()?;
         Ok(self.text())
     }
 

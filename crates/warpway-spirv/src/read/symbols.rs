@@ -13,6 +13,7 @@ use super::function::Body;
 use super::text::{list, quoted};
 use super::types::{Kind, Type};
 use super::{Entry, Reader};
+use crate::notes;
 
 /// What clang calls the body of a kernel that other functions call too.
 const CALLED_KERNEL: &str = "__clang_ocl_kern_imp_";
@@ -24,6 +25,18 @@ pub(super) struct Symbol {
     pub(super) linkage: Option<LinkageType>,
     /// It has no text of its own: another symbol of its name has.
     pub(super) is_shadow: bool,
+}
+
+impl Symbol {
+    /// That of an entry point which is left out.
+    fn shadow(name: &str) -> Symbol {
+        Symbol {
+            name: name.into(),
+            text: format!("@{}", quoted(name)).into(),
+            linkage: None,
+            is_shadow: true,
+        }
+    }
 }
 
 /// A kernel is either its function, or a new function that calls it.
@@ -136,7 +149,7 @@ impl<'a> Reader<'a> {
                     if is_shadow && is_defined && linkage != LinkageType::LinkOnceODR {
                         return invalid(format!("`{}` is exported twice", name.escape_debug()));
                     }
-                    let is_local = is_defined && crate::notes::is_local(&name);
+                    let is_local = is_defined && notes::is_local(&name);
                     (name, Some(linkage).filter(|_| !is_local), is_shadow)
                 }
                 None => (
@@ -187,6 +200,13 @@ impl<'a> Reader<'a> {
                 return invalid("the entry point needs a name of its own");
             }
             let is_alone = uses[&entry] == 1 && !calls.contains_key(&entry);
+            if let Some(((which, priority), callee)) =
+                notes::read_structor(&name).zip(self.wrapped(extent)).filter(|_| is_alone)
+            {
+                self.symbols.insert(entry, Symbol::shadow(&name));
+                self.wrapped_structors.push((which, priority, callee));
+                continue;
+            }
             let (namesake, mut function) =
                 (exported.get(&name).copied().filter(|&it| it != entry), entry);
             match namesake {
@@ -199,11 +219,7 @@ impl<'a> Reader<'a> {
                         && calls[&other] == 1
                         && !uses.contains_key(&other) =>
                 {
-                    let text = format!("@{}", quoted(&name)).into();
-                    self.symbols.insert(
-                        entry,
-                        Symbol { name: name.clone(), text, linkage: None, is_shadow: true },
-                    );
+                    self.symbols.insert(entry, Symbol::shadow(&name));
                     function = other;
                 }
                 Some(other) => drop(

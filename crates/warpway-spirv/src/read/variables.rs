@@ -139,8 +139,12 @@ impl<'a> Reader<'a> {
         self.structors[which].push((LAST, kernel.into()));
     }
 
-    pub(super) fn write_structors(&mut self) {
+    pub(super) fn write_structors(&mut self) -> Result<()> {
         const ENTRY: &str = "{ i32, ptr, ptr }";
+        for &(which, priority, function) in &self.wrapped_structors {
+            let symbol = self.symbol(function)?.text.clone();
+            self.structors[which].push((priority, symbol));
+        }
         for (name, all) in STRUCTORS.iter().zip(&self.structors).filter(|it| !it.1.is_empty()) {
             let entries =
                 list(all.iter().map(|(priority, it)| {
@@ -152,5 +156,6 @@ impl<'a> Reader<'a> {
                 all.len()
             );
         }
+        Ok(())
     }
 }

@@ -129,7 +129,7 @@ impl<'m> Writer<'m> {
             return Ok(Some(old));
         }
         let (members, pair) = ([old, self.has_exchanged(atomic, old)?], self.ty(atomic.ty())?);
-        Ok(Some(self.apply(Op::CompositeConstruct, pair, &members)))
+        Ok(Some(self.compose(pair, &members)))
     }
 
     /// The second result of a `cmpxchg`, from its first.

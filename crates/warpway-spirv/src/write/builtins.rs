@@ -289,11 +289,7 @@ impl<'m> Writer<'m> {
                 Slot::Gather(first, count) => {
                     let lanes = self.all_held(call.arguments[first..].iter().copied())?;
                     let ty = self.vector(lanes[0].ty, count);
-                    if count == 1 {
-                        lanes[0]
-                    } else {
-                        self.apply(Op::CompositeConstruct, ty, &lanes)
-                    }
+                    if count == 1 { lanes[0] } else { self.compose(ty, &lanes) }
                 }
                 Slot::Argument(index, Parameter::Expected) => {
                     let pointer = self.pointer_to(call.arguments[index], data)?;

@@ -5,13 +5,13 @@ use rspirv::spirv::{BuiltIn, Decoration, FPRoundingMode, Op, OpenclStd100Op as C
 use warpway_llvm::{Opcode, Ordering, Place, TypeKind, Value, ValueKind};
 
 use super::instructions::direct;
-use super::module::{OPENCL, ids};
+use super::module::{OPENCL, ids, literals, statement};
 use super::spaces::Space;
 use super::types::{Kind, has_type};
 use super::{Held, Result, Writer, refuse, unsupported};
-use crate::builtin;
-use crate::builtins::{FLOAT_COMPARISONS, Holds, INTRINSICS};
+use crate::builtins::{ARGUMENT_ATTRIBUTE, FLOAT_COMPARISONS, Holds, INTRINSICS};
 use crate::grammar::Operation;
+use crate::{builtin, notes};
 
 pub(super) const FUNCTION_POINTERS: &str = "SPV_INTEL_function_pointers";
 
@@ -71,7 +71,7 @@ impl<'m> Writer<'m> {
         };
         if let Some(stem) = stem(&name) {
             return self.intrinsic(call, &stem);
-        } else if self.is_target() {
+        } else if self.is_target() || name == builtin::MULTIPLY_HIGH {
             return self.own_builtin(call, &name);
         }
         match self.builtin(call, &name)? {
@@ -125,17 +125,19 @@ impl<'m> Writer<'m> {
         for (argument, &ty) in call.arguments().into_iter().zip(&all[1..]) {
             operands.push(self.value_as(argument, ty)?);
         }
+        let kinds = || (0..).zip(["zeroext", "signext", "byval", "sret"]);
+        let places = (0..all.len() as u32 - 1).flat_map(|index| kinds().map(move |it| (index, it)));
+        let given = places.filter(|(index, it)| call.has_attribute(Place::Parameter(*index), it.1));
+        let passing: Vec<_> = given.map(|(index, it)| [index, it.0]).collect();
+        // `spirv-val` does not know the decoration, and only our reader gives host IR back.
+        if !self.is_opencl && !passing.is_empty() {
+            operands[0] = self.apply(Op::CopyObject, operands[0].ty, &operands[..1]);
+            self.name(operands[0].id, &notes::passing(&passing));
+        }
         let result = self.apply(Op::FunctionPointerCallINTEL, all[0], &operands);
-        for index in 0..all.len() as u32 - 1 {
-            let kinds = (0..).zip(["zeroext", "signext", "byval", "sret"]);
-            for (kind, _) in kinds.filter(|it| call.has_attribute(Place::Parameter(index), it.1)) {
-                let words = [result.id, crate::builtins::ARGUMENT_ATTRIBUTE, index, kind];
-                let decoration = super::module::statement(
-                    Op::Decorate,
-                    super::module::literals(&words).collect(),
-                );
-                self.out.module.annotations.push(decoration);
-            }
+        for [index, kind] in passing.into_iter().filter(|_| self.is_opencl) {
+            let words = [result.id, ARGUMENT_ATTRIBUTE, index, kind];
+            self.out.module.annotations.push(statement(Op::Decorate, literals(&words).collect()));
         }
         Ok(result)
     }
@@ -181,7 +183,7 @@ impl<'m> Writer<'m> {
                 let fraction = self.extended(Cl::frexp, value.ty, ids(&[value.id, slot.id]));
                 let exponent = self.apply(Op::Load, ints, &[slot]);
                 let members = [fraction, self.resize(exponent, self.member(ty, 1), true)];
-                self.apply(Op::CompositeConstruct, ty, &members)
+                self.compose(ty, &members)
             }
             "stacksave" => {
                 let ty = self.pointer_type(Space::Private, self.llvm.int(8))?;

@@ -190,10 +190,6 @@ impl<'m> Writer<'m> {
             _ => self.null(lane),
         };
         let lanes: Vec<_> = (first..first + wanted).map(side).collect();
-        Ok(Some(if wanted == 1 {
-            lanes[0]
-        } else {
-            self.apply(Op::CompositeConstruct, own, &lanes)
-        }))
+        Ok(Some(if wanted == 1 { lanes[0] } else { self.compose(own, &lanes) }))
     }
 }

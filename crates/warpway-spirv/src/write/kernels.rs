@@ -1,17 +1,15 @@
 //! Which functions are written, and what a kernel's metadata becomes.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{ExecutionMode, ExecutionModel, LinkageType, Op, SourceLanguage};
+use rspirv::dr::{self, Operand};
+use rspirv::spirv::{ExecutionMode, ExecutionModel, FunctionControl, Op, SourceLanguage, Word};
 use warpway_llvm::metadata::Metadata;
 use warpway_llvm::{TypeKind, Value};
 
-use super::calls::FUNCTION_POINTERS;
 use super::function::{Instance, is_kernel};
-use super::module::{literals, statement, text};
-use super::spaces::Space;
+use super::module::{ids, instruction, literals, statement, text};
 use super::types::has_type;
 use super::values::uncast;
-use super::{Result, Writer, refuse, unsupported};
+use super::{Result, Writer, refuse};
 use crate::notes;
 
 const ATTACHED: [(&str, ExecutionMode, usize); 3] = [
@@ -56,7 +54,7 @@ impl<'m> Writer<'m> {
 
     fn mode(&mut self, kernel: &Instance<'m>, mode: ExecutionMode, numbers: &[u32]) {
         let first = [Operand::IdRef(kernel.id), mode.into()];
-        let is_same = |it: &rspirv::dr::Instruction| {
+        let is_same = |it: &dr::Instruction| {
             it.operands[..2] == first
                 && (it.operands.len() != 3
                     || it.operands[2..].iter().cloned().eq(literals(numbers)))
@@ -139,8 +137,8 @@ impl<'m> Writer<'m> {
         Ok(())
     }
 
-    /// One of [`notes::STRUCTORS`]. It stays a variable, with the type that LLVM prescribes, unless
-    /// it lists kernels or there are no function pointers: then each entry is an entry point.
+    /// One of [`notes::STRUCTORS`], as entry points. Each function that is no kernel gets one that
+    /// calls it. A variable could not be both valid and readable by the Khronos translator.
     pub(super) fn structors(&mut self, list: Value<'m>, which: usize) -> Result<()> {
         let Some(initial) = list.initializer() else { return Ok(()) };
         let entry = |index| {
@@ -149,46 +147,44 @@ impl<'m> Writer<'m> {
         };
         let mut entries: Vec<_> =
             (0..initial.ty().len() as u32).filter_map(entry).filter(|it| !it.1.is_zero()).collect();
-        if let Some((_, odd)) = entries.iter().find(|it| !it.1.is_function()) {
-            return unsupported(odd);
-        }
-        if entries.iter().all(|it| is_kernel(it.1))
-            || !self.out.options.extensions.allows(FUNCTION_POINTERS)
-        {
-            entries.sort_by_key(|it| if which == 0 { it.0 } else { !it.0 });
-            for (_, function) in entries {
-                if function.is_declaration() || !is_kernel(function) && !function.is_local() {
-                    self.require_extension(FUNCTION_POINTERS);
-                }
-                let kernel = self.instance(function, Vec::new(), true);
-                if !is_kernel(function) {
-                    self.entry_point(&kernel)?;
-                }
-                self.listed_mode(
-                    &kernel,
-                    &[[ExecutionMode::Initializer, ExecutionMode::Finalizer][which] as u32],
-                )?;
-            }
-            return Ok(());
-        }
-        let (void, data) = (self.void(), self.pointer_type(Space::Private, self.llvm.int(8))?);
-        let signature = self.signature(&[void]);
-        let fields = [self.int(32), self.pointer(Space::Private, signature), data];
-        let (ty, mut all) = (self.record(&fields, false), Vec::new());
+        entries.sort_by_key(|it| if which == 0 { it.0 } else { !it.0 });
         for (priority, function) in entries {
-            let members = [
-                self.number(32, priority),
-                self.constantly(|it| it.value_as(function, fields[1]))?,
-                self.null(data),
-            ];
-            all.push(self.composite(ty, &members)?);
+            if !function.is_function() || function.content_type() != self.llvm.void().function(&[])
+            {
+                return refuse(format!(
+                    "`{}` is not a function without parameters and result",
+                    function.name()
+                ));
+            }
+            let mut kernel = self.instance(function, Vec::new(), is_kernel(function));
+            if !kernel.is_kernel {
+                kernel.id = self.caller_of(kernel.id);
+                let name = text(&notes::structor(which, priority, kernel.id));
+                let operands = vec![ExecutionModel::Kernel.into(), Operand::IdRef(kernel.id), name];
+                self.out.module.entry_points.push(statement(Op::EntryPoint, operands));
+                self.mode(&kernel, ExecutionMode::ContractionOff, &[]);
+            }
+            let mode = [ExecutionMode::Initializer, ExecutionMode::Finalizer][which];
+            self.listed_mode(&kernel, &[mode as u32])?;
         }
-        let array = self.array(ty, all.len() as u64);
-        let initial = self.composite(array, &all)?;
-        let variable = self.add_variable(Space::Global, array, Some(initial));
-        self.name(variable.id, notes::STRUCTORS[which]);
-        self.link(variable.id, notes::STRUCTORS[which], LinkageType::Export);
         Ok(())
+    }
+
+    /// A new function that only calls `callee`, which takes and gives nothing.
+    fn caller_of(&mut self, callee: Word) -> Word {
+        let (void, [id, label, call]) = (self.void(), [self.id(), self.id(), self.id()]);
+        let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(self.signature(&[void]))];
+        let call = instruction(Op::FunctionCall, Some(void), Some(call), ids(&[callee]));
+        self.out.module.functions.push(dr::Function {
+            def: Some(instruction(Op::Function, Some(void), Some(id), operands)),
+            end: Some(statement(Op::FunctionEnd, Vec::new())),
+            parameters: Vec::new(),
+            blocks: vec![dr::Block {
+                label: Some(instruction(Op::Label, None, Some(label), Vec::new())),
+                instructions: vec![call, statement(Op::Return, Vec::new())],
+            }],
+        });
+        id
     }
 
     /// Says which OpenCL C the module was written in.

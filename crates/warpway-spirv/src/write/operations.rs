@@ -116,6 +116,9 @@ impl<'m> Writer<'m> {
         {
             own = only;
         }
+        // The name of a cast says all that its last argument does.
+        let arguments = &arguments
+            [..arguments.len().min(if stem == "GenericCastToPtr" { 1 } else { usize::MAX })];
         let call = Call { arguments: arguments.to_vec(), types: call.types.clone(), ..*call };
         let value = match operation {
             Operation::Core(op @ (Op::SpecConstant | Op::SpecConstantComposite)) => {

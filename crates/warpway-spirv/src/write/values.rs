@@ -63,13 +63,22 @@ impl<'m> Writer<'m> {
         self.compute(Op::CompositeExtract, self.member(whole.ty, index as usize), operands)
     }
 
+    /// `llvm-spirv-15` crashes on an `OpCompositeConstruct` of anything but constants.
+    pub(super) fn compose(&mut self, ty: Word, members: &[Held]) -> Held {
+        (0..).zip(members).fold(self.null(ty), |whole, (index, member)| {
+            let operands =
+                ids(&[member.id, whole.id]).into_iter().chain(literals(&[index])).collect();
+            self.compute(Op::CompositeInsert, ty, operands)
+        })
+    }
+
     /// A scalar in each of `count` lanes. A vector stays as it is.
     pub(super) fn splat(&mut self, value: Held, count: u32) -> Held {
         if self.lanes(value.ty).1 > 1 || count == 1 {
             return value;
         }
         let ty = self.vector(value.ty, count);
-        self.apply(Op::CompositeConstruct, ty, &vec![value; count as usize])
+        self.compose(ty, &vec![value; count as usize])
     }
 
     /// Cuts or extends integers, of which Booleans are the narrowest.
@@ -157,9 +166,12 @@ impl<'m> Writer<'m> {
 
     /// A value, cast to `wanted` if it is a pointer or holds any.
     pub(super) fn value_as(&mut self, value: Value<'m>, wanted: Word) -> Result<Held> {
+        let is_storage = *self.kind(wanted) == Kind::Handle(Handle::PipeStorage);
         let is_sampler = *self.kind(wanted) == Kind::Handle(Handle::Sampler);
         if let Some(bits) = is_sampler.then(|| sampler_bits(value)).flatten() {
             return self.sampler(bits);
+        } else if let Some(sizes) = is_storage.then(|| pipe_sizes(value)).flatten() {
+            return Ok(Held { id: self.pipe_storage(value, wanted, &sizes), ty: wanted });
         } else if is_blank(value) {
             return Ok(self.null(wanted));
         } else if value.kind() == ValueKind::Aggregate {
@@ -254,4 +266,10 @@ fn sampler_bits(value: Value<'_>) -> Option<u64> {
         }
         _ => value.as_u64(),
     }
+}
+
+/// The size and the alignment of a packet, and how many fit, from the variable that stands for a pipe.
+fn pipe_sizes(value: Value<'_>) -> Option<Vec<u32>> {
+    let sizes = (value.kind() == ValueKind::Variable).then(|| value.initializer())??;
+    (0..3).map(|index| Some(sizes.member(index)?.as_u64()? as u32)).collect()
 }
