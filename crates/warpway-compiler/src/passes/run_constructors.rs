@@ -29,11 +29,14 @@ pub(crate) fn run_constructors(module: &Module) {
     let plain = module.void().function(&[]);
     let is_plain = |function: Value<'_>| function.is_function() && function.content_type() == plain;
     // One that wants the host's arguments is left for validation to refuse.
-    if constructors.is_empty() || !constructors.iter().all(|&(_, function)| is_plain(function)) {
+    if !constructors.iter().all(|&(_, function)| is_plain(function)) {
         return;
     }
     list.set_name("");
     list.set_linkage(Linkage::Private);
+    if constructors.is_empty() {
+        return;
+    }
     let construct = module.add_function(CONSTRUCT, plain);
     construct.set_linkage(Linkage::Internal);
     construct.mark("noinline");
