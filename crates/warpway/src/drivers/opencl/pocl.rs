@@ -11,7 +11,7 @@
 //!
 //! ```text
 //! before:  kernel(..) { int slot; .. }
-//! after:   kernel(..) { int slot; volatile int zero = 0; *(volatile int *)&slot;
+//! after:   kernel(..) { int slot; volatile int zero = (int)&slot; zero = 0;
 //!                       do barrier(); while (zero != 0 && zero != 0); .. }
 //! ```
 
@@ -64,12 +64,12 @@ pub(super) fn steer(module: &[u8], kernel: u32) -> Option<Vec<u8>> {
     append(&mut new, LABEL, &[first]);
     slots.iter().for_each(|slot| append(&mut new, VARIABLE, slot.2));
     append(&mut new, VARIABLE, &[pointer, flag, PRIVATE]);
-    append(&mut new, STORE, &[flag, zero, VOLATILE]);
     for slot in slots.iter().filter(|_| has_barrier) {
-        let word = id();
-        append(&mut new, BITCAST, &[pointer, word, *slot.2.get(1)?]);
-        append(&mut new, LOAD, &[int, id(), word, VOLATILE]);
+        let address = id();
+        append(&mut new, POINTER_TO_INTEGER, &[int, address, *slot.2.get(1)?]);
+        append(&mut new, STORE, &[flag, address, VOLATILE]);
     }
+    append(&mut new, STORE, &[flag, zero, VOLATILE]);
     append(&mut new, BRANCH, &[again]);
     for (label, next) in [(again, otherwise), (otherwise, again)] {
         let (value, is_zero) = (id(), id());
