@@ -60,11 +60,14 @@ pub(super) fn run(
         assert_eq!(expected.lines().count(), ITEMS);
         // A second run takes the kept binary, whose variables must start as they did the first time.
         let has_statics = fs::read_to_string(module)?.contains(" internal global ");
-        for runtime in runtimes.iter().flat_map(|it| repeat_n(it, 1 + usize::from(has_statics))) {
-            let found = results("opencl", &runtime.variables)?;
+        let runs = runtimes.iter().flat_map(|it| repeat_n(it, 1 + usize::from(has_statics)));
+        let runs = runs.map(|it| ("opencl", it.name, &it.variables[..]));
+        // Metal goes through the same legaliser.
+        for (device, name, variables) in runs.chain([("emulate:metal", "emulate:metal", &[][..])]) {
+            let found = results(device, variables)?;
             if found != expected {
                 let item = found.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count();
-                let (module, name) = (module.display(), runtime.name);
+                let module = module.display();
                 return Err(
                     format!("{module}: item {item} differs between {name} and `cpu`").into()
                 );
