@@ -6,6 +6,8 @@ mod random;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub(super) use random::Random;
+
 use super::{Built, Tests, on_all_cores, output};
 use crate::Result;
 use crate::checkers::Checker;

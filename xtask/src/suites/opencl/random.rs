@@ -7,8 +7,19 @@ const STEPS: u64 = 5;
 const WIDTHS: [u64; 16] = [1, 3, 8, 16, 17, 24, 32, 33, 48, 63, 64, 65, 96, 128, 200, 256];
 const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 
+/// Seeded numbers.
+pub(crate) struct Random(pub(crate) u64);
+
+impl Random {
+    pub(crate) fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb).rotate_left(32)
+    }
+}
+
 struct Generator {
-    state: u64,
+    random: Random,
     text: String,
     names: u64,
     /// The `i64` values that the current block may use.
@@ -33,7 +44,8 @@ macro_rules! emit {
 }
 
 pub(super) fn module(seed: u64) -> String {
-    let mut this = Generator { state: seed, text: String::new(), names: 0, words: Vec::new() };
+    let mut this =
+        Generator { random: Random(seed), text: String::new(), names: 0, words: Vec::new() };
     let table: Vec<_> = (0..16).map(|_| format!("i64 {}", this.next() as i64)).collect();
     emit!(this, "@table = internal constant [16 x i64] [{}], align 16", table.join(", "));
     emit!(
@@ -54,9 +66,7 @@ pub(super) fn module(seed: u64) -> String {
 
 impl Generator {
     fn next(&mut self) -> u64 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb).rotate_left(32)
+        self.random.next()
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {

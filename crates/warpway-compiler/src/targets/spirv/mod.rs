@@ -2,6 +2,7 @@
 
 mod keep_globals_in_kernel;
 mod limit_inlining;
+mod oclgrind;
 mod pass_parameters;
 mod place_atomics;
 #[cfg(test)]
@@ -32,6 +33,7 @@ struct Spirv;
 pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
     match detail {
         None => Ok(Box::new(Spirv)),
+        Some("oclgrind") => Ok(Box::new(oclgrind::Oclgrind)),
         Some(detail) => {
             Err(Error::Usage(format!("there is no target `spirv:{detail}`; use `spirv`")))
         }
