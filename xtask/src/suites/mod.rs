@@ -19,7 +19,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use crate::Result;
-use crate::project::{self, Project, executables, target};
+use crate::project::{self, Project, executables, output, target};
 
 type Suite = fn(&Tests) -> Result;
 
@@ -126,16 +126,6 @@ fn on_all_cores<T: Sync>(jobs: &[T], work: impl Fn(&T) -> Result + Sync) -> Resu
     std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
     let failures = failures.into_inner()?;
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
-}
-
-/// What `command` prints. If it fails, the error has all that it printed.
-fn output(command: &mut Command) -> Result<String> {
-    let answer = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
-    let [out, errors] = [&answer.stdout, &answer.stderr].map(|it| String::from_utf8_lossy(it));
-    match answer.status {
-        status if status.success() => Ok(out.into()),
-        status => Err(format!("{command:?} failed ({status}):\n{out}{errors}").into()),
-    }
 }
 
 pub(crate) fn run(names: &[String]) -> Result {

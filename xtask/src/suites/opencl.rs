@@ -10,15 +10,12 @@ pub(super) use random::Random;
 
 use super::{Built, Tests, on_all_cores, output};
 use crate::Result;
-use crate::checkers::Checker;
+pub(super) use crate::checkers::OPENCL_RUNTIMES as RUNTIMES;
+use crate::checkers::{Checker, opencl_variables};
 use crate::project::target;
 
 pub(super) const TOOLS: Checker =
     Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
-pub(super) const RUNTIMES: [Checker; 2] = [
-    Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
-    Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },
-];
 
 /// An installed runtime, and the variables that make it the only one.
 struct Runtime {
@@ -40,11 +37,7 @@ pub(super) fn run(tests: &Tests) -> Result {
     let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
     let install = |checker: &Checker| {
         let prefix = tests.checker(checker.install(), checker.name)?;
-        let variables = [
-            ("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors")),
-            ("OPENCL_DYLIB_PATH", prefix.join("lib/libOpenCL.so.1")),
-        ];
-        Some(Runtime { name: checker.name, variables })
+        Some(Runtime { name: checker.name, variables: opencl_variables(&prefix) })
     };
     let runtimes: Vec<_> = RUNTIMES.iter().filter_map(install).collect();
     modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
