@@ -7,6 +7,7 @@ use std::fmt;
 use std::iter::successors;
 use std::ptr::null_mut;
 
+use crate::liveness::Birth;
 use crate::sys::{Ref, bytes, c_string, counted, llvm, owned};
 use crate::{Module, Value, ValueKind};
 
@@ -29,6 +30,7 @@ crate::sys::more! {
 pub struct Metadata<'m> {
     raw: Ref,
     module: &'m Module,
+    born: Birth,
 }
 
 crate::value::identity!(Metadata);
@@ -65,26 +67,37 @@ pub struct AttachmentKind(u32);
 
 impl<'m> Metadata<'m> {
     fn new(raw: Ref, module: &'m Module) -> Option<Metadata<'m>> {
-        (!raw.is_null()).then_some(Metadata { raw, module })
+        let lasting = (!raw.is_null()).then_some(Metadata { raw, module, born: Birth::LASTING })?;
+        // LLVM frees the metadata that holds a value when that value is replaced.
+        Some(match lasting.kind() {
+            MetadataKind::Value => Metadata { born: module.context().clock().birth(), ..lasting },
+            _ => lasting,
+        })
+    }
+
+    fn live(self) -> Ref {
+        self.module.context().clock().check(null_mut(), self.born);
+        self.raw
     }
 
     /// The C API hands a constant out as itself, and a node wrapped in a value. Wrapping turns a
     /// tuple of one constant into the constant, which is undone here, and `!{null}` into `!{}`.
     fn unwrap(value: Ref, module: &'m Module) -> Option<Metadata<'m>> {
         let is_node = module.maybe_value(value)?.is_metadata();
-        let mut inner = Metadata { raw: llvm!(LLVMValueAsMetadata(value)), module };
+        let mut inner = Metadata::new(llvm!(LLVMValueAsMetadata(value)), module)?;
         if is_node && inner.kind() == MetadataKind::Value {
-            inner.raw = llvm!(LLVMMDNodeInContext2(module.context().raw(), &mut inner.raw, 1));
+            let tuple = llvm!(LLVMMDNodeInContext2(module.context().raw(), &mut inner.raw, 1));
+            return Metadata::new(tuple, module);
         }
         Some(inner)
     }
 
     fn wrapped(self) -> Ref {
-        llvm!(LLVMMetadataAsValue(self.module.context().raw(), self.raw))
+        llvm!(LLVMMetadataAsValue(self.module.context().raw(), self.live()))
     }
 
     fn number(self) -> u32 {
-        llvm!(LLVMGetMetadataKind(self.raw))
+        llvm!(LLVMGetMetadataKind(self.live()))
     }
 
     fn is_node(self) -> bool {
@@ -278,7 +291,7 @@ impl<'m> Value<'m> {
 
     fn is_metadata(self) -> bool {
         const METADATA: u32 = 22;
-        llvm!(LLVMGetValueKind(self.raw)) == METADATA
+        llvm!(LLVMGetValueKind(self.live())) == METADATA
     }
 
     /// The metadata that an argument of type `metadata` stands for.

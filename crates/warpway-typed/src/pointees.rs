@@ -1,8 +1,12 @@
-//! What each pointer is accessed as, for code that holds only scalars.
+//! What each pointer is accessed as. This is all that a kernel needs once it has been reduced to
+//! scalars and byte offsets, and unlike [`crate::Types`] it never answers with an aggregate that a
+//! stack slot or a variable happens to hold.
 
 use std::collections::{HashMap, VecDeque};
 
 use warpway_llvm::{Layout, Module, Opcode, Type, Value};
+
+use crate::recover::access;
 
 /// The type that each pointer of a module had best be declared with.
 pub struct Pointees<'m> {
@@ -20,7 +24,7 @@ impl<'m> Pointees<'m> {
         let layout = module.layout();
         let (mut links, mut pending) = (Links::new(), VecDeque::new());
         for instruction in module.instructions() {
-            pending.extend(access(instruction));
+            pending.extend(access(instruction).map(|(address, content)| (address, content.ty())));
             for (a, b, step) in ties(&layout, instruction) {
                 // Null, and a variable that many use, would tie pointers that are unrelated.
                 if a.ty().is_pointer() && !a.is_constant() && !b.is_constant() {
@@ -45,18 +49,6 @@ impl<'m> Pointees<'m> {
     pub fn get(&self, pointer: Value<'m>) -> Type<'m> {
         self.types.get(&pointer).copied().unwrap_or(self.byte)
     }
-}
-
-/// The address that an instruction accesses, and the type that it finds there.
-fn access(instruction: Value<'_>) -> Option<(Value<'_>, Type<'_>)> {
-    Some(match instruction.opcode()? {
-        Opcode::Load => (instruction.operand(0), instruction.ty()),
-        Opcode::Store => (instruction.operand(1), instruction.operand(0).ty()),
-        Opcode::AtomicRmw | Opcode::CmpXchg => {
-            (instruction.operand(0), instruction.operand(1).ty())
-        }
-        _ => return None,
-    })
 }
 
 fn ties<'m>(layout: &Layout, instruction: Value<'m>) -> Vec<(Value<'m>, Value<'m>, u64)> {

@@ -68,7 +68,10 @@ impl Compiler {
                 })?;
                 typed::write(&translation.name, module, version)
             }
-            ModuleFormat::Spirv => spirv::write(module, &translation.spirv),
+            ModuleFormat::Spirv => {
+                typed::expand_what_spirv_lacks_too(&module);
+                spirv::write(module, &translation.spirv)
+            }
         }
     }
 }

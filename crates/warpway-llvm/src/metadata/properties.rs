@@ -245,20 +245,20 @@ impl<'m> Value<'m> {
     /// The value's name, byte for byte.
     pub fn name_bytes(self) -> Vec<u8> {
         let mut length = 0;
-        let start = llvm!(LLVMGetValueName2(self.raw, &mut length));
+        let start = llvm!(LLVMGetValueName2(self.live(), &mut length));
         bytes(start, length).to_vec()
     }
 
     /// Whether this is `poison`, as against `undef` or any other value.
     pub fn is_poison(self) -> bool {
         const POISON: u32 = 25;
-        llvm!(LLVMGetValueKind(self.raw)) == POISON
+        llvm!(LLVMGetValueKind(self.live())) == POISON
     }
 
     /// The function and the block of a `blockaddress`.
     pub fn as_block_address(self) -> Option<(Value<'m>, Block<'m>)> {
         const BLOCK_ADDRESS: u32 = 9;
-        (llvm!(LLVMGetValueKind(self.raw)) == BLOCK_ADDRESS).then(|| {
+        (llvm!(LLVMGetValueKind(self.live())) == BLOCK_ADDRESS).then(|| {
             (
                 self.module.value(llvm!(MORE.LLVMGetBlockAddressFunction(self.raw))),
                 self.module.block(llvm!(MORE.LLVMGetBlockAddressBasicBlock(self.raw))),

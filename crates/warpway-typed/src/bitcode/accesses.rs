@@ -4,7 +4,6 @@ use warpway_llvm::{Opcode, Ordering, TypeKind, Value};
 
 use super::body::{BodyWriter, Operand};
 use super::instructions::Spelling;
-use super::stream::alignment;
 use crate::Version;
 use crate::error::{Result, lack};
 use crate::types::Ty;
@@ -48,11 +47,7 @@ impl<'m> BodyWriter<'_, '_, 'm> {
         if instruction.is(Opcode::Fence) {
             return Ok((FENCE, self.synchronization(instruction), ty));
         }
-        let limit = if self.writer.version == Version::V7 { 1 << 29 } else { u32::MAX };
-        if !(1..=limit).contains(&instruction.align()) {
-            return lack("so large an alignment");
-        }
-        let align = Operand::from(alignment(instruction.align()));
+        let align = Operand::from(self.writer.alignment(instruction.align())?);
         let (volatile, order) =
             (instruction.keywords().volatile.into(), self.synchronization(instruction));
         let operand = |index| instruction.operand(index);
@@ -103,7 +98,7 @@ impl<'m> BodyWriter<'_, '_, 'm> {
     fn slot_operands(&mut self, slot: Value<'m>) -> Result<Vec<Operand>> {
         const HAS_TYPE: u64 = 1 << 6;
         let content = self.writer.types.behind(self.of(slot), slot.allocated_type());
-        let (count, align) = (slot.operand(0), alignment(slot.align()));
+        let (count, align) = (slot.operand(0), self.writer.alignment(slot.align())?);
         let count_type = self.of(count);
         let count = Operand::Absolute(self.id(count, count_type)?);
         let mut operands = vec![self.ty(content)?, self.ty(count_type)?, count];
@@ -156,7 +151,7 @@ impl<'m> BodyWriter<'_, '_, 'm> {
             if is_old { UPDATE_7 } else { UPDATE }
         };
         if version > Version::V7 {
-            operands.push(alignment(atomic.align()).into());
+            operands.push(self.writer.alignment(atomic.align())?.into());
         } else if u64::from(atomic.align()) < atomic.module().layout().store_size(value.ty()) {
             return lack("an atomic operation that is not aligned to its size");
         }

@@ -148,6 +148,14 @@ impl<'m> Writer<'_, 'm> {
         *entry.or_insert_with_key(|&scope| self.scopes.number(self.module.scope_name(scope)))
     }
 
+    /// An alignment in bytes as its logarithm and one, which leaves 0 for none.
+    fn alignment(&self, bytes: u32) -> Result<u64> {
+        if bytes > 1 << 29 && self.version == Version::V7 {
+            return lack(format!("an alignment of {bytes} bytes"));
+        }
+        Ok(bytes.checked_ilog2().map_or(0, |log| u64::from(log) + 1))
+    }
+
     fn finish(&self, layout: &str, bodies: &[body::Body]) -> Vec<u8> {
         const NAMES_IN_TABLE: u64 = 2;
         let mut stream = Stream::new();

@@ -11,9 +11,11 @@ pub(super) const KERNEL: u32 = 71;
 pub(super) const DEVICE: u32 = 72;
 
 /// Each attribute, with the key of its annotation. Those of three dimensions end in `x`, `y`, `z`.
-const BOUNDS: [(&str, &str, &[&str]); 4] = [
+const BOUNDS: [(&str, &str, &[&str]); 6] = [
     ("nvvm.maxntid", "maxntid", &["x", "y", "z"]),
     ("nvvm.reqntid", "reqntid", &["x", "y", "z"]),
+    ("nvvm.cluster_dim", "cluster_dim_", &["x", "y", "z"]),
+    ("nvvm.maxclusterrank", "maxclusterrank", &[""]),
     ("nvvm.minctasm", "minctasm", &[""]),
     ("nvvm.maxnreg", "maxnreg", &[""]),
 ];

@@ -170,8 +170,3 @@ impl Stream {
 pub(super) fn signed(value: i64) -> u64 {
     value.unsigned_abs() << 1 | u64::from(value < 0)
 }
-
-/// An alignment in bytes as its logarithm and one, which leaves 0 for none.
-pub(super) fn alignment(bytes: u32) -> u64 {
-    bytes.checked_ilog2().map_or(0, |log| u64::from(log) + 1)
-}

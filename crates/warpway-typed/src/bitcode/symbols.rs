@@ -6,7 +6,7 @@ use warpway_llvm::metadata::properties::{Comdat, SymbolForm};
 use warpway_llvm::{TypeKind, Value, ValueKind};
 
 use super::headers::Header;
-use super::stream::{Stream, alignment};
+use super::stream::Stream;
 use super::{Numbering, Writer};
 use crate::error::{Result, lack};
 use crate::lower::is_for_nvidia;
@@ -99,7 +99,7 @@ impl<'m> Writer<'_, 'm> {
             header.is_dso_local || symbol.is_local() || visibility != 0 && form.linkage != 12,
         );
         let comdat = self.symbols.comdat(form.comdat, header.comdat.as_ref().unwrap_or(&name));
-        let align = alignment(form.align);
+        let align = self.alignment(form.align)?;
         let section = match symbol.kind() {
             ValueKind::Variable | ValueKind::Function => {
                 optional(&mut self.symbols.sections, symbol.section())

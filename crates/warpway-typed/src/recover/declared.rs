@@ -14,6 +14,11 @@ const BYTE_FUNCTIONS: &str = "malloc calloc realloc aligned_alloc free memcpy me
     memcmp bcmp memchr strlen printf vprintf puts __assertfail __assert_fail __cxa_begin_catch \
     __cxa_allocate_exception __cxa_throw __to_global __to_local __to_private";
 
+/// The starts of the names of OpenCL's builtins that are not mangled, and take any data as bytes.
+const GENERIC_BUILTINS: [&str; 4] =
+    ["__read_pipe", "__write_pipe", "__enqueue_kernel", "__get_kernel"];
+const GENERIC: u32 = 4;
+
 impl<'m> Recovery<'m> {
     pub(super) fn apply_declarations(&mut self, fixed: &Fixed<'m>) {
         let functions = self.module.functions();
@@ -46,6 +51,8 @@ impl<'m> Recovery<'m> {
                 let sampler = self.solver.known(Shape::Opaque("opencl.sampler_t".into()));
                 let result = self.signature(function)[0];
                 self.point(result, sampler);
+            } else if GENERIC_BUILTINS.iter().any(|start| name.starts_with(start)) {
+                self.apply_generic_builtin(function);
             } else {
                 self.apply_kernel_metadata(function);
                 self.apply_mangling(function, &name);
@@ -88,6 +95,18 @@ impl<'m> Recovery<'m> {
             };
             let lane = self.member(pointer, 0).filter(|_| self.field(pointer, 0).is_none());
             self.point(lane.unwrap_or(pointer), pointee);
+        }
+    }
+
+    fn apply_generic_builtin(&mut self, function: Value<'m>) {
+        let byte = self.register(self.module.int(8));
+        let data = self.pointer_to(GENERIC, byte);
+        // Only `__enqueue_kernel_*events*` has others: two lists of events, after their number.
+        let events = if function.name().contains("event") { 5..7 } else { 0..0 };
+        for (position, parameter) in self.signature(function).into_iter().enumerate() {
+            if !events.contains(&position) {
+                self.solver.unify(parameter, data);
+            }
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) enum Mangled<'m> {
     Opaque(String),
     /// A pointer into an address space.
     Pointer(u32, Box<Mangled<'m>>),
-    /// `void`, or a type of the user's.
+    /// A type of the user's.
     Unknown,
 }
 
@@ -67,8 +67,7 @@ impl<'a, 'm> Parser<'a, 'm> {
             return Some(Mangled::Number(module.half()));
         }
         let ty = match self.rest.bytes().next()? {
-            b'v' => Mangled::Unknown,
-            b'b' | b'c' | b'a' | b'h' => Mangled::Number(module.int(8)),
+            b'v' | b'b' | b'c' | b'a' | b'h' => Mangled::Number(module.int(8)),
             b's' | b't' => Mangled::Number(module.int(16)),
             b'i' | b'j' => Mangled::Number(module.int(32)),
             b'l' | b'm' | b'x' | b'y' => Mangled::Number(module.int(64)),

@@ -20,6 +20,7 @@ use warpway_llvm::{Module, Opcode, Type, TypeKind, Value, ValueKind};
 use crate::types::{Shape, Types, members};
 pub(crate) use opencl::TargetTypes;
 use solver::{Resolver, Solver, Term};
+pub(crate) use uses::access;
 
 /// Pointee types that the caller prescribes. Only an attribute such as `byval` overrides them.
 #[derive(Default)]

@@ -136,7 +136,7 @@ fn number<'m>(module: &'m Module, name: &str) -> Option<Type<'m>> {
         None => name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len()),
     };
     let scalar = match scalar.trim_start_matches("unsigned ").trim_start_matches('u') {
-        "char" | "bool" => module.int(8),
+        "char" | "bool" | "void" => module.int(8),
         "short" => module.int(16),
         "int" => module.int(32),
         "long" => module.int(64),

@@ -240,7 +240,7 @@ fn is_byte_offset(value: Value<'_>) -> bool {
 }
 
 /// The address that an instruction accesses, and a value that is found or left there.
-fn access(instruction: Value<'_>) -> Option<(Value<'_>, Value<'_>)> {
+pub(crate) fn access(instruction: Value<'_>) -> Option<(Value<'_>, Value<'_>)> {
     Some(match instruction.opcode()? {
         Opcode::Load => (instruction.operand(0), instruction),
         Opcode::Store => (instruction.operand(1), instruction.operand(0)),

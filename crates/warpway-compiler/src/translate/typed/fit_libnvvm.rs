@@ -9,14 +9,10 @@
 
 use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Type, TypeKind, Value};
 
+use super::{EQUAL, GREATER, LESS};
 use crate::Result;
 use crate::legalize::expand_atomics;
 use crate::legalize::support::{Arithmetic, intrinsic_name, width};
-
-/// The bits of an `fcmp` predicate.
-const EQUAL: u32 = 1;
-const GREATER: u32 = 2;
-const LESS: u32 = 4;
 
 /// Whether this calls an intrinsic that LLVM 7 has and libNVVM refuses.
 pub(super) fn is_refused(instruction: Value<'_>) -> bool {

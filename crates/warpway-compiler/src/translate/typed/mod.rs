@@ -2,17 +2,24 @@
 //! under another name; what it does not have at all is spelt out here first.
 
 mod call_math_library;
+mod classify_wide_floats;
 mod expand_atomic_updates;
 mod fit_libnvvm;
 mod split_lanes;
 
-use warpway_llvm::{Builder, Module, Opcode, Predicate, TypeKind, Value};
+use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Predicate, Type, TypeKind, Value};
 use warpway_typed::{Fixed, Version};
 
 use super::input::bad;
 use crate::legalize::expand_intrinsic;
-use crate::legalize::support::{Arithmetic, intrinsic_name, replace_members};
+use crate::legalize::support::{Arithmetic, intrinsic_name, replace_members, width};
 use crate::{Error, Result};
+
+/// The bits of an `fcmp` predicate.
+const EQUAL: u32 = 1;
+const GREATER: u32 = 2;
+const LESS: u32 = 4;
+const UNORDERED: u32 = 8;
 
 /// `name` is what errors call the module.
 pub(super) fn write(name: &str, mut module: Module, version: Version) -> Result<Vec<u8>> {
@@ -25,6 +32,14 @@ pub(super) fn write(name: &str, mut module: Module, version: Version) -> Result<
     }
     module.verify().map_err(|error| Error::from(error).during("lowering"))?;
     warpway_typed::write(&module, version, &Fixed::default()).map_err(|error| bad(name, error))
+}
+
+/// Expands the newest atomic operations, and the intrinsics that only move lanes.
+pub(super) fn expand_what_spirv_lacks_too(module: &Module) {
+    expand_all(module, |instruction| match intrinsic_name(instruction) {
+        Some(name) => name.contains("vector") && !name.contains(".reduce."),
+        None => instruction.is(Opcode::AtomicRmw) && instruction.atomic_op() == AtomicOp::Other,
+    });
 }
 
 /// Gives the instructions that could not be expanded. One expansion may be made of others.
@@ -51,9 +66,11 @@ fn expand(instruction: Value<'_>) {
     if types().any(|ty| ty.kind() == TypeKind::Vector) {
         return split_lanes::split_lanes(instruction, &name);
     }
-    let is_plain = types().all(|ty| !matches!(ty.kind(), TypeKind::Other | TypeKind::Float(80..)));
-    let is_scalable = types().any(|ty| ty.kind() == TypeKind::Other && ty.to_string() != "bfloat");
-    if is_scalable || name == "is.fpclass" && !is_plain {
+    // The expansions know neither scalable vectors nor the bits of a `bfloat`.
+    let is_known = |ty: Type<'_>| {
+        ty.kind() != TypeKind::Other || name != "is.fpclass" && ty.to_string() == "bfloat"
+    };
+    if !types().all(is_known) {
         return;
     }
     match respell(&Builder::before(instruction), &name, instruction).as_deref() {
@@ -84,6 +101,9 @@ fn respell<'m>(builder: &Builder<'m>, name: &str, call: Value<'m>) -> Option<Vec
         "lround" | "llround" => vec![to_integer("round")],
         "lrint" | "llrint" => vec![to_integer("rint")],
         "sincos" => vec![builder.intrinsic("sin", &[a]), builder.intrinsic("cos", &[a])],
+        "is.fpclass" if width(a.ty()) > 64 => {
+            vec![classify_wide_floats::classify(builder, a, call.operand(1).as_u64()?)]
+        }
         "fabs" | "rint" | "nearbyint" | "round" => vec![fit_libnvvm::respell(builder, name, a)?],
         _ => return call_math_library::call_math_library(builder, call),
     })
