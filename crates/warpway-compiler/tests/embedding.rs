@@ -197,3 +197,34 @@ fn the_cache_goes_by_what_the_kernel_reaches() {
     assert_eq!(compile(KERNEL, &targets), (false, results, image));
     assert!(compile(KERNEL, &targets).0);
 }
+
+#[test]
+fn a_rust_panic_can_be_formatted_on_the_device_and_std_can_be_overridden() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = r#"
+        #[no_mangle] pub extern "C" fn fill(out: &f64) { panic!("{:.2} is too small", *out) }
+        #[no_mangle] pub fn dots(_: &f64, f: &mut std::fmt::Formatter) -> std::fmt::Result { f.write_str("...") }"#;
+    std::fs::write(folder.path().join("k.rs"), source).unwrap();
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--crate-type=lib", "--emit=llvm-bc", "k.rs"]).current_dir(&folder);
+    assert!(rustc.status().unwrap().success());
+    let (compiler, mut job) =
+        (compiler(), job(folder.path().join("k.bc").into(), &["cpu:baseline"]));
+    let fault = |job: &Job| {
+        let image = Image::from_bytes(&compiler.compile(job).unwrap().image).unwrap();
+        let (has_reporter, device) = (image.reporter.is_some(), Device::open_named("cpu").unwrap());
+        let value = device.upload(&[0.125f64]).unwrap();
+        // SAFETY: the compiler has just made the image, which reads one number.
+        let outcome = unsafe {
+            Program::load(&device, image)
+                .unwrap()
+                .launch(Grid::items([1]), &[Argument::buffer(&value)])
+        };
+        (has_reporter, outcome.unwrap_err().to_string())
+    };
+    assert!(matches!(fault(&job), (true, message) if message.contains("0.12 is too small")));
+    job.formats_on_device = true;
+    assert!(matches!(fault(&job), (false, message) if message.contains("0.12 is too small")));
+    job.overrides = vec![("<f64 as core::fmt::Display>::fmt".into(), "dots".into())];
+    assert!(fault(&job).1.contains("... is too small"));
+}

@@ -12,7 +12,6 @@
 //!   two types, a value of another module, an expired handle. LLVM's passes, linker and back ends
 //!   get only modules that its verifier has accepted.
 
-pub mod annotate;
 mod attribute;
 mod back_ends;
 mod block;

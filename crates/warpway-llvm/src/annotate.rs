@@ -1,5 +1,0 @@
-//! Writing metadata.
-
-crate::sys::more! {
-    LLVMIsMultithreaded() -> i32;
-}
