@@ -6,7 +6,7 @@ use crate::{Result, project};
 
 pub(super) fn run(tests: &Tests) -> Result {
     let mut cargo = project::cargo();
-    cargo.args(["test", "--workspace", "--features=warpway-device/runtime"]);
+    cargo.args(["test", "--workspace", "--no-fail-fast", "--features=warpway-device/runtime"]);
     if let Some(prefix) = tests.checker(PTXAS.install(), "register counts") {
         cargo.env("WARPWAY_TEST_PTXAS", prefix.join("bin/ptxas"));
     }

@@ -22,7 +22,8 @@ pub(super) fn flatten(kernel: Value<'_>) -> bool {
         all.iter().filter(|it| is_routine(it)).flat_map(|&it| closure(callees(it), callees));
     let mut rare: Vec<_> =
         within_routines.filter(|it| !is_routine(it) && it.instructions().len() > RARE).collect();
-    rare.extend(all.iter().filter(|it| reports(it) || it.has("cold")));
+    // LLVM calls a kernel cold too, if every way through it has a cold call.
+    rare.extend(all.iter().skip(1).filter(|it| reports(it) || it.has("cold")));
     let usual = |function| {
         callees(function).into_iter().filter(|it| !rare.contains(it)).collect::<Vec<_>>()
     };
