@@ -3,7 +3,7 @@
  *     clang -O2 -gline-tables-only -c -emit-llvm -Iinclude saxpy.c
  *     warpway run saxpy.bc --kernel saxpy --grid 1024 -- ARG...
  *
- * A kernel is a void function of scalars and pointers. See docs/languages.md.
+ * A kernel is a void function of scalars and pointers. See docs/other-languages.md.
  */
 #ifndef WARPWAY_H
 #define WARPWAY_H

@@ -9,7 +9,7 @@ What a kernel in Julia can ask of its device, and `emit`, which prints one for W
     end
     Warpway.emit("double.ll", double, (Ptr{Float32},))
 
-Positions and dimensions count from 1. See docs/languages.md.
+Positions and dimensions count from 1. See docs/other-languages.md.
 """
 module Warpway
 

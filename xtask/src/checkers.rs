@@ -15,6 +15,9 @@ pub(crate) struct Checker {
 
 pub(crate) const PTXAS: Checker = Checker { name: "ptxas", packages: &["cuda-nvcc-tools=13.2"] };
 
+pub(crate) const SPIRV_TOOLS: Checker =
+    Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
+
 pub(crate) const OPENCL_RUNTIMES: [Checker; 2] = [
     Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
     Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },

@@ -16,10 +16,9 @@ use warpway_compiler::{Error, ModuleFormat, Toolchain, Translation, Worker};
 
 use self::case::{Case, Direction};
 use crate::Result;
-use crate::checkers::{Checker, debian};
+use crate::checkers::{SPIRV_TOOLS, debian};
 use crate::project::{cargo, executables, target};
 
-const SPIRV_TOOLS: Checker = Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
 const LEAST_PERCENT: f64 = 97.0;
 
 /// What became of a test.

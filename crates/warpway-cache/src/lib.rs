@@ -1,5 +1,7 @@
 //! The one cache on disk: compiled kernels, the device runtime, and what OpenCL drivers build.
 //!
+//! **Internal to Warpway:** but for `warpway_compiler::Cache`, this may change in any release.
+//!
 //! This crate does not know what an entry means. No call on the way of a build can fail: an entry
 //! that is missing, damaged or cannot be written only has to be made again.
 //!
@@ -96,6 +98,7 @@ impl Cache {
     }
 
     /// The content that was put under `key`, if it is still there and whole.
+    #[doc(hidden)]
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
         let path = self.path(key);
         fs::metadata(&path).ok().filter(|it| it.is_file() && it.len() <= self.limit)?;
@@ -107,6 +110,7 @@ impl Cache {
     }
 
     /// Keeps `content`, if it can.
+    #[doc(hidden)]
     pub fn put(&self, key: Key, content: &[u8]) {
         static DRAFTS: AtomicU64 = AtomicU64::new(0);
         let (path, bytes) = (self.path(key), [&key.seal(content), content].concat());
@@ -128,6 +132,7 @@ impl Cache {
 
     /// As [`Cache::get`], but makes and keeps what is missing. Processes take turns at that, so
     /// that what is slow to make is made once.
+    #[doc(hidden)]
     pub fn get_or_make<E>(
         &self,
         key: Key,

@@ -134,7 +134,7 @@ fn a_fault_prints_its_call_chain_on_request() {
 
 #[test]
 fn every_code_is_documented() {
-    let page = std::fs::read_to_string(repository().join("docs/refusals.md")).unwrap();
+    let page = std::fs::read_to_string(repository().join("docs/diagnostics.md")).unwrap();
     for code in warpway_compiler::Code::ALL {
         assert_has(&page, &format!("| `{code}` |"));
     }

@@ -29,7 +29,7 @@ impl Target for Bpf {
 
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
         let machine = Machine::new(llvm, "bpfel", &self.version, "", 2)?;
-        Ok(vec![Variant { suffix: "", machine }])
+        Ok(vec![Variant::new(machine)])
     }
 
     fn compiles(&self, functions: bool) -> bool {

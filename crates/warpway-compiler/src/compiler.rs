@@ -8,8 +8,8 @@ use crate::libraries::Libraries;
 use crate::memory_file::MemoryFile;
 use crate::pipeline::{self, Goal, Stop};
 use crate::{
-    Cache, Compiled, Error, Job, Program, Result, Run, RustKernel, Stage, Target, Toolchain,
-    frontends, runtime, targets,
+    Cache, Compiled, Diagnostic, Error, Job, Program, Result, Run, RustKernel, Stage, Target,
+    Toolchain, frontends, runtime, targets,
 };
 
 /// How deeply jobs may start other jobs.
@@ -105,6 +105,7 @@ impl Compiler {
     }
 
     /// Finds the kernels of a Rust program, and checks what their closures capture.
+    #[doc(hidden)]
     pub fn gather(&self, program: &Program) -> Result<Vec<RustKernel>> {
         (self.on_accepted)();
         frontends::rust::gather(&Context::new(self.llvm), program)
@@ -116,6 +117,7 @@ impl Compiler {
         match self.run(&context, job, &targets, job.stop_at.map_or(Goal::Code, Goal::Text)) {
             Ok(compiled) => Ok(compiled),
             Err(Stop::Text(text)) => Ok(Compiled { files: vec![text], ..Compiled::default() }),
+            Err(Stop::Failed(Error::Refused(found))) => Err(refusal(job, found)),
             Err(stop) => Err(stop.into_error()),
         }
     }
@@ -182,4 +184,19 @@ impl Compiler {
     pub(crate) fn host(&self) -> Result<Machine> {
         Ok(Machine::new(self.llvm, crate::toolchain::HOST, "x86-64", "", 0)?)
     }
+}
+
+/// Lists the problems of the kernel's captures too, and dumps the module as it was refused.
+fn refusal(job: &Job, mut found: Vec<Diagnostic>) -> Error {
+    let known = job.source.problems();
+    found.retain(|it| known.iter().all(|other| other.message != it.message));
+    if let Some((prefix, evidence)) =
+        job.dump.as_ref().zip(found.iter().find_map(|it| it.evidence.as_ref()))
+    {
+        let path = prefix.with_added_extension("refused.ll");
+        if let Err(error) = std::fs::write(&path, &evidence.module) {
+            return Error::io("write", &path, error);
+        }
+    }
+    Error::Refused([known, &found].concat())
 }

@@ -74,6 +74,7 @@ pub struct Diagnostic {
     /// Other places in the user's code that have the same cause.
     pub also: Vec<Location>,
     /// The instruction at fault, if there is one.
+    #[doc(hidden)]
     pub evidence: Option<Evidence>,
 }
 

@@ -101,6 +101,7 @@ pub enum Source {
     /// host program, so mutable globals are the device's own.
     Inputs(Vec<Input>, String),
     /// One of the kernels that [`Compiler::gather`](crate::Compiler::gather) found.
+    #[doc(hidden)]
     Rust(RustKernel),
 }
 
@@ -186,6 +187,7 @@ pub struct Compiled {
 
 /// A named point of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Stage {
     /// The kernel, and what it reaches in the inputs.
     Input,
@@ -205,6 +207,7 @@ pub enum Stage {
 
 impl Stage {
     /// Every stage, in order.
+    #[doc(hidden)]
     pub const ALL: [Stage; 7] = {
         use Stage::*;
         [Input, Linked, Portable, Lowered, Optimized, Legal, Asm]

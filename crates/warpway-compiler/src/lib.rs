@@ -38,16 +38,30 @@ mod validate;
 mod worker;
 
 pub use compiler::Compiler;
-pub use error::{Code, Diagnostic, Error, Evidence, Frame, Location, Owner, function_name};
+pub use error::{Code, Diagnostic, Error, Frame, Location};
 pub use jit::Jitted;
-pub use job::{Compiled, Input, Job, Program, RustKernel, Source, Stage};
+pub use job::{Compiled, Input, Job, Source, Stage};
 pub use pipeline::Run;
-pub use targets::{Output, Target, Variant, check_target};
+pub use targets::{Target, Variant};
 pub use toolchain::Toolchain;
-pub use translate::*;
+pub use translate::{ModuleFormat, SpirvOptions, Translation};
+#[doc(inline)]
 pub use warpway_cache::Cache;
 pub use warpway_llvm as llvm;
 pub use worker::{Cause, Limits, Stopped, Worker, serve, serve_with};
+// For Warpway's command line.
+#[doc(hidden)]
+pub use {
+    error::{Evidence, Owner, function_name},
+    job::{Program, RustKernel},
+    targets::{Output, check_target},
+};
 
 /// The result of every call in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// Makes doctests of the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/translate.md")]
+struct Manual;

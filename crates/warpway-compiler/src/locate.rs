@@ -8,6 +8,7 @@ impl Compiler {
     /// The assembly of the text of a `legal` stage, with line tables in which line N stands for the
     /// module's Nth instruction. `variant` is what follows the target's name in that stage's dump,
     /// such as `avx2`. This serves only to tie a build's assembly to its IR.
+    #[doc(hidden)]
     pub fn locate(&self, target: &str, variant: &str, module: &str) -> Result<Vec<u8>> {
         let target = self.target(target)?;
         let variants = target.variants(self.llvm())?;

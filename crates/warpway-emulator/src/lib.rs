@@ -1,5 +1,7 @@
 //! Runs a GPU's last IR on the CPU, and stops at any misuse.
 //!
+//! **Internal to Warpway:** this interface may change in any release.
+//!
 //! The compiler spells that IR as a [`Program`] of scalar instructions, and the launcher runs it on
 //! a [`Gpu`]. This crate knows neither LLVM, nor Warpway's builtins, state or faults: only what the
 //! vendors say that their hardware does.

@@ -1,5 +1,8 @@
 //! The compiled form of a kernel, which the compiler writes and the launcher reads.
 //!
+//! **Internal to Warpway:** but for what `warpway::raw` shows of it, this interface may change in
+//! any release. Stored images stay readable.
+//!
 //! This crate knows neither LLVM nor any driver. `docs/image-format.md` describes the bytes.
 #![forbid(unsafe_code)]
 
@@ -17,17 +20,22 @@ record! {
     /// One kernel, compiled for any number of targets.
     Image {
         /// What a Rust program looks the kernel up by.
+        #[doc(hidden)]
         key: Option<Key>,
         /// The kernel's name, for people.
         name: String,
         /// What a launch must pass.
+        #[doc(hidden)]
         parameters: Vec<Parameter>,
         /// The device statics that it uses, in the order of their state slots.
+        #[doc(hidden)]
         statics: Vec<Static>,
         /// The code for each target.
+        #[doc(hidden)]
         builds: Vec<Build>,
         /// A CPU kernel of one item that takes a fault record and repeats its panic, this time
         /// with formatting.
+        #[doc(hidden)]
         reporter: Option<Build>,
     }
 
@@ -155,6 +163,7 @@ record! {
 choice! {
     /// A kernel's parameter.
     #[derive(Copy)]
+    #[doc(hidden)]
     Parameter {
         /// The address of device memory.
         0 => Pointer,

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use crate::sys::{Ref, counted, llvm};
-use crate::{Type, Value, ValueKind};
+use crate::{Module, Type, Value, ValueKind};
 
 /// What an attribute describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,7 @@ impl Place {
 
 /// An attribute to add.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Attribute<'a> {
     /// One like `noinline`.
     Flag(&'a str),
@@ -37,6 +38,30 @@ pub enum Attribute<'a> {
     Typed(&'a str, Type<'a>),
     /// One like `"target-cpu"="sm_90"`.
     Text(&'a str, &'a str),
+}
+
+/// One of LLVM's own attributes. [`Module::attribute_kind`] finds it by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub struct AttributeKind(u32);
+
+/// What one of LLVM's own attributes holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub enum AttributeValue<'m> {
+    /// A number, which is 0 for a plain flag.
+    Number(u64),
+    /// A type.
+    Type(Type<'m>),
+}
+
+impl Module {
+    /// The attribute called `name`, if this LLVM has it.
+    #[doc(hidden)]
+    pub fn attribute_kind(&self, name: &str) -> Option<AttributeKind> {
+        let kind = kind_of(name);
+        (kind != 0).then_some(AttributeKind(kind))
+    }
 }
 
 /// The built-in attributes that hold something.
@@ -130,6 +155,7 @@ impl<'m> Value<'m> {
     }
 
     /// Promises that a call's result, an `i64`, is at least `range.start` and below `range.end`.
+    #[doc(hidden)]
     pub fn promise_range(self, range: std::ops::Range<u64>) {
         assert!(self.is_call() && self.ty() == self.module.int(64) && !range.is_empty());
         let (context, kind) = (self.module.context().raw(), kind_of("range"));
@@ -203,11 +229,36 @@ impl<'m> Value<'m> {
         Some(counted(|length| llvm!(LLVMGetStringAttributeValue(raw, length))))
     }
 
+    /// LLVM's own attributes of a function or call, except those that hold ranges.
+    #[doc(hidden)]
+    pub fn builtin_attributes(self, place: Place) -> Vec<(AttributeKind, AttributeValue<'m>)> {
+        let read = |raw: Ref| {
+            let value = if llvm!(LLVMIsEnumAttribute(raw)) != 0 {
+                AttributeValue::Number(llvm!(LLVMGetEnumAttributeValue(raw)))
+            } else if llvm!(LLVMIsTypeAttribute(raw)) != 0 {
+                AttributeValue::Type(self.module.ty(llvm!(LLVMGetTypeAttributeValue(raw))))
+            } else {
+                return None;
+            };
+            Some((AttributeKind(llvm!(LLVMGetEnumAttributeKind(raw))), value))
+        };
+        self.attributes(place).into_iter().filter_map(read).collect()
+    }
+
     /// Adds at `place` every attribute that `source` has at `from`.
     pub fn copy_attributes(self, place: Place, source: Value<'_>, from: Place) {
         assert!(self.module.shares_context(source.module), "{source} belongs to another context");
         for attribute in source.attributes(from) {
             self.attach(place, attribute);
+        }
+    }
+
+    /// Gives this call the attributes of `call`, whose arguments it starts with.
+    pub fn copy_call_attributes(self, call: Value<'_>) {
+        let parameters = (0..call.arguments().len() as u32).map(Place::Parameter);
+        let result = (self.ty() == call.ty()).then_some(Place::Result);
+        for place in parameters.chain(result).chain([Place::Function]) {
+            self.copy_attributes(place, call, place);
         }
     }
 }

@@ -36,6 +36,11 @@ impl<'m> Block<'m> {
         self
     }
 
+    /// The block's label, which may be empty.
+    pub fn label(self) -> String {
+        self.as_value().name()
+    }
+
     /// The function that holds the block.
     pub fn function(self) -> Value<'m> {
         self.module.value(llvm!(LLVMGetBasicBlockParent(self.raw)))

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crate::sys::{NO_NAME, Ref, llvm};
 use crate::types::Class;
 use crate::{
-    AtomicOp, Block, Module, Opcode, Ordering, Place, Predicate, Type, TypeKind, Value, ValueKind,
+    AtomicOp, Block, Module, Opcode, Ordering, Predicate, Type, TypeKind, Value, ValueKind,
 };
 
 /// A place at which instructions are added. Operations on constants fold instead.
@@ -495,17 +495,6 @@ fn converts(opcode: Opcode, from: Type<'_>, to: Type<'_>) -> bool {
         | (Opcode::PtrToInt, Pointer(_), Int(_))
         | (Opcode::IntToPtr, Int(_), Pointer(_)) => true,
         _ => false,
-    }
-}
-
-impl Value<'_> {
-    /// Gives this call the attributes of `call`, whose arguments it starts with.
-    pub fn copy_call_attributes(self, call: Value<'_>) {
-        let parameters = (0..call.arguments().len() as u32).map(Place::Parameter);
-        let result = (self.ty() == call.ty()).then_some(Place::Result);
-        for place in parameters.chain(result).chain([Place::Function]) {
-            self.copy_attributes(place, call, place);
-        }
     }
 }
 

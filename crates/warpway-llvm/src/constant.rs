@@ -1,7 +1,7 @@
 //! Making and reading constants.
 
 use crate::sys::{bytes, counted, llvm};
-use crate::{Linkage, Module, Type, TypeKind, Value, ValueKind};
+use crate::{Block, Linkage, Module, Type, TypeKind, Value, ValueKind};
 
 impl Module {
     /// An `i1`.
@@ -112,6 +112,23 @@ impl<'m> Value<'m> {
     /// Whether this is a constant whose bits are all zero.
     pub fn is_zero(self) -> bool {
         llvm!(LLVMIsNull(self.live())) != 0
+    }
+
+    /// Whether this is `poison`, as against `undef` or any other value.
+    pub fn is_poison(self) -> bool {
+        const POISON: u32 = 25;
+        llvm!(LLVMGetValueKind(self.live())) == POISON
+    }
+
+    /// The function and the block of a `blockaddress`.
+    pub fn as_block_address(self) -> Option<(Value<'m>, Block<'m>)> {
+        const BLOCK_ADDRESS: u32 = 9;
+        (llvm!(LLVMGetValueKind(self.live())) == BLOCK_ADDRESS).then(|| {
+            (
+                self.module.value(llvm!(LLVMGetBlockAddressFunction(self.raw))),
+                self.module.block(llvm!(LLVMGetBlockAddressBasicBlock(self.raw))),
+            )
+        })
     }
 
     /// The content of a constant array of `i8` that is spelt out.

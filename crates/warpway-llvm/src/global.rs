@@ -8,6 +8,7 @@ use crate::{Block, Place, Type, Value, ValueKind};
 
 /// Who else can see and replace a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Linkage {
     /// Visible to other modules.
     External = 0,
@@ -233,13 +234,18 @@ impl<'m> Value<'m> {
     /// Moves this function's name, body and debug information to a new one of type `signature`.
     /// The caller replaces the uses of the old parameters, and of the old function.
     pub fn move_body(self, signature: Type<'_>) -> Value<'m> {
+        let moved = self.hand_over(signature);
+        ["allockind", "allocsize", "memory"].into_iter().for_each(|name| moved.unmark(name));
+        moved
+    }
+
+    fn hand_over(self, signature: Type<'_>) -> Value<'m> {
         let name = self.name();
         self.set_name("");
         let moved = self.module.add_function(&name, signature);
         moved.set_linkage(self.linkage());
         moved.set_convention(self.convention());
         moved.copy_attributes(Place::Function, self, Place::Function);
-        ["allockind", "allocsize", "memory"].into_iter().for_each(|name| moved.unmark(name));
         self.move_blocks_to(moved);
         let subprogram = llvm!(LLVMGetSubprogram(self.raw));
         if !subprogram.is_null() {
@@ -259,12 +265,7 @@ impl<'m> Value<'m> {
     /// first parameters are the old ones. The old function is left as a nameless declaration, with
     /// its users; returns in the body are not changed.
     pub fn move_to_signature(self, signature: Type<'_>) -> Value<'m> {
-        let name = self.name();
-        self.set_name("");
-        let moved = self.module.add_function(&name, signature);
-        moved.set_linkage(self.linkage());
-        moved.set_convention(self.convention());
-        moved.copy_attributes(Place::Function, self, Place::Function);
+        let moved = self.hand_over(signature);
         if signature.result() == self.content_type().result() {
             moved.copy_attributes(Place::Result, self, Place::Result);
         }
@@ -274,12 +275,6 @@ impl<'m> Value<'m> {
             new.set_name(&old.name());
             old.replace_uses(new);
         }
-        self.move_blocks_to(moved);
-        let subprogram = llvm!(LLVMGetSubprogram(self.raw));
-        if !subprogram.is_null() {
-            llvm!(LLVMSetSubprogram(moved.raw, subprogram));
-        }
-        self.forget_body();
         moved
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use crate::sys::{Ref, llvm};
+use crate::sys::{Ref, counted, llvm};
 use crate::{Block, Type, Value, ValueKind};
 
 macro_rules! numbered {
@@ -10,6 +10,7 @@ macro_rules! numbered {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[allow(missing_docs)]
+        #[non_exhaustive]
         pub enum $name { $($variant = $number,)* Other = 255 }
 
         impl From<u32> for $name {
@@ -22,6 +23,7 @@ macro_rules! numbered {
         }
     };
 }
+pub(crate) use numbered;
 
 numbered! {
     /// What an instruction or constant expression does, named as in LLVM's language reference.
@@ -46,20 +48,7 @@ numbered! {
     }
 }
 
-numbered! {
-    /// How an access is ordered with others.
-    Ordering {
-        NotAtomic = 0, Unordered = 1, Relaxed = 2, Acquire = 4, Release = 5, AcqRel = 6, SeqCst = 7
-    }
-}
-
-numbered! {
-    /// What an `atomicrmw` computes.
-    AtomicOp {
-        Xchg = 0, Add = 1, Sub = 2, And = 3, Nand = 4, Or = 5, Xor = 6, Max = 7, Min = 8, UMax = 9,
-        UMin = 10, FAdd = 11, FSub = 12, FMax = 13, FMin = 14
-    }
-}
+const ACCESSES: [Opcode; 4] = [Opcode::Load, Opcode::Store, Opcode::AtomicRmw, Opcode::CmpXchg];
 
 impl<'m> Value<'m> {
     /// Whether this is an instruction.
@@ -82,7 +71,7 @@ impl<'m> Value<'m> {
     }
 
     #[track_caller]
-    fn one_of(self, opcodes: &[Opcode]) -> Ref {
+    pub(crate) fn one_of(self, opcodes: &[Opcode]) -> Ref {
         let found = self.opcode().is_some_and(|opcode| opcodes.contains(&opcode));
         assert!(found, "{self} is none of {opcodes:?}");
         assert!(!self.is_instruction() || !self.is_erased(), "the instruction was erased");
@@ -179,6 +168,19 @@ impl<'m> Value<'m> {
         self.operands().take(llvm!(LLVMGetNumArgOperands(self.call())) as usize).collect()
     }
 
+    /// The tags of a call's operand bundles.
+    #[doc(hidden)]
+    pub fn bundle_tags(self) -> Vec<String> {
+        assert!(self.is_call(), "{self} is no call");
+        let tag = |index| {
+            let bundle = llvm!(LLVMGetOperandBundleAtIndex(self.raw, index));
+            let tag = counted(|length| llvm!(LLVMGetOperandBundleTag(bundle, length)));
+            llvm!(LLVMDisposeOperandBundle(bundle));
+            tag
+        };
+        (0..llvm!(LLVMGetNumOperandBundles(self.raw))).map(tag).collect()
+    }
+
     /// Removes a `call`'s claim that the callee does not touch the caller's stack.
     pub fn clear_tail_call(self) {
         llvm!(LLVMSetTailCallKind(self.one_of(&[Opcode::Call]), 0));
@@ -241,35 +243,6 @@ impl<'m> Value<'m> {
         llvm!(LLVMSetAlignment(self.aligned(), align));
     }
 
-    /// How an instruction is ordered; for a `cmpxchg`, the stronger of its two orderings.
-    pub fn ordering(self) -> Ordering {
-        use Opcode::{AtomicRmw, CmpXchg, Fence, Load, Store};
-        match self.opcode() {
-            Some(Load | Store | AtomicRmw | Fence) => llvm!(LLVMGetOrdering(self.raw)).into(),
-            Some(CmpXchg) => {
-                let success = llvm!(LLVMGetCmpXchgSuccessOrdering(self.raw));
-                let failure = llvm!(LLVMGetCmpXchgFailureOrdering(self.raw));
-                match (success.into(), failure.into()) {
-                    (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-                    _ => success.max(failure).into(),
-                }
-            }
-            _ => Ordering::NotAtomic,
-        }
-    }
-
-    /// Makes an atomic access promise atomicity alone.
-    pub fn relax(self) {
-        use Opcode::{AtomicRmw, CmpXchg, Load, Store};
-        let relaxed = Ordering::Relaxed as u32;
-        if self.is(CmpXchg) {
-            llvm!(LLVMSetCmpXchgSuccessOrdering(self.raw, relaxed));
-            llvm!(LLVMSetCmpXchgFailureOrdering(self.raw, relaxed));
-        } else {
-            llvm!(LLVMSetOrdering(self.one_of(&[Load, Store, AtomicRmw]), relaxed));
-        }
-    }
-
     /// Whether this is an `or` whose operands have no bit in common, and so also a sum.
     pub fn is_disjoint(self) -> bool {
         self.is_instruction() && self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.raw)) != 0
@@ -280,14 +253,14 @@ impl<'m> Value<'m> {
         llvm!(LLVMGetICmpPredicate(self.one_of(&[Opcode::ICmp]))).into()
     }
 
-    /// What an `atomicrmw` computes.
-    pub fn atomic_op(self) -> AtomicOp {
-        llvm!(LLVMGetAtomicRMWBinOp(self.one_of(&[Opcode::AtomicRmw]))).into()
+    /// Whether an access to memory is volatile.
+    pub fn is_volatile(self) -> bool {
+        llvm!(LLVMGetVolatile(self.one_of(&ACCESSES))) != 0
     }
 
-    /// Whether a load or store is volatile.
-    pub fn is_volatile(self) -> bool {
-        llvm!(LLVMGetVolatile(self.one_of(&[Opcode::Load, Opcode::Store]))) != 0
+    /// Makes an access to memory volatile, or not.
+    pub fn set_volatile(self, volatile: bool) {
+        llvm!(LLVMSetVolatile(self.one_of(&ACCESSES), volatile.into()));
     }
 
     /// Whether a `landingpad` stops an exception, as against cleaning up or ending the program.
@@ -295,9 +268,7 @@ impl<'m> Value<'m> {
         (0..llvm!(LLVMGetNumClauses(self.one_of(&[Opcode::LandingPad]))))
             .any(|index| self.module.value(llvm!(LLVMGetClause(self.raw, index))).ty().is_pointer())
     }
-}
 
-impl<'m> Value<'m> {
     /// What an `fcmp` asks, as bits: 1 equal, 2 greater, 4 less, 8 unordered.
     pub fn float_predicate(self) -> u32 {
         llvm!(LLVMGetFCmpPredicate(self.one_of(&[Opcode::FCmp])))
@@ -339,23 +310,8 @@ impl<'m> Value<'m> {
         }
     }
 
-    /// Makes a load or store volatile, or not.
-    pub fn set_volatile(self, volatile: bool) {
-        llvm!(LLVMSetVolatile(self.one_of(&[Opcode::Load, Opcode::Store]), volatile.into()));
-    }
-
-    /// Says with which threads an atomic operation or fence synchronises.
-    pub fn set_sync_scope(self, scope: &str) {
-        assert!(self.ordering() != Ordering::NotAtomic, "{self} is not atomic");
-        let id = llvm!(LLVMGetSyncScopeID(
-            self.module.context().raw(),
-            scope.as_ptr().cast(),
-            scope.len()
-        ));
-        llvm!(LLVMSetAtomicSyncScopeID(self.raw, id));
-    }
-
     /// Makes a hint such as `llvm.loop.unroll.full` the only one of the loop that this branch closes.
+    #[doc(hidden)]
     pub fn set_loop_hint(self, hint: &str) {
         let context = self.module.context().raw();
         let mut text = llvm!(LLVMMDStringInContext2(context, hint.as_ptr().cast(), hint.len()));
@@ -371,6 +327,8 @@ impl<'m> Value<'m> {
 
     /// Gives an instruction empty metadata of a kind, such as `invariant.load`, or takes it away.
     pub fn set_tag(self, kind: &str, present: bool) {
+        // LLVM casts these to the nodes that it expects, without a look.
+        assert!(!["dbg", "DIAssignID"].contains(&kind), "`{kind}` cannot be empty");
         let context = self.module.context().raw();
         let kind =
             llvm!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32));

@@ -82,6 +82,7 @@ impl Jit {
     }
 
     /// The bytes of a mutable variable that a module exports, which are then set to zero.
+    #[doc(hidden)]
     pub fn take_variable(&self, name: &str) -> Option<Vec<u8>> {
         let size = self.variables.borrow().get(name).copied().filter(|&size| size > 0)?;
         let start = with_exposed_provenance_mut::<u8>(self.address(name).ok()?);

@@ -56,6 +56,7 @@ impl Layout {
     }
 
     /// Whether pointers have 64 bits and the low byte comes first.
+    #[doc(hidden)]
     pub fn is_64_bit_little_endian(&self) -> bool {
         const LITTLE_ENDIAN: u32 = 1;
         llvm!(LLVMPointerSize(self.0)) == 8 && llvm!(LLVMByteOrder(self.0)) == LITTLE_ENDIAN

@@ -11,7 +11,10 @@
 //! - **Misuse panics**, where in the C API it is undefined: a load asked for its callee, a sum of
 //!   two types, a value of another module, an expired handle. LLVM's passes, linker and back ends
 //!   get only modules that its verifier has accepted.
+//!
+//! What is documented here stays supported. A kind that is `Other` today may get a name of its own.
 
+mod atomic;
 mod attribute;
 mod back_ends;
 mod block;
@@ -19,8 +22,8 @@ mod builder;
 mod constant;
 mod context;
 mod debug;
-pub mod details;
-pub mod foreign;
+mod debug_type;
+mod forms;
 mod global;
 mod instruction;
 mod intrinsic;
@@ -29,7 +32,7 @@ mod layout;
 mod library;
 mod liveness;
 mod machine;
-pub mod metadata;
+mod metadata;
 mod module;
 mod producer;
 mod sys;
@@ -37,20 +40,29 @@ mod types;
 mod value;
 mod versions;
 
+pub use atomic::{AtomicOp, Ordering, SyncScope};
 pub use attribute::{Attribute, Place};
 pub use block::Block;
 pub use builder::Builder;
 pub use context::Context;
-pub use debug::{DebugType, Frame, Location};
+pub use debug::{Frame, Location};
 pub use global::Linkage;
-pub use instruction::{AtomicOp, Opcode, Ordering, Predicate};
+pub use instruction::{Opcode, Predicate};
 pub use jit::Jit;
 pub use layout::Layout;
 pub use library::Llvm;
 pub use machine::{FileKind, Machine};
+pub use metadata::{AttachmentKind, Metadata, MetadataKind};
 pub use module::Module;
 pub use types::{Type, TypeKind};
 pub use value::{Value, ValueKind};
+// For Warpway's other crates.
+#[doc(hidden)]
+pub use {
+    attribute::{AttributeKind, AttributeValue},
+    debug_type::DebugType,
+    forms::{AssemblyForm, Comdat, FunctionForm, Keywords, StructForm, SymbolForm, TargetType},
+};
 
 /// Something that LLVM could not do.
 #[derive(Debug, thiserror::Error)]

@@ -81,6 +81,7 @@ impl Llvm {
 
     /// Has `handler` end the process when LLVM meets an error that it cannot return from.
     /// Only the first call has an effect.
+    #[doc(hidden)]
     pub fn on_fatal_error(&self, handler: fn(&str) -> !) {
         extern "C" fn forward(reason: *const c_char) {
             if let Some(handler) = FATAL.get() {

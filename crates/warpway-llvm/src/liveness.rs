@@ -6,8 +6,9 @@
 //! module of the context. So their handles carry the time of their making, and expire.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use crate::metadata::holds_values;
 use crate::sys::{Ref, llvm};
 use crate::{Block, Module, Type, Value, ValueKind};
 
@@ -69,7 +70,7 @@ impl Module {
             // Block addresses, expressions, aggregates, and constants that the C API has no name for.
             9..=13 | 27.. => (self.context().clock().birth(), false),
             METADATA => {
-                (self.context().clock().birth(), !llvm!(LLVMIsAValueAsMetadata(raw)).is_null())
+                (self.context().clock().birth(), holds_values(llvm!(LLVMValueAsMetadata(raw))))
             }
             _ => (Birth::LASTING, false),
         }
@@ -113,5 +114,21 @@ impl Value<'_> {
         let key = if self.wraps_value { std::ptr::null_mut() } else { self.raw };
         self.module.context().clock().check(key, self.born);
         self.raw
+    }
+
+    /// LLVM's module that holds this value, or for a constant a symbol in it. `None` for what all
+    /// the modules of a context share.
+    pub(crate) fn home(self) -> Option<Ref> {
+        use ValueKind::{Argument, Instruction, Other};
+        let (mut pending, mut seen) = (vec![self], HashSet::new());
+        while let Some(part) = pending.pop() {
+            match part.kind() {
+                Instruction | Argument => pending.push(part.parent()),
+                _ if part.is_symbol() => return Some(llvm!(LLVMGetGlobalParent(part.raw))),
+                Other => pending.extend(part.as_block_address().map(|(function, _)| function)),
+                _ => pending.extend(part.operands().filter(|&operand| seen.insert(operand))),
+            }
+        }
+        None
     }
 }

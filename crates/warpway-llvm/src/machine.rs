@@ -7,6 +7,7 @@ use crate::{Error, Llvm, Module};
 
 /// What a back end writes.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum FileKind {
     /// Assembly text.
     Assembly = 0,

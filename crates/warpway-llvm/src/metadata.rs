@@ -1,29 +1,13 @@
 //! Reading metadata: named lists, attachments, module flags, and the nodes below them.
 
-pub mod properties;
-
-use std::ffi::c_char;
 use std::fmt;
 use std::iter::successors;
+use std::ops::Range;
 use std::ptr::null_mut;
 
 use crate::liveness::Birth;
 use crate::sys::{Ref, bytes, c_string, counted, llvm, owned};
 use crate::{Module, Value, ValueKind};
-
-crate::sys::more! {
-    LLVMGetFirstNamedMetadata(Ref) -> Ref;
-    LLVMGetNextNamedMetadata(Ref) -> Ref;
-    LLVMGetNamedMetadataName(Ref, *mut usize) -> *const c_char;
-    LLVMGetNamedMetadataNumOperands(Ref, *const c_char) -> u32;
-    LLVMGetNamedMetadataOperands(Ref, *const c_char, *mut Ref);
-    LLVMGlobalCopyAllMetadata(Ref, *mut usize) -> Ref;
-    LLVMInstructionGetAllMetadataOtherThanDebugLoc(Ref, *mut usize) -> Ref;
-    LLVMValueMetadataEntriesGetKind(Ref, u32) -> u32;
-    LLVMValueMetadataEntriesGetMetadata(Ref, u32) -> Ref;
-    LLVMDisposeValueMetadataEntries(Ref);
-    LLVMGlobalSetMetadata(Ref, u32, Ref);
-}
 
 /// A string, a value or a node. Equal metadata is the same object, unless it is `distinct`.
 #[derive(Clone, Copy)]
@@ -38,6 +22,7 @@ crate::value::identity!(Metadata);
 /// The kinds of metadata that are told apart: what line tables need, and what is not debug
 /// information at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MetadataKind {
     /// `!"text"`.
     Text,
@@ -61,21 +46,50 @@ pub enum MetadataKind {
     Other,
 }
 
-/// What an attachment is for, such as `range`. [`Module::attachment_name`] spells it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct AttachmentKind(u32);
+/// What an attachment is for. It prints as its name, such as `range`; that is slow, so keep the text.
+#[derive(Clone, Copy)]
+pub struct AttachmentKind<'m> {
+    /// A number that has a meaning only in the module's context.
+    raw: u32,
+    module: &'m Module,
+}
+
+crate::value::identity!(AttachmentKind);
+
+/// The C API has no accessor for the name, so it is read from a variable that is made for the purpose.
+impl fmt::Display for AttachmentKind<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scratch = self.module.context().module("");
+        let variable = scratch.add_variable("v", scratch.int(8), 0);
+        let empty = llvm!(LLVMMDNodeInContext2(scratch.context().raw(), null_mut(), 0));
+        llvm!(LLVMGlobalSetMetadata(variable.raw, self.raw, empty));
+        f.write_str(variable.to_string().split('!').nth(1).unwrap_or_default().trim_end())
+    }
+}
+
+/// `DIArgList`, which holds values and is no node.
+const ARGUMENT_LIST: u32 = 34;
+
+/// Whether LLVM may free this metadata when a value is replaced. It keeps nodes and strings.
+pub(crate) fn holds_values(metadata: Ref) -> bool {
+    matches!(llvm!(LLVMGetMetadataKind(metadata)), 1 | 2 | ARGUMENT_LIST)
+}
 
 impl<'m> Metadata<'m> {
-    fn new(raw: Ref, module: &'m Module) -> Option<Metadata<'m>> {
-        let lasting = (!raw.is_null()).then_some(Metadata { raw, module, born: Birth::LASTING })?;
-        // LLVM frees the metadata that holds a value when that value is replaced.
-        Some(match lasting.kind() {
-            MetadataKind::Value => Metadata { born: module.context().clock().birth(), ..lasting },
-            _ => lasting,
-        })
+    pub(crate) fn new(raw: Ref, module: &'m Module) -> Option<Metadata<'m>> {
+        let born = match (!raw.is_null()).then(|| holds_values(raw))? {
+            true => module.context().clock().birth(),
+            false => Birth::LASTING,
+        };
+        Some(Metadata { raw, module, born })
     }
 
-    fn live(self) -> Ref {
+    /// What a field of this node holds.
+    pub(crate) fn linked(self, raw: Ref) -> Option<Metadata<'m>> {
+        Metadata::new(raw, self.module)
+    }
+
+    pub(crate) fn live(self) -> Ref {
         self.module.context().clock().check(null_mut(), self.born);
         self.raw
     }
@@ -92,17 +106,16 @@ impl<'m> Metadata<'m> {
         Some(inner)
     }
 
-    fn wrapped(self) -> Ref {
+    pub(crate) fn wrapped(self) -> Ref {
         llvm!(LLVMMetadataAsValue(self.module.context().raw(), self.live()))
     }
 
-    fn number(self) -> u32 {
+    pub(crate) fn number(self) -> u32 {
         llvm!(LLVMGetMetadataKind(self.live()))
     }
 
     fn is_node(self) -> bool {
         const TUPLE: u32 = 4;
-        const ARGUMENT_LIST: u32 = 34;
         self.number() >= TUPLE && self.number() != ARGUMENT_LIST
     }
 
@@ -152,6 +165,15 @@ impl<'m> Metadata<'m> {
 
     /// A node's operands, where `None` is `null`. What is not a node has none.
     pub fn operands(self) -> Vec<Option<Metadata<'m>>> {
+        self.pick(0..usize::MAX)
+    }
+
+    /// Operand `index` of a node.
+    pub fn operand(self, index: usize) -> Option<Metadata<'m>> {
+        self.pick(index..index.saturating_add(1)).pop()?
+    }
+
+    fn pick(self, wanted: Range<usize>) -> Vec<Option<Metadata<'m>>> {
         if !self.is_node() {
             return Vec::new();
         }
@@ -159,16 +181,13 @@ impl<'m> Metadata<'m> {
         let inner = llvm!(LLVMValueAsMetadata(node));
         if inner != self.raw {
             let inner = Metadata::new(inner, self.module);
-            return vec![inner.filter(|inner| inner.kind() == MetadataKind::Value)];
+            let only = inner.filter(|inner| inner.kind() == MetadataKind::Value);
+            return Vec::from_iter(wanted.contains(&0).then_some(only));
         }
         let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(node)) as usize];
         llvm!(LLVMGetMDNodeOperands(node, operands.as_mut_ptr()));
-        operands.into_iter().map(|operand| Metadata::unwrap(operand, self.module)).collect()
-    }
-
-    /// Operand `index` of a node.
-    pub fn operand(self, index: usize) -> Option<Metadata<'m>> {
-        *self.operands().get(index)?
+        let picked = operands.into_iter().take(wanted.end).skip(wanted.start);
+        picked.map(|operand| Metadata::unwrap(operand, self.module)).collect()
     }
 
     /// Whether a node is `distinct`.
@@ -186,6 +205,7 @@ impl<'m> Metadata<'m> {
 
     /// A field of a debug node that is no operand, as LLVM prints it: `line`, `spFlags`,
     /// `language`. LLVM leaves out a field that is zero.
+    #[doc(hidden)]
     pub fn field(self, name: &str) -> Option<String> {
         let text = self.to_string();
         // A quote within a string is printed as an escape.
@@ -213,18 +233,18 @@ impl Module {
     /// The names of the module's lists of metadata, without the `!`.
     pub fn metadata_names(&self) -> Vec<String> {
         let present = |raw: Ref| (!raw.is_null()).then_some(raw);
-        let first = present(llvm!(MORE.LLVMGetFirstNamedMetadata(self.raw)));
-        successors(first, |&last| present(llvm!(MORE.LLVMGetNextNamedMetadata(last))))
-            .map(|list| counted(|length| llvm!(MORE.LLVMGetNamedMetadataName(list, length))))
+        let first = present(llvm!(LLVMGetFirstNamedMetadata(self.raw)));
+        successors(first, |&last| present(llvm!(LLVMGetNextNamedMetadata(last))))
+            .map(|list| counted(|length| llvm!(LLVMGetNamedMetadataName(list, length))))
             .collect()
     }
 
     /// The nodes of the list called `name`. Empty if there is no such list.
     pub fn named_metadata(&self, name: &str) -> Vec<Metadata<'_>> {
         let name = c_string(name);
-        let count = llvm!(MORE.LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()));
+        let count = llvm!(LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()));
         let mut nodes = vec![null_mut(); count as usize];
-        llvm!(MORE.LLVMGetNamedMetadataOperands(self.raw, name.as_ptr(), nodes.as_mut_ptr()));
+        llvm!(LLVMGetNamedMetadataOperands(self.raw, name.as_ptr(), nodes.as_mut_ptr()));
         nodes.into_iter().filter_map(|node| Metadata::unwrap(node, self)).collect()
     }
 
@@ -236,60 +256,50 @@ impl Module {
             _ => None,
         })
     }
-
-    fn attachment_kind(&self, name: &str) -> AttachmentKind {
-        let (context, start) = (self.context().raw(), name.as_ptr().cast());
-        AttachmentKind(llvm!(LLVMGetMDKindIDInContext(context, start, name.len() as u32)))
-    }
-
-    /// The name of a kind of attachment, as LLVM prints it. The C API has no accessor for this, so
-    /// it is read from a variable that is made for the purpose: keep the answer.
-    pub fn attachment_name(&self, kind: AttachmentKind) -> String {
-        let scratch = self.context().module("");
-        let variable = scratch.add_variable("v", scratch.int(8), 0);
-        let empty = llvm!(LLVMMDNodeInContext2(self.context().raw(), null_mut(), 0));
-        llvm!(MORE.LLVMGlobalSetMetadata(variable.raw, kind.0, empty));
-        variable.to_string().split('!').nth(1).unwrap_or_default().trim_end().to_owned()
-    }
 }
 
 impl<'m> Value<'m> {
     /// What is attached to an instruction, a function or a variable. An instruction's `dbg` is not
     /// among these: see [`Value::debug_location`].
-    pub fn attachments(self) -> Vec<(AttachmentKind, Metadata<'m>)> {
+    pub fn attachments(self) -> Vec<(AttachmentKind<'m>, Metadata<'m>)> {
         let mut count = 0;
         let entries = match self.kind() {
             ValueKind::Instruction => {
-                llvm!(MORE.LLVMInstructionGetAllMetadataOtherThanDebugLoc(self.raw, &mut count))
+                llvm!(LLVMInstructionGetAllMetadataOtherThanDebugLoc(self.raw, &mut count))
             }
             ValueKind::Function | ValueKind::Variable => {
-                llvm!(MORE.LLVMGlobalCopyAllMetadata(self.raw, &mut count))
+                llvm!(LLVMGlobalCopyAllMetadata(self.raw, &mut count))
             }
             _ => return Vec::new(),
         };
         let entry = |index| {
-            let kind = llvm!(MORE.LLVMValueMetadataEntriesGetKind(entries, index));
-            let node = llvm!(MORE.LLVMValueMetadataEntriesGetMetadata(entries, index));
-            Some((AttachmentKind(kind), Metadata::new(node, self.module)?))
+            let kind = llvm!(LLVMValueMetadataEntriesGetKind(entries, index));
+            let node = llvm!(LLVMValueMetadataEntriesGetMetadata(entries, index));
+            Some((
+                AttachmentKind { raw: kind, module: self.module },
+                Metadata::new(node, self.module)?,
+            ))
         };
         let attachments = (0..count as u32).filter_map(entry).collect();
-        llvm!(MORE.LLVMDisposeValueMetadataEntries(entries));
+        llvm!(LLVMDisposeValueMetadataEntries(entries));
         attachments
     }
 
     /// The first attachment called `name`, such as `kernel_arg_type`, or a function's `dbg`.
     pub fn attachment(self, name: &str) -> Option<Metadata<'m>> {
-        let wanted = self.module.attachment_kind(name);
-        self.attachments().into_iter().find(|&(kind, _)| kind == wanted).map(|(_, node)| node)
+        let (context, start) = (self.module.context().raw(), name.as_ptr().cast());
+        let wanted = llvm!(LLVMGetMDKindIDInContext(context, start, name.len() as u32));
+        self.attachments().into_iter().find(|&(kind, _)| kind.raw == wanted).map(|(_, node)| node)
     }
 
     /// An instruction's `DILocation`.
     pub fn debug_location(self) -> Option<Metadata<'m>> {
         let location = llvm!(LLVMInstructionGetDebugLoc(self.expect(ValueKind::Instruction)));
-        Metadata::new(location, self.module)
+        // Until the module is verified, this can be any node.
+        Metadata::new(location, self.module).filter(|it| it.kind() == MetadataKind::Location)
     }
 
-    fn is_metadata(self) -> bool {
+    pub(crate) fn is_metadata(self) -> bool {
         const METADATA: u32 = 22;
         llvm!(LLVMGetValueKind(self.live())) == METADATA
     }

@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::iter::successors;
 use std::ptr::null_mut;
 
-use crate::sys::{EDITS, NO_NAME, Ref, borrowed, c_string, error_text, llvm, owned, take_buffer};
+use crate::sys::{
+    EDITS, NO_NAME, Ref, borrowed, c_string, counted, error_text, llvm, owned, take_buffer,
+};
 use crate::{Context, Error, Layout, Machine, Type, Value};
 
 /// An LLVM module.
@@ -77,6 +79,14 @@ impl Module {
         self.list(first, |last| llvm!(LLVMGetNextGlobalAlias(last)))
     }
 
+    /// Every `ifunc`, with the function that resolves it.
+    pub fn resolvers(&self) -> Vec<(Value<'_>, Value<'_>)> {
+        let first = self.maybe_value(llvm!(LLVMGetFirstGlobalIFunc(self.raw)));
+        successors(first, |last| self.maybe_value(llvm!(LLVMGetNextGlobalIFunc(last.raw))))
+            .map(|it| (it, self.value(llvm!(LLVMGetGlobalIFuncResolver(it.raw)))))
+            .collect()
+    }
+
     /// Every function, variable and alias.
     pub fn symbols(&self) -> Vec<Value<'_>> {
         [self.functions(), self.variables(), self.aliases()].concat()
@@ -138,10 +148,31 @@ impl Module {
         llvm!(LLVMSetDataLayout(self.raw, layout.as_ptr()));
     }
 
+    /// Takes the data layout of another module, which LLVM has already found valid.
+    pub fn copy_layout(&self, other: &Module) {
+        let layout = llvm!(LLVMGetModuleDataLayout(other.raw));
+        llvm!(LLVMSetModuleDataLayout(self.raw, layout));
+    }
+
+    /// Takes the alignment of `i128` out of the data layout, which leaves it that of `i64`. LLVM's
+    /// reader adds it to modules that were made without.
+    #[doc(hidden)]
+    pub fn forget_wide_alignment(&self) {
+        let layout = self.layout_text();
+        let kept: Vec<_> = layout.split('-').filter(|part| !part.starts_with("i128:")).collect();
+        let layout = c_string(&kept.join("-"));
+        llvm!(LLVMSetDataLayout(self.raw, layout.as_ptr()));
+    }
+
     /// Names the module and its source file.
     pub fn set_name(&self, name: &str) {
         llvm!(LLVMSetModuleIdentifier(self.raw, name.as_ptr().cast(), name.len()));
         llvm!(LLVMSetSourceFileName(self.raw, name.as_ptr().cast(), name.len()));
+    }
+
+    /// The name of the file that the module was compiled from.
+    pub fn source_name(&self) -> String {
+        counted(|length| llvm!(LLVMGetSourceFileName(self.raw, length)))
     }
 
     /// Adds a numeric module flag, which the module must not have yet.
@@ -155,6 +186,11 @@ impl Module {
             key.len(),
             value
         ));
+    }
+
+    /// The assembly that stands outside every function.
+    pub fn assembly(&self) -> String {
+        counted(|length| llvm!(LLVMGetModuleInlineAsm(self.raw, length)))
     }
 
     /// Removes assembly that stands outside every function.

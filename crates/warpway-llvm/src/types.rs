@@ -17,6 +17,7 @@ pub struct Type<'m> {
 
 /// The kinds of type that the compiler tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TypeKind {
     /// `void`.
     Void,
@@ -61,6 +62,11 @@ impl Module {
     pub fn int(&self, bits: u32) -> Type<'_> {
         assert!((1..=1 << 23).contains(&bits), "no integer has {bits} bits");
         self.ty(llvm!(LLVMIntTypeInContext(self.context().raw(), bits)))
+    }
+
+    /// `half`.
+    pub fn half(&self) -> Type<'_> {
+        self.ty(llvm!(LLVMHalfTypeInContext(self.context().raw())))
     }
 
     /// `float`.

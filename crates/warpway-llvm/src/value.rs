@@ -5,7 +5,7 @@ use std::fmt;
 use std::iter::successors;
 
 use crate::liveness::Birth;
-use crate::sys::{Ref, counted, llvm, owned};
+use crate::sys::{Ref, bytes, counted, llvm, owned};
 use crate::{Module, Type, TypeKind};
 
 /// A function, variable, constant, argument or instruction.
@@ -20,6 +20,7 @@ pub struct Value<'m> {
 
 /// The kinds of value that the compiler tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ValueKind {
     /// A function's parameter.
     Argument,
@@ -124,6 +125,13 @@ impl<'m> Value<'m> {
         counted(|length| llvm!(LLVMGetValueName2(self.live(), length)))
     }
 
+    /// The value's name, byte for byte.
+    pub fn name_bytes(self) -> Vec<u8> {
+        let mut length = 0;
+        let start = llvm!(LLVMGetValueName2(self.live(), &mut length));
+        bytes(start, length).to_vec()
+    }
+
     /// Names the value. If `name` is taken, LLVM appends a number.
     pub fn set_name(self, name: &str) {
         use ValueKind::{Argument, Instruction};
@@ -155,8 +163,12 @@ impl<'m> Value<'m> {
 
     /// The operands of an instruction or constant, or a variable's initialiser.
     pub fn operands(self) -> impl Iterator<Item = Value<'m>> {
-        (0..self.operand_count())
-            .map(move |index| self.module.value(llvm!(LLVMGetOperand(self.raw, index))))
+        // Between two steps a constant can expire, and a variable can lose its initialiser.
+        let is_lasting = self.is_instruction();
+        (0..self.operand_count()).map(move |index| match is_lasting {
+            true => self.module.value(llvm!(LLVMGetOperand(self.raw, index))),
+            false => self.operand(index),
+        })
     }
 
     /// Changes an operand of an instruction. A value may give way to one of another type, as long
@@ -172,16 +184,27 @@ impl<'m> Value<'m> {
         llvm!(LLVMSetOperand(self.expect(ValueKind::Instruction), index, self.module.own(value)));
     }
 
-    /// The instructions and constants that use this value, once for each use. Plain data has none.
+    /// The module's instructions and constants that use this value, once for each use. Plain data
+    /// has none.
     pub fn users(self) -> Vec<Value<'m>> {
         if matches!(self.kind(), ValueKind::Int | ValueKind::Data | ValueKind::Undefined) {
             return Vec::new();
         }
         let present = |raw: Ref| (!raw.is_null()).then_some(raw);
         let first = present(llvm!(LLVMGetFirstUse(self.raw)));
-        successors(first, |&last| present(llvm!(LLVMGetNextUse(last))))
+        let mut users: Vec<_> = successors(first, |&last| present(llvm!(LLVMGetNextUse(last))))
             .map(|usage| self.module.value(llvm!(LLVMGetUser(usage))))
-            .collect()
+            .collect();
+        // What mentions no symbol is shared by all the modules of a context, and so are its uses.
+        let is_shared = match self.kind() {
+            ValueKind::Expression | ValueKind::Aggregate => self.home().is_none(),
+            ValueKind::Assembly => true,
+            _ => self.is_metadata(),
+        };
+        if is_shared {
+            users.retain(|user| user.home().is_none_or(|home| home == self.module.raw));
+        }
+        users
     }
 
     /// Makes every user of an instruction, parameter or symbol use `other` instead. Handles to the
@@ -189,7 +212,9 @@ impl<'m> Value<'m> {
     #[track_caller]
     pub fn replace_uses(self, other: Value<'_>) {
         assert_eq!(self.ty(), other.ty(), "a replacement has the same type");
-        assert!(self.is_symbol() || !self.is_constant(), "LLVM does not track the uses of {self}");
+        let is_shared =
+            self.is_constant() || self.kind() == ValueKind::Assembly || self.is_metadata();
+        assert!(self.is_symbol() || !is_shared, "LLVM does not track the uses of {self}");
         if self.raw == self.module.own(other) {
             return;
         }

@@ -118,6 +118,74 @@ fn handles_to_what_llvm_may_have_freed() {
 }
 
 #[test]
+fn a_constant_that_modules_share_has_only_this_module_s_users() {
+    let text = "
+        @own = global i8 0
+        @table = global { ptr, ptr } { ptr inttoptr (i64 8 to ptr), ptr @own }
+        define ptr @f() {
+          call void asm \"nop\", \"\"()
+          ret ptr inttoptr (i64 8 to ptr)
+        }";
+    let context = Context::new(llvm());
+    let [module, _sibling] = [(); 2].map(|()| context.parse("test", text.as_bytes()).unwrap());
+    let [call, end] = module.instructions().try_into().unwrap();
+    let table = module.variable("table").unwrap().initializer().unwrap();
+    let users = end.operand(0).users();
+    assert!(users.len() == 2 && users.contains(&end) && users.contains(&table), "{users:?}");
+    assert_eq!(call.callee().users(), [call]);
+    panics("does not track", || call.callee().replace_uses(module.ptr().zero()));
+}
+
+#[test]
+fn operands_that_go_while_they_are_listed() {
+    let module = parse(&Context::new(llvm()));
+    let variable = |name| module.variable(name).unwrap();
+    let mut members = variable("pair").initializer().unwrap().operands();
+    variable("a").replace_uses(variable("b"));
+    panics("was fetched before", || members.next());
+
+    let mut initializer = variable("plain").operands();
+    variable("plain").set_initializer(None);
+    panics("no operand 0", || initializer.next());
+}
+
+#[test]
+fn metadata_that_holds_a_replaced_value() {
+    let text = "
+        declare void @llvm.take(metadata, metadata)
+        define void @f(i32 %x, i32 %y) {
+          call void @llvm.take(metadata i32 %x, metadata !DIArgList(i32 %x))
+          ret void
+        }";
+    let module = Context::new(llvm()).parse("test", text.as_bytes()).unwrap();
+    let [x, y] = module.function("f").unwrap().parameters().try_into().unwrap();
+    let arguments = module.instructions()[0].arguments();
+    let held: Vec<_> = arguments.iter().map(|it| it.as_metadata().unwrap()).collect();
+    x.replace_uses(y);
+    for (argument, metadata) in arguments.into_iter().zip(held) {
+        panics("was fetched before", || argument.kind());
+        panics("was fetched before", || metadata.kind());
+    }
+}
+
+#[test]
+fn line_tables_of_the_wrong_kind() {
+    let text = "
+        define void @f() {
+          fence acquire, !dbg !0
+          ret void, !dbg !1
+        }
+        !0 = !{}
+        !1 = !DILocation(line: 3, scope: !0, inlinedAt: !0)";
+    let module = Context::new(llvm()).parse("test", text.as_bytes()).unwrap();
+    for instruction in module.instructions() {
+        let frames = instruction.frames();
+        assert!(frames.len() == 1 && frames[0].location.is_none(), "{frames:?}");
+        panics("cannot be empty", || instruction.set_tag("dbg", true));
+    }
+}
+
+#[test]
 fn llvm_gets_no_invalid_module() {
     let context = Context::new(llvm());
     let mut module = parse(&context);

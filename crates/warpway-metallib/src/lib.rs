@@ -1,6 +1,8 @@
 //! Reads and writes Apple's metallib container: a list of functions, each with a whole module of
 //! AIR, which is LLVM bitcode.
 //!
+//! **Internal to Warpway:** this interface may change in any release.
+//!
 //! This crate never looks inside a module. What it has no use for, such as reflection and embedded
 //! sources, it keeps as it is, so a library that Apple's tools made is written back byte for byte.
 #![forbid(unsafe_code)]

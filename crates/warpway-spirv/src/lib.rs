@@ -1,7 +1,9 @@
 //! Translates between LLVM IR and SPIR-V for OpenCL.
 //!
+//! **Internal to Warpway:** this interface may change in any release.
+//!
 //! - [`read`] and [`read_module`] take any bytes, and give LLVM IR as clang would or an error.
-//! - [`translate`] writes a whole module, and [`write`] the kernels of the compiler's `spirv` target.
+//! - [`translate`] writes a whole module, and [`write()`] the kernels of the compiler's `spirv` target.
 //!
 //! This crate never changes an LLVM module, and knows nothing of drivers.
 #![forbid(unsafe_code)]
@@ -22,7 +24,7 @@ pub use options::{Environment, Extensions, ReadOptions, SpecConstants, Version, 
 pub use read::{Problem, ReadError, is_spirv, read, read_module};
 pub use write::{Unsupported, Written, has_intrinsic, has_type, translate, write};
 
-/// The undefined functions that [`write`] knows, beside LLVM's intrinsics.
+/// The undefined functions that [`write()`] knows, beside LLVM's intrinsics.
 pub mod builtin {
     /// `void ()`: waits for the group, and orders shared and global memory within it.
     pub const BARRIER: &str = "warpway_barrier";

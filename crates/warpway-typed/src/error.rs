@@ -40,10 +40,9 @@ impl Lack {
         if self.place.is_empty() {
             self.place = match value.kind() {
                 ValueKind::Instruction => {
-                    let position =
-                        value.position().map_or(String::new(), |(file, line, column)| {
-                            format!(" ({file}:{line}:{column})")
-                        });
+                    let position = value.location().map_or(String::new(), |at| {
+                        format!(" ({}:{}:{})", at.file, at.line, at.column)
+                    });
                     format!(", in `{}`{position}:\n    {value}", value.parent().name())
                 }
                 _ => format!(", in `{}`", value.name()),

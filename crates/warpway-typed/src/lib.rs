@@ -1,6 +1,8 @@
 //! Recovers what LLVM's opaque pointers point at, and writes the bitcode of the versions of LLVM
 //! whose pointers had types.
 //!
+//! **Internal to Warpway:** this interface may change in any release.
+//!
 //! This crate knows no device. A recovered type is a preference and never a fact: a writer casts
 //! wherever a use wants another type, so a conflict costs a cast and nothing else.
 #![forbid(unsafe_code)]
@@ -40,7 +42,7 @@ impl Version {
         [Version::V7, Version::V14, Version::V15].into_iter().find(|&it| it as u32 == major)
     }
 
-    /// Whether this is an instruction or a call of an intrinsic that [`write`] would refuse as too
+    /// Whether this is an instruction or a call of an intrinsic that [`write()`] would refuse as too
     /// new, unless the caller spells it out first.
     pub fn lacks(self, instruction: Value<'_>) -> bool {
         intrinsics::is_lacking(instruction, self) || bitcode::lacks_atomic(instruction, self)

@@ -7,7 +7,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use warpway_llvm::metadata::properties::AttributeValue;
+use warpway_llvm::AttributeValue;
 use warpway_llvm::{Module, Opcode, Place, Type, TypeKind, Value, ValueKind};
 
 use crate::recover::{self, Fixed, TargetTypes};

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Bench, Comparison, Row};
 use crate::Result;
-use crate::checkers::{OPENCL_RUNTIMES as RUNTIMES, opencl_variables};
+use crate::checkers::{OPENCL_RUNTIMES, opencl_variables};
 use crate::project::output;
 
 /// The benchmark of a launch that does nothing.
@@ -15,7 +15,7 @@ const EMPTY: &str = "nothing";
 
 pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
     let mut runs = Vec::new();
-    for runtime in &RUNTIMES {
+    for runtime in &OPENCL_RUNTIMES {
         let mut command = Command::new(&bench.program);
         command
             .arg("--json")
@@ -42,7 +42,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
     ];
     let mut launches = rows(&runs[1], "cpu", "rayon", true);
     launches[0].name = "cpu against rayon".into();
-    for (run, runtime) in runs.iter().zip(&RUNTIMES) {
+    for (run, runtime) in runs.iter().zip(&OPENCL_RUNTIMES) {
         all.push(compare(
             format!("spirv against OpenCL C on {}", runtime.name),
             "1.1",

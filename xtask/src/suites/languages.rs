@@ -12,10 +12,10 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-use super::opencl::{RUNTIMES, TOOLS, validate};
+use super::opencl::validate;
 use super::{Tests, on_all_cores};
 use crate::Result;
-use crate::checkers::{Checker, PTXAS, debian};
+use crate::checkers::{Checker, OPENCL_RUNTIMES, PTXAS, SPIRV_TOOLS, debian};
 use crate::corrupt::{self, JULIA, TARGETS};
 use crate::project::{root, target};
 
@@ -66,9 +66,9 @@ fn install() -> Result<Tools> {
     ] {
         debian(package, program)?;
     }
-    let [_, intel] = RUNTIMES;
+    let [_, intel] = OPENCL_RUNTIMES;
     let [ptxas, spirv, opencl, zig, julia] =
-        [PTXAS, TOOLS, intel, ZIG, JULIA].map(|it| it.install());
+        [PTXAS, SPIRV_TOOLS, intel, ZIG, JULIA].map(|it| it.install());
     Ok(Tools { ptxas: ptxas?, spirv: spirv?, opencl: opencl?, zig: zig?, julia: julia? })
 }
 

@@ -9,9 +9,8 @@ use std::process::Command;
 use tempfile::NamedTempFile;
 use warpway_metallib::Library;
 
-use super::opencl::RUNTIMES;
 use super::{Tests, on_all_cores, output};
-use crate::checkers::debian;
+use crate::checkers::{OPENCL_RUNTIMES, debian};
 use crate::{Result, project};
 
 pub(super) fn run(tests: &Tests) -> Result {
@@ -47,7 +46,8 @@ fn verify(library: &impl AsRef<Path>) -> Result {
 
 /// The one test of `--describe` that needs a runtime. The suite `unit` has the others.
 fn launch_from_descriptions(tests: &Tests) -> Result {
-    let Some(prefix) = tests.checker(RUNTIMES[0].install(), "descriptions for OpenCL") else {
+    let Some(prefix) = tests.checker(OPENCL_RUNTIMES[0].install(), "descriptions for OpenCL")
+    else {
         return Ok(());
     };
     // With the arguments of that suite, nothing is built again.

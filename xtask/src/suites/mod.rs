@@ -2,6 +2,7 @@
 
 mod costs;
 mod crates;
+mod docs;
 mod emulate;
 mod kernels;
 mod languages;
@@ -23,9 +24,10 @@ use crate::project::{self, Project, executables, output, target};
 
 type Suite = fn(&Tests) -> Result;
 
-const SUITES: [(&str, Suite); 12] = [
+const SUITES: &[(&str, Suite)] = &[
     ("unit", unit::run),
     ("cpu", kernels::run_on_cpu),
+    ("docs", docs::run),
     ("ptx", kernels::assemble_ptx),
     ("crates", crates::run),
     ("spirv", opencl::validate_kernels),
@@ -132,7 +134,7 @@ pub(crate) fn run(names: &[String]) -> Result {
     if let Some(unknown) = names.iter().find(|name| SUITES.iter().all(|(known, _)| known != name)) {
         return Err(format!(
             "there is no suite `{unknown}`; try {}",
-            SUITES.map(|(name, _)| name).join(", ")
+            Vec::from_iter(SUITES.iter().map(|(name, _)| *name)).join(", ")
         )
         .into());
     }

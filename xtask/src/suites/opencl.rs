@@ -10,12 +10,8 @@ pub(super) use random::Random;
 
 use super::{Built, Tests, on_all_cores, output};
 use crate::Result;
-pub(super) use crate::checkers::OPENCL_RUNTIMES as RUNTIMES;
-use crate::checkers::{Checker, opencl_variables};
+use crate::checkers::{Checker, OPENCL_RUNTIMES, SPIRV_TOOLS, opencl_variables};
 use crate::project::target;
-
-pub(super) const TOOLS: Checker =
-    Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
 
 /// An installed runtime, and the variables that make it the only one.
 struct Runtime {
@@ -29,17 +25,17 @@ pub(super) fn validate_kernels(tests: &Tests) -> Result {
 
 /// Has `spirv-val` check every module of some test programs.
 pub(super) fn validate_all(tests: &Tests, built: &Built) -> Result {
-    let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
+    let Some(tools) = tests.checker(SPIRV_TOOLS.install(), "SPIR-V") else { return Ok(()) };
     built.check_files(".spv", |file| validate(&tools, file))
 }
 
 pub(super) fn run(tests: &Tests) -> Result {
-    let Some(tools) = tests.checker(TOOLS.install(), "SPIR-V") else { return Ok(()) };
+    let Some(tools) = tests.checker(SPIRV_TOOLS.install(), "SPIR-V") else { return Ok(()) };
     let install = |checker: &Checker| {
         let prefix = tests.checker(checker.install(), checker.name)?;
         Some(Runtime { name: checker.name, variables: opencl_variables(&prefix) })
     };
-    let runtimes: Vec<_> = RUNTIMES.iter().filter_map(install).collect();
+    let runtimes: Vec<_> = OPENCL_RUNTIMES.iter().filter_map(install).collect();
     modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
 
     // A runtime builds one kernel at a time in each process.

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use super::{Tests, on_all_cores, output};
 use crate::Result;
-use crate::checkers::debian;
+use crate::checkers::{SPIRV_TOOLS, debian};
 use crate::project::{self, root, target};
 
 /// Where the checkers and the files are.
@@ -21,7 +21,7 @@ struct Bench {
 }
 
 pub(super) fn run(tests: &Tests) -> Result {
-    let Some(tools) = tests.checker(super::opencl::TOOLS.install(), "translation of SPIR-V") else {
+    let Some(tools) = tests.checker(SPIRV_TOOLS.install(), "translation of SPIR-V") else {
         return Ok(());
     };
     let bench = Bench { tools: tools.join("bin"), folder: target().join("translate") };

@@ -1,4 +1,4 @@
-//! The stable codes of refusals. `docs/refusals.md` has a section for each.
+//! The stable codes of refusals. `docs/diagnostics.md` explains each.
 
 use std::fmt;
 
@@ -15,6 +15,7 @@ macro_rules! codes {
 
         impl Code {
             /// Every code.
+            #[doc(hidden)]
             pub const ALL: &[Code] = &[$(Code::$variant),*];
         }
 
@@ -37,9 +38,9 @@ codes! {
     HostPointer => "host-pointer",
     /// Files, the network and standard streams.
     Io => "io",
-    /// Clocks and sleeping.
+    /// Clocks.
     Clock => "clock",
-    /// Threads, locks and channels.
+    /// Threads, sleeping, and waiting on a channel.
     Threads => "threads",
     /// The environment, processes, and the system's random numbers.
     System => "system",

@@ -17,6 +17,7 @@ const LIBRARIES: [&str; 6] = [
 
 /// A function, and a place within it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Frame {
     /// The function's path, without generic arguments.
     pub function: String,
@@ -100,6 +101,7 @@ impl Location {
     }
 
     /// Whose the file is.
+    #[doc(hidden)]
     pub fn owner(&self) -> Owner {
         let path = self.path().to_string_lossy().into_owned();
         let has = |parts: &[&str]| parts.iter().any(|part| path.contains(part));
@@ -118,6 +120,7 @@ impl Location {
 
     /// The file as it is shown: from the working directory if it is the user's, else from the
     /// folder of its package or of Rust's libraries.
+    #[doc(hidden)]
     pub fn short_path(&self) -> String {
         self.path_from(&std::env::current_dir().unwrap_or_default())
     }

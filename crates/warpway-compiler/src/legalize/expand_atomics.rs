@@ -131,7 +131,7 @@ fn update<'m>(
         AtomicOp::FSub => binary(Opcode::FSub),
         AtomicOp::FMax => intrinsic("maxnum"),
         AtomicOp::FMin => intrinsic("minnum"),
-        AtomicOp::Other => unreachable!("validation refuses other operations"),
+        _ => unreachable!("validation refuses other operations"),
     };
     (new, vec![old])
 }

@@ -76,6 +76,7 @@ pub trait Target {
     }
 
     /// The files of all variants, of which there is at least one, as the image holds them.
+    #[doc(hidden)]
     fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
         let Output { entry, bytes, .. } = outputs.remove(0);
         Ok(Code::File(entry, bytes))
@@ -83,11 +84,19 @@ pub trait Target {
 }
 
 /// One processor of a target.
+#[non_exhaustive]
 pub struct Variant {
     /// Follows the target's name where stages are named. A target's only variant needs none.
     pub suffix: &'static str,
     /// LLVM's back end, or one like it that guides the optimiser.
     pub machine: Machine,
+}
+
+impl Variant {
+    /// The only processor of a target.
+    pub fn new(machine: Machine) -> Variant {
+        Variant { suffix: "", machine }
+    }
 }
 
 /// The file of one variant.

@@ -27,6 +27,7 @@ pub enum ModuleFormat {
 
 impl ModuleFormat {
     /// Whether `content` starts as SPIR-V does, in either byte order.
+    #[doc(hidden)]
     pub fn is_spirv(content: &[u8]) -> bool {
         const MAGIC: u32 = 0x0723_0203;
         content.starts_with(&MAGIC.to_le_bytes()) || content.starts_with(&MAGIC.to_be_bytes())

@@ -53,6 +53,7 @@ impl Worker {
     }
 
     /// As [`Compiler::gather`](crate::Compiler::gather).
+    #[doc(hidden)]
     pub fn gather(&mut self, program: &Program) -> Result<Vec<RustKernel>> {
         match self.ask(&Request::Gather(program.clone()))? {
             Reply::Gathered(kernels) => Ok(kernels),
@@ -69,6 +70,7 @@ impl Worker {
     }
 
     /// As [`Compiler::locate`](crate::Compiler::locate).
+    #[doc(hidden)]
     pub fn locate(&mut self, target: &str, variant: &str, module: String) -> Result<Vec<u8>> {
         let (target, variant) = (target.into(), variant.into());
         self.ask_for_file(&Request::Locate { target, variant, module })

@@ -9,7 +9,7 @@ use std::sync::{OnceLock, mpsc};
 use rustix::process::{Signal, getpid, kill_process};
 
 use super::protocol::{self, Reply, Request};
-use crate::{Compiled, Compiler, Error, Job, Result, Toolchain};
+use crate::{Compiler, Error, Toolchain};
 
 /// LLVM recurses as deeply as its input nests.
 const STACK: usize = 256 << 20;
@@ -60,7 +60,7 @@ fn work(
     for request in requests {
         let reply = compiler.as_ref().map_err(Error::clone).and_then(|compiler| match request {
             Request::Gather(program) => compiler.gather(&program).map(Reply::Gathered),
-            Request::Compile(job) => compile(compiler, &job).map(Reply::Compiled),
+            Request::Compile(job) => compiler.compile(&job).map(Reply::Compiled),
             Request::Translate(translation) => compiler.translate(&translation).map(Reply::File),
             Request::Locate { target, variant, module } => {
                 compiler.locate(&target, &variant, &module).map(Reply::File)
@@ -68,23 +68,6 @@ fn work(
         });
         send(&reply.unwrap_or_else(Reply::Failed));
     }
-}
-
-/// Runs a job. A refusal lists the problems of the kernel's captures too, and is dumped.
-fn compile(compiler: &Compiler, job: &Job) -> Result<Compiled> {
-    let mut found = match compiler.compile(job) {
-        Err(Error::Refused(found)) => found,
-        other => return other,
-    };
-    let known = job.source.problems();
-    found.retain(|it| known.iter().all(|other| other.message != it.message));
-    if let Some((prefix, evidence)) =
-        job.dump.as_ref().zip(found.iter().find_map(|it| it.evidence.as_ref()))
-    {
-        let path = prefix.with_added_extension("refused.ll");
-        std::fs::write(&path, &evidence.module).map_err(|it| Error::io("write", &path, it))?;
-    }
-    Err(Error::Refused([known, &found].concat()))
 }
 
 fn send(reply: &Reply) {

@@ -28,7 +28,7 @@ impl<'m> Writer<'m> {
         let scope = match self.is_target() {
             true if space == Some(Space::Shared) => Scope::Workgroup,
             true => Scope::Device,
-            false => match self.llvm.scope_name(atomic.atomic_scope()).as_str() {
+            false => match atomic.sync_scope().to_string().as_str() {
                 "singlethread" | "work_item" => Scope::Invocation,
                 "subgroup" | "sub_group" => Scope::Subgroup,
                 "workgroup" => Scope::Workgroup,

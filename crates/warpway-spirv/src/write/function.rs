@@ -316,7 +316,8 @@ impl<'m> Writer<'m> {
             self.body.push(instruction(Op::Phi, Some(ty), Some(id), Vec::new()));
             return Ok(());
         }
-        let position = it.position().filter(|&(_, line, _)| line != 0);
+        let position =
+            it.location().filter(|at| at.line != 0).map(|at| (at.file, at.line, at.column));
         if let Some((file, line, column)) = position.as_ref().filter(|_| position != self.body.line)
         {
             let operands =

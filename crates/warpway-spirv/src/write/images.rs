@@ -17,6 +17,9 @@ use crate::mangle::{CType, demangle};
 /// The hints that SPIR-V has from 1.4.
 const EXTENSIONS: ImageOperands = ImageOperands::SIGN_EXTEND.union(ImageOperands::ZERO_EXTEND);
 
+/// OpenCL's extension for mipmaps has a level there, but SPIR-V itself forbids it.
+const NO_LEVEL: &str = "SPIR-V has a level of detail only for reading an image through a sampler";
+
 /// Whether a parameter is an `i32` that reaches a builtin as a sampler, as in SPIR 1.2.
 pub(super) fn is_old_sampler(parameter: Value<'_>) -> bool {
     let (mut pending, mut seen) = (vec![parameter], HashSet::new());
@@ -97,7 +100,7 @@ impl<'m> Writer<'m> {
             self.require_version(6, "a nontemporal texel");
         }
         if mask.contains(ImageOperands::LOD) && op != Op::ImageSampleExplicitLod {
-            self.require(Capability::ImageMipmap);
+            self.out.refusal.get_or_insert(NO_LEVEL.into());
         }
     }
 
@@ -138,7 +141,13 @@ impl<'m> Writer<'m> {
         let mut mask = match details.len() {
             0 => ImageOperands::NONE,
             1 if image.is_multisampled() => ImageOperands::SAMPLE,
-            1 => ImageOperands::LOD,
+            1 if has_sampler => ImageOperands::LOD,
+            // The first level is the one that is used without being named.
+            1 if rest[1].is_zero() => {
+                details.clear();
+                ImageOperands::NONE
+            }
+            1 => return refuse(NO_LEVEL.into()),
             2 if has_sampler => ImageOperands::GRAD,
             _ => return Ok(None),
         };

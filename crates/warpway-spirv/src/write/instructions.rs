@@ -82,8 +82,9 @@ impl<'m> Writer<'m> {
             }
             Opcode::Freeze | Opcode::AddrSpaceCast | Opcode::BitCast if it.ty().is_pointer() => {
                 // An image that was a pointer has no address space to change.
-                match self.preferred(operand(0)).map(|ty| self.kind(ty))? {
-                    Kind::Handle(_) => self.held(operand(0))?,
+                let own = (!self.is_target()).then(|| self.preferred(operand(0))).transpose()?;
+                match own.map(|ty| self.kind(ty)) {
+                    Some(Kind::Handle(_)) => self.held(operand(0))?,
                     _ => self.in_space(operand(0), self.space(it)?)?,
                 }
             }
@@ -214,7 +215,7 @@ impl<'m> Writer<'m> {
             Predicate::Sge => (Op::SGreaterThanEqual, true),
             Predicate::Slt => (Op::SLessThan, true),
             Predicate::Sle => (Op::SLessThanEqual, true),
-            Predicate::Other => return unsupported(it),
+            _ => return unsupported(it),
         };
         let operands = if left.ty().is_pointer() {
             let space = match self.space(left)? {

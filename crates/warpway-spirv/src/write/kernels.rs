@@ -2,7 +2,7 @@
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{ExecutionMode, ExecutionModel, FunctionControl, Op, SourceLanguage, Word};
-use warpway_llvm::metadata::Metadata;
+use warpway_llvm::Metadata;
 use warpway_llvm::{TypeKind, Value};
 
 use super::function::{Instance, is_kernel};

@@ -170,8 +170,9 @@ impl<'m> Writer<'m> {
         let is_sampler = *self.kind(wanted) == Kind::Handle(Handle::Sampler);
         if let Some(bits) = is_sampler.then(|| sampler_bits(value)).flatten() {
             return self.sampler(bits);
-        } else if let Some(sizes) = is_storage.then(|| pipe_sizes(value)).flatten() {
-            return Ok(Held { id: self.pipe_storage(value, wanted, &sizes), ty: wanted });
+        } else if is_storage && value.kind() == ValueKind::Variable {
+            // `spirv-val` takes `OpConstantPipeStorage` only within a function, where it is no constant.
+            return refuse("a pipe at program scope is not supported".into());
         } else if is_blank(value) {
             return Ok(self.null(wanted));
         } else if value.kind() == ValueKind::Aggregate {
@@ -198,6 +199,11 @@ impl<'m> Writer<'m> {
 
     /// A pointer into `space`, that points to whatever it did.
     pub(super) fn in_space(&mut self, pointer: Value<'m>, space: Space) -> Result<Held> {
+        // A null's own type would be generic, which not every device has.
+        if is_blank(pointer) && self.is_target() {
+            let ty = self.pointer_type(space, self.llvm.int(8))?;
+            return Ok(self.null(ty));
+        }
         let held = self.held(pointer)?;
         let pointee = self.pointee(held.ty);
         let ty = self.pointer(space, pointee);
@@ -266,10 +272,4 @@ fn sampler_bits(value: Value<'_>) -> Option<u64> {
         }
         _ => value.as_u64(),
     }
-}
-
-/// The size and the alignment of a packet, and how many fit, from the variable that stands for a pipe.
-fn pipe_sizes(value: Value<'_>) -> Option<Vec<u32>> {
-    let sizes = (value.kind() == ValueKind::Variable).then(|| value.initializer())??;
-    (0..3).map(|index| Some(sizes.member(index)?.as_u64()? as u32)).collect()
 }

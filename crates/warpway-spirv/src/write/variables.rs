@@ -24,7 +24,6 @@ pub(super) struct Variables<'m> {
     /// Those whose initial values are being written, with the import that stands for each in a cycle.
     open: HashMap<Value<'m>, Option<Held>>,
     builtins: HashMap<BuiltIn, Held>,
-    pipes: HashMap<Value<'m>, Word>,
     pub(super) ids: HashSet<Word>,
     /// The specialisation constants, among which are those computed from addresses.
     pub(super) special: HashSet<Word>,
@@ -223,14 +222,6 @@ impl<'m> Writer<'m> {
             }
         }
         Ok(members[0])
-    }
-
-    /// The one pipe that `variable` stands for.
-    pub(super) fn pipe_storage(&mut self, variable: Value<'m>, ty: Word, sizes: &[u32]) -> Word {
-        self.variables.pipes.get(&variable).copied().unwrap_or_else(|| {
-            let id = self.declare(Op::ConstantPipeStorage, Some(ty), literals(sizes).collect());
-            *self.variables.pipes.entry(variable).or_insert(id)
-        })
     }
 
     /// Loads the whole of a builtin variable.

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::metadata::properties::{AttributeKind, AttributeValue};
+use warpway_llvm::{AttributeKind, AttributeValue};
 use warpway_llvm::{Module, Place, Value};
 
 use super::stream::Stream;

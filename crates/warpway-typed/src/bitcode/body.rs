@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::metadata::Metadata;
+use warpway_llvm::Metadata;
 use warpway_llvm::{Block, Opcode, Value, ValueKind};
 
 use super::Writer;

@@ -2,7 +2,7 @@
 //! of inlined calls. Types and variables are left out. The records have LLVM 7's form, which every
 //! later version reads.
 
-use warpway_llvm::metadata::{Metadata, MetadataKind};
+use warpway_llvm::{Metadata, MetadataKind};
 
 use super::Writer;
 use super::metadata::Field::{Number, Optional, Required};

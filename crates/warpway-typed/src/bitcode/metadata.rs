@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::metadata::{AttachmentKind, Metadata, MetadataKind};
+use warpway_llvm::{AttachmentKind, Metadata, MetadataKind};
 use warpway_llvm::{Opcode, Place, TypeKind, Value};
 
 use super::stream::Stream;
@@ -60,7 +60,7 @@ pub(super) struct Nodes<'m> {
     records: Vec<(u64, Vec<Field>)>,
     known: HashMap<Metadata<'m>, Option<Node>>,
     kinds: Numbering<String>,
-    kind_names: HashMap<AttachmentKind, String>,
+    kind_names: HashMap<AttachmentKind<'m>, String>,
     pub(super) lists: Vec<(String, Vec<Node>)>,
     /// By the number of a variable or a declaration.
     pub(super) symbols: Vec<(u64, Attachments)>,
@@ -198,7 +198,7 @@ impl<'m> Writer<'_, 'm> {
         let mut attachments = Vec::new();
         for (kind, metadata) in owner.attachments() {
             let names = self.nodes.kind_names.entry(kind);
-            let name = names.or_insert_with(|| self.module.attachment_name(kind)).clone();
+            let name = names.or_insert_with(|| kind.to_string()).clone();
             if self.is_kept(owner, &name, metadata)
                 && let Some(node) = self.node(Some(metadata))?
             {

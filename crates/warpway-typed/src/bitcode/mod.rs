@@ -19,7 +19,7 @@ mod type_table;
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use warpway_llvm::metadata::properties::SyncScope;
+use warpway_llvm::SyncScope;
 use warpway_llvm::{Module, Value};
 
 use crate::error::{Result, lack};
@@ -82,7 +82,7 @@ struct Writer<'a, 'm> {
     attributes: attributes::Attributes,
     nodes: metadata::Nodes<'m>,
     scopes: Numbering<String>,
-    scope_ids: HashMap<SyncScope, u64>,
+    scope_ids: HashMap<SyncScope<'m>, u64>,
 }
 
 pub(crate) fn write<'m>(
@@ -144,8 +144,8 @@ pub(crate) fn write<'m>(
 impl<'m> Writer<'_, 'm> {
     /// The number of the scope of an atomic operation.
     fn scope(&mut self, atomic: Value<'m>) -> u64 {
-        let entry = self.scope_ids.entry(atomic.atomic_scope());
-        *entry.or_insert_with_key(|&scope| self.scopes.number(self.module.scope_name(scope)))
+        let entry = self.scope_ids.entry(atomic.sync_scope());
+        *entry.or_insert_with_key(|&scope| self.scopes.number(scope.to_string()))
     }
 
     /// An alignment in bytes as its logarithm and one, which leaves 0 for none.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::metadata::properties::{Comdat, SymbolForm};
+use warpway_llvm::{Comdat, SymbolForm};
 use warpway_llvm::{TypeKind, Value, ValueKind};
 
 use super::headers::Header;

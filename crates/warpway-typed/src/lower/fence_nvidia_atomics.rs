@@ -21,7 +21,7 @@ pub(super) fn fence_nvidia_atomics(module: &Module) {
         {
             continue;
         }
-        let level = match module.scope_name(atomic.atomic_scope()).as_str() {
+        let level = match atomic.sync_scope().to_string().as_str() {
             "singlethread" | "block" => "cta",
             "cluster" | "device" => "gl",
             _ => "sys",

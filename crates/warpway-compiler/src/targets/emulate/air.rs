@@ -6,7 +6,7 @@ mod functions;
 use warpway_emulator::address::{REGION, Space};
 use warpway_emulator::{Buffer, Family, Field, Op, Program, Query, Variable};
 use warpway_image::MetalCode;
-use warpway_llvm::metadata::Metadata;
+use warpway_llvm::Metadata;
 use warpway_llvm::{Context, Module, Opcode, Ordering, Type, TypeKind, Value};
 use warpway_metallib::Library;
 

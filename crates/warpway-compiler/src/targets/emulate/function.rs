@@ -437,7 +437,7 @@ impl<'m> Body<'_, 'm> {
             AtomicOp::Min => intrinsics::extreme(code, "smin", bits, old, operand),
             AtomicOp::UMax => intrinsics::extreme(code, "umax", bits, old, operand),
             AtomicOp::UMin => intrinsics::extreme(code, "umin", bits, old, operand),
-            AtomicOp::Other => return Err(unsupported(atomic)),
+            _ => return Err(unsupported(atomic)),
         };
         code.store(layout, ty, at, &[new]);
         Ok(vec![old])
@@ -483,7 +483,8 @@ pub(super) fn comparison(predicate: Predicate) -> (Op, [usize; 2]) {
         Slt | Sgt => Op::Slt,
         Sle | Sge => Op::Sle,
         Ne => Op::Ne,
-        Eq | Other => Op::Eq,
+        Eq => Op::Eq,
+        _ => unreachable!("integers have no other comparison"),
     };
     (op, if matches!(predicate, Ugt | Uge | Sgt | Sge) { [1, 0] } else { [0, 1] })
 }

@@ -121,7 +121,7 @@ fn plainly<'m>(builder: &Builder<'m>, atomic: Value<'m>, address: Value<'m>) -> 
         AtomicOp::FSub => binary(Opcode::FSub),
         AtomicOp::FMax => intrinsic("llvm.maxnum"),
         AtomicOp::FMin => intrinsic("llvm.minnum"),
-        AtomicOp::Other => unreachable!("validation refuses other operations"),
+        _ => unreachable!("validation refuses other operations"),
     };
     builder.store(new, address, align);
     old

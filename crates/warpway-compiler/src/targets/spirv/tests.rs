@@ -53,6 +53,23 @@ define void @kernel(ptr %buffer) {{
 }
 
 #[test]
+fn a_test_for_null_needs_no_generic_pointer() {
+    let module = compile(
+        "
+define void @kernel(ptr %buffer, ptr %optional) {
+  %absent = icmp eq ptr %optional, null
+  %flag = zext i1 %absent to i32
+  store i32 %flag, ptr %buffer
+  ret void
+}",
+    );
+    let declared = module.iter().filter(|it| it[0] == "OpCapability");
+    let mut capabilities: Vec<_> = declared.map(|it| it[1].as_str()).collect();
+    capabilities.sort();
+    assert_eq!(capabilities, ["Addresses", "Int64", "Int8", "Kernel"]);
+}
+
+#[test]
 fn a_pointer_that_may_be_anywhere_is_generic() {
     let module = compile(&format!(
         "{PUT}

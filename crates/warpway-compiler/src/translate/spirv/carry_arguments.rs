@@ -175,6 +175,7 @@ fn change_call(old: Value<'_>) {
         .map(|(place, it)| pack(&builder, it, old.has_attribute(place, "signext")))
         .collect();
     let new = builder.call_as(carrier(old.call_signature()), old.callee(), &arguments);
+    new.set_convention(old.convention());
     places.for_each(|(place, it)| keep_attributes(new, old, place, it.ty()));
     old.replace_with(unpack(&builder, new, old.ty()));
 }

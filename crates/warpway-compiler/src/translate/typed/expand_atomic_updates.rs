@@ -22,7 +22,7 @@ pub(super) fn expand_atomic_update(atomic: Value<'_>) {
     if atomic.atomic_op_number() > LAST || !size.is_power_of_two() {
         return;
     }
-    let (word, scope) = (module.int(8 * size as u32), module.scope_name(atomic.atomic_scope()));
+    let (word, scope) = (module.int(8 * size as u32), atomic.sync_scope().to_string());
     let (to_bits, from_bits) = match ty.is_pointer() {
         true => (Opcode::PtrToInt, Opcode::IntToPtr),
         false => (Opcode::BitCast, Opcode::BitCast),
@@ -31,7 +31,7 @@ pub(super) fn expand_atomic_update(atomic: Value<'_>) {
         access.set_align(atomic.align());
         access.set_sync_scope(&scope);
         if atomic.keywords().volatile {
-            access.make_volatile();
+            access.set_volatile(true);
         }
     };
     let first = Builder::before(atomic).load_atomic(word, address, Ordering::Relaxed);

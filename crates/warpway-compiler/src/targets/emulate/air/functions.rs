@@ -3,7 +3,7 @@
 
 use warpway_emulator::address::Space;
 use warpway_emulator::{Family, Op, Warp};
-use warpway_llvm::metadata::Metadata;
+use warpway_llvm::Metadata;
 use warpway_llvm::{Type, TypeKind, Value};
 
 use super::super::code::{Address, Register};

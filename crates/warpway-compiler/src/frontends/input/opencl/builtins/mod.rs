@@ -94,7 +94,7 @@ fn describe(function: Value<'_>) {
             &format!(
                 "the kernel calls `{name}`, which is no builtin that Warpway has for OpenCL C"
             ),
-            "docs/languages.md lists those that it has; a function of your own needs its file as an input",
+            "docs/other-languages.md lists those that it has; a function of your own needs its file as an input",
         );
     }
 }
