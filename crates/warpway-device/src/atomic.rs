@@ -7,10 +7,16 @@ use crate::builtins::{warpway_atomic_add_double, warpway_atomic_add_float};
 
 macro_rules! atomic_float {
     ($name:ident, $float:ident, $bits:ident, $add:ident, $is_exact:expr) => {
-        #[doc = concat!("An `", stringify!($float), "` that many items can update.")]
+        #[doc = concat!("An `", stringify!($float), "` that many items can update. All its operations are relaxed.")]
         #[derive(Default)]
         #[repr(transparent)]
         pub struct $name($bits);
+
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::Debug::fmt(&self.load(), f)
+            }
+        }
 
         impl $name {
             /// An atomic that holds `value`.

@@ -1,7 +1,7 @@
-//! What a kernel calls, and the runtime routines that the compiler links into it.
+//! **Internal to Warpway:** use it through `warpway`; its own interface may change in any release.
 //!
-//! Programs reach this crate through `warpway`. It knows no target: each one defines the functions
-//! of [`builtins`], and everything else is built on those.
+//! What a kernel calls, and the runtime routines that the compiler links into it. It knows no
+//! target: each one defines the functions of `builtins`, and everything else is built on those.
 #![no_std]
 // The runtime defines `memcmp` and its like, whose loops must not turn into calls of themselves.
 #![cfg_attr(warpway_runtime, no_builtins)]

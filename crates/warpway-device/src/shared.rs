@@ -10,9 +10,13 @@ use crate::builtins::warpway_barrier;
 use crate::position::{group_len, local_index};
 
 /// An item's right to read shared memory, and to start a phase of writing.
+///
+/// A kernel gets one by taking a `&mut Group`.
+#[derive(Debug)]
 pub struct Group(PhantomData<*mut ()>);
 
 /// An item's right to write its own slots, during [`Group::write`].
+#[derive(Debug)]
 pub struct Writing(PhantomData<*mut ()>);
 
 impl Group {
@@ -47,6 +51,7 @@ pub struct Shared<'a, A: ?Sized>(*mut A, PhantomData<&'a mut A>);
 /// # Safety
 ///
 /// It is implemented for these two alone.
+#[doc(hidden)]
 pub unsafe trait Block {
     /// Its element.
     type Item;

@@ -11,7 +11,7 @@ use crate::position::{group_len, local_index};
 /// The items of a whole subgroup.
 pub const SIZE: usize = 32;
 
-/// A value that can pass between lanes: a number, or an array or tuple of them.
+/// A value that can pass between lanes: a number, a `bool`, or an array or pair of them.
 pub trait Shuffle: Copy {
     #[doc(hidden)]
     fn of_lane(self, lane: u32) -> Self;

@@ -21,7 +21,7 @@ pub(crate) fn derive(mut input: DeriveInput) -> TokenStream {
             if data.variants.iter().all(|it| matches!(it.fields, syn::Fields::Unit)) =>
         {
             let variants = data.variants.iter().map(|variant| &variant.ident);
-            quote!(false #(|| Self::#variants as i128 == 0)*)
+            quote!(false #(|| Self::#variants as ::core::primitive::i128 == 0)*)
         }
         // Rust does not say what zeros mean in an enum with fields.
         Data::Enum(_) => quote!(false),

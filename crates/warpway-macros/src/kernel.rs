@@ -139,13 +139,13 @@ impl Pieces {
             }
             Role::Shared(array) => {
                 self.has_shared = true;
-                let block = quote!(#private::warpway_shared(const { size_of::<#array>() }, const { align_of::<#array>() }));
+                let block = quote!(#private::warpway_shared(const { ::core::mem::size_of::<#array>() }, const { ::core::mem::align_of::<#array>() }));
                 self.on_device.push(quote!(let #name = #block.cast::<#array>();));
                 self.on_device.push(quote!(let #name = unsafe { #private::shared(#name) };));
             }
             Role::SizedAtLaunch(element) => {
                 self.has_shared = true;
-                self.capture(&name, quote!(usize));
+                self.capture(&name, quote!(::core::primitive::usize));
                 self.on_host.push(quote!(let #name = #launch.reserve::<#element>(#name);));
                 self.on_device.push(quote!(let #name = #private::dynamic::<#element>(#name);));
                 self.on_device.push(quote!(let #name = unsafe { #private::shared(#name) };));
@@ -247,13 +247,14 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
         ) -> ::core::result::Result<(), ::warpway::Error> #bounds {
             #function
 
-            // Apart, so that the closure's type does not hold the arguments' lifetimes.
-            fn __start #parameters(
+            // Apart, so that the closure's type does not hold the arguments' lifetimes. Its path,
+            // without its own name, is what the compiler calls the kernel.
+            fn __warpway_kernel #parameters(
                 #[allow(unused_mut)] mut #launch: ::warpway::__kernel::Launch<'_, (#(#shapes,)*)>,
                 #(#values: #value_types),*
             ) -> ::core::result::Result<(), ::warpway::Error> #bounds {
                 #(#on_host)*
-                #launch.run(#name #instance, move |(#(#buffers,)*)| {
+                #launch.run(__warpway_kernel #instance, move |(#(#buffers,)*)| {
                     #fast_math
                     #limit
                     #shape
@@ -263,7 +264,7 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
                 })
             }
             let #inputs = &mut (#(#buffers,)*);
-            __start #instance(::warpway::__kernel::Launch::new(#device, #grouped, #inputs)?, #(#values),*)
+            __warpway_kernel #instance(::warpway::__kernel::Launch::new(#device, #grouped, #inputs)?, #(#values),*)
         }
     })
 }

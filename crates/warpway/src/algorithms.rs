@@ -72,10 +72,14 @@ impl Device {
     {
         let mut out = self.allocate(len)?;
         tabulate::<Name, _, _, _>(
-            Arguments::of(self, Grid::guarded([len]), &mut (Output::new(&mut out), inputs))?,
+            Arguments::of(
+                self,
+                Grid::guarded([len]).awaited(),
+                &mut (Output::new(&mut out), inputs),
+            )?,
             f,
         )?;
-        self.finished(out)
+        Ok(out)
     }
 
     /// A new buffer of `len` elements, which `items` calls of `f` write.
@@ -111,17 +115,15 @@ impl Device {
         }
         let mut out = self.allocate(len)?;
         run::<Name, _, _, _>(
-            Arguments::of(self, Grid::guarded([items]), &mut (Output::new(&mut out), inputs))?,
+            Arguments::of(
+                self,
+                Grid::guarded([items]).awaited(),
+                &mut (Output::new(&mut out), inputs),
+            )?,
             items,
             f,
         )?;
-        self.finished(out)
-    }
-
-    /// An item that panics leaves zeros, which may be no value. So the fault must be known before
-    /// anything reads the buffer.
-    fn finished<T: Element>(&self, buffer: Buffer<T>) -> Result<Buffer<T>> {
-        self.synchronize().map(|()| buffer)
+        Ok(out)
     }
 }
 

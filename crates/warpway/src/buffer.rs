@@ -4,9 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::drivers::Memory;
+use crate::trace::span;
 use crate::{Destination, Device, Element, Error, Result};
 
-/// An array in a device's memory.
+/// An array in a device's memory, made by [`Device::upload`], [`Device::zeros`] or
+/// [`Device::filled`].
+///
+/// It can be used only with the `Device` that made it, and that one's clones. Launches borrow it as
+/// Rust would, and it may be dropped while they run.
 pub struct Buffer<T> {
     memory: Memory,
     device: Device,
@@ -44,7 +49,8 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Zeroed memory, which the caller must fill with values before anything reads it.
+    /// Zeroed memory, which the caller must fill with values before anything reads it. An item that
+    /// panics leaves zeros, which may be no value, so a launch that fills it must be awaited.
     pub(crate) fn allocate<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = len as u128 * size_of::<T>() as u128;
         let memory = Memory::new(self.driver(), bytes, align_of::<T>())?;
@@ -76,10 +82,8 @@ impl<T: Element> Buffer<T> {
     /// Copies `len` elements from `start`, which the caller has checked.
     pub(crate) fn download(&self, start: usize, len: usize) -> Result<Vec<T>> {
         self.device.synchronize()?;
-        let (mut values, bytes) = (Vec::<T>::new(), len * size_of::<T>());
-        values
-            .try_reserve_exact(len)
-            .map_err(|_| Error::OutOfMemory { bytes: bytes as u128, device: "the host".into() })?;
+        let (mut values, bytes) = (host_vector::<T>(len)?, len * size_of::<T>());
+        span!("download", device = self.device.name(), bytes = bytes);
         // SAFETY: the vector has room, and a buffer only ever holds values of its type.
         unsafe {
             self.memory.read(start * size_of::<T>(), values.as_mut_ptr().cast(), bytes)?;
@@ -88,7 +92,7 @@ impl<T: Element> Buffer<T> {
         Ok(values)
     }
 
-    /// Replaces the elements, after the launches that are under way.
+    /// Replaces the elements, after the launches that are under way. The lengths must be equal.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         self.as_slice_mut().write(values)
     }
@@ -96,6 +100,14 @@ impl<T: Element> Buffer<T> {
     pub(crate) fn memory(&self) -> &Memory {
         &self.memory
     }
+}
+
+/// An empty vector with room for `len` elements.
+pub(crate) fn host_vector<T>(len: usize) -> Result<Vec<T>> {
+    let (mut values, bytes) = (Vec::new(), len as u128 * size_of::<T>() as u128);
+    let no_room = |_| Error::OutOfMemory { bytes, device: "the host".into() };
+    values.try_reserve_exact(len).map_err(no_room)?;
+    Ok(values)
 }
 
 impl<T> fmt::Debug for Buffer<T> {

@@ -2,15 +2,26 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::drivers::{self, Driver};
 use crate::session::Session;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::{Error, Result, linked};
 
 /// A GPU, or the CPU, with a queue of launches that run in order.
 ///
-/// Clones share the queue and the buffers. Each call of [`Device::open`] makes a separate one.
+/// Clones share the queue and the buffers, and are equal. Each call of [`Device::open`] makes a
+/// separate one, and a program can have any number.
+///
+/// # Faults and threads
+///
+/// A launch may return before its work is done. A panic in it is returned once, as
+/// [`Error::Fault`]: by the launch, or by the next call that waits.
+///
+/// Once a thread other than the one that opened it has used a `Device`, each launch that can fault
+/// waits for its work, so that every thread gets its own faults. For launches that overlap with
+/// the host, open a `Device` on each thread.
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
@@ -34,7 +45,8 @@ impl Device {
         }
     }
 
-    /// The device called `name`, which is spelt as in `WARPWAY_DEVICE`.
+    /// The device called `name`, which is spelt as in `WARPWAY_DEVICE`: `cpu`, `cuda[:N]`,
+    /// `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`.
     pub fn open_named(name: &str) -> Result<Device> {
         Device::new(drivers::open(name)?)
     }
@@ -60,15 +72,38 @@ impl Device {
         self.session().wait()
     }
 
+    /// Runs `work`, waits for what it launched, and returns its value and how long that took.
+    ///
+    /// Earlier launches are waited for first, and do not count. The clock is the host's, so the time
+    /// includes that of launching and waiting. A kernel's first launch also loads it: time a later one.
+    ///
+    /// ```no_run
+    /// let device = warpway::Device::open()?;
+    /// let values = device.upload(&[1u32; 1000])?;
+    /// let (sum, took) = device.time(|| device.reduce(&values, |a, b| a + b))?;
+    /// println!("summed in {took:?}");
+    /// assert_eq!(sum, Some(1000));
+    /// # Ok::<(), warpway::Error>(())
+    /// ```
+    pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+        self.synchronize()?;
+        let start = Instant::now();
+        let value = work()?;
+        self.synchronize()?;
+        Ok((value, start.elapsed()))
+    }
+
     /// Sets the bytes that all items of a launch can allocate at one time. The default is
     /// `WARPWAY_HEAP_SIZE`, else 256 MiB. Only kernels that allocate cause it to be reserved.
     pub fn set_heap_size(&self, bytes: usize) -> Result<()> {
+        let bytes = settings::checked(bytes)?;
         self.session().configure(|settings| settings.heap_size = bytes)
     }
 
     /// Sets the stack that each item can fill by recursion. The default is `WARPWAY_STACK_SIZE`,
-    /// else 8 MiB on the CPU and 8 KiB on a GPU.
+    /// else 8 MiB on the CPU, 16 KiB on OpenCL and 8 KiB on other GPUs.
     pub fn set_stack_size(&self, bytes: usize) -> Result<()> {
+        let bytes = settings::checked(bytes)?;
         self.session().configure(|settings| settings.stack_size = bytes)
     }
 
@@ -77,21 +112,32 @@ impl Device {
     }
 
     pub(crate) fn session(&self) -> MutexGuard<'_, Session> {
-        self.0.session.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut session = self.0.session.lock().unwrap_or_else(PoisonError::into_inner);
+        session.note_thread();
+        session
     }
 
     /// Fails unless `owner` is this device or a clone of it.
     pub(crate) fn check_same(&self, owner: &Device) -> Result<()> {
-        if Arc::ptr_eq(&self.0, &owner.0) {
+        if self == owner {
             return Ok(());
         }
         Err(Error::Invalid(format!(
-            "a buffer of another `Device` ({}) was passed to {}; clone one `Device` to share buffers",
+            "a buffer of another `Device` ({}) was passed to {}; clone one `Device` to share \
+             buffers, or copy with `device.upload(&buffer.to_vec()?)`",
             owner.name(),
             self.name()
         )))
     }
 }
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Device) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
 
 /// The name, then the make and model.
 impl fmt::Display for Device {

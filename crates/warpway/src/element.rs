@@ -4,7 +4,10 @@ use std::marker::PhantomData;
 use std::num::{NonZero, Saturating, Wrapping};
 use std::sync::atomic;
 
-/// A type whose bytes mean the same on every device. Derive it for your own types.
+use crate::sealed::Sealed;
+
+/// A type whose bytes mean the same on every device, so that it can lie in a buffer.
+/// [Derive it](derive@crate::Element) for your own types.
 ///
 /// # Safety
 ///
@@ -12,7 +15,8 @@ use std::sync::atomic;
 /// only if all-zero bytes are a value.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot lie in device memory",
-    note = "elements hold no references or pointers; for a type of your own, `#[derive(Clone, Copy, warpway::Element)]`"
+    note = "elements hold no references or pointers; for a type of your own, `#[derive(Clone, Copy, warpway::Element)]`",
+    note = "for another crate's, see warpway's features `glam`, `half` and `bytemuck`"
 )]
 pub unsafe trait Element: Copy + Send + Sync + 'static {
     /// Whether all-zero bytes are a value, as [`Device::zeros`](crate::Device::zeros) requires.
@@ -20,25 +24,26 @@ pub unsafe trait Element: Copy + Send + Sync + 'static {
 }
 
 /// An element that work items can update together, through
-/// [`Buffer::atomic`](crate::Buffer::atomic).
-///
-/// # Safety
-///
-/// `Atomic` must have the size, alignment and values of `Self`, and allow only atomic changes.
-pub unsafe trait AtomicElement: Element {
-    /// How a kernel sees the element.
+/// [`Buffer::atomic`](crate::Buffer::atomic): a `bool`, an `f32`, an `f64` or an integer of up to 64 bits.
+pub trait AtomicElement: Element + Sealed {
+    /// How a kernel sees the element. It has the size, alignment and values of `Self`.
     type Atomic: Visible;
 }
 
 /// What a kernel can see a slice of: an element, or an atomic.
-pub trait Visible: Sync + 'static {
+///
+/// # Safety
+///
+/// The type must hold no address that safe code can follow, and the constants must be true of it.
+pub unsafe trait Visible: Sync + 'static {
     /// Whether items may change it while others look.
     const IS_ATOMIC: bool;
     /// Whether all-zero bytes are a value.
     const STARTS_AS_ZERO: bool;
 }
 
-impl<T: Element> Visible for T {
+// SAFETY: `Element` promises this, and a `Copy` type cannot change behind a shared reference.
+unsafe impl<T: Element> Visible for T {
     const IS_ATOMIC: bool = false;
     const STARTS_AS_ZERO: bool = T::ZEROABLE;
 }
@@ -89,20 +94,40 @@ elements! {
     [T: ?Sized + Send + Sync + 'static] PhantomData<T> => true;
 }
 
+#[cfg(feature = "half")]
+elements! {
+    [] half::f16 => true;
+    [] half::bf16 => true;
+}
+
+#[cfg(feature = "glam")]
+macro_rules! glam {
+    ($($name:ident)*) => { elements! { $([] glam::$name => true;)* } };
+}
+
+#[cfg(feature = "glam")]
+glam! {
+    Vec2 Vec3 Vec3A Vec4 Quat Mat2 Mat3 Mat3A Mat4 Affine2 Affine3 Affine3A
+    DVec2 DVec3 DVec4 DQuat DMat2 DMat3 DMat4 DAffine2 DAffine3
+    IVec2 IVec3 IVec4 UVec2 UVec3 UVec4 BVec2 BVec3 BVec3A BVec4 BVec4A
+}
+
+/// The two types of a pair must have one representation on 64-bit hosts.
 macro_rules! atomics {
     ($($ty:ty => $atomic:ty),*) => {$(
-        // SAFETY: each pair listed has one representation on 64-bit hosts.
-        unsafe impl AtomicElement for $ty {
+        impl AtomicElement for $ty {
             type Atomic = $atomic;
         }
 
-        impl Visible for $atomic {
+        // SAFETY: each type listed is a number that changes only atomically.
+        unsafe impl Visible for $atomic {
             const IS_ATOMIC: bool = true;
             const STARTS_AS_ZERO: bool = true;
         }
 
-        // SAFETY: as above.
-        unsafe impl crate::State for $atomic {
+        impl Sealed for $atomic {}
+
+        impl crate::State for $atomic {
             type Value = $ty;
         }
     )*};

@@ -27,7 +27,7 @@ pub enum Error {
     /// A launch is past one of the device's limits.
     #[error("{0}")]
     Limit(String),
-    /// An argument or a setting makes no sense.
+    /// An argument or a setting makes no sense, such as a buffer of another device.
     #[error("{0}")]
     Invalid(String),
     /// The device's driver failed.
@@ -42,7 +42,7 @@ impl fmt::Debug for Error {
     }
 }
 
-/// A panic, abort or trap in a kernel.
+/// A panic, abort or trap in a kernel, from [`Error::Fault`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Fault {
@@ -83,3 +83,5 @@ impl fmt::Display for Fault {
         Ok(())
     }
 }
+
+impl std::error::Error for Fault {}

@@ -5,6 +5,8 @@ use warpway_device::abi::GROUP_LIMIT;
 use crate::{Error, Result};
 
 /// The work items of a launch, in one to three dimensions, and how they form groups.
+///
+/// A number or an array converts to one, as by [`Grid::items`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     items: [usize; 3],
@@ -12,6 +14,8 @@ pub struct Grid {
     /// The kernel checks its own bounds, so a device may add items to fill the last groups.
     guarded: bool,
     pub(crate) shared: usize,
+    /// The launch itself returns its fault, so that no other thread can take it.
+    pub(crate) is_awaited: bool,
 }
 
 /// A grid as a driver runs it.
@@ -31,7 +35,7 @@ pub const fn widen<const N: usize>(extent: [usize; N]) -> [usize; 3] {
 impl Grid {
     /// Exactly these items, in groups of a size that the device picks.
     pub fn items<const N: usize>(items: [usize; N]) -> Grid {
-        Grid { items: widen(items), group: None, guarded: false, shared: 0 }
+        Grid { items: widen(items), group: None, guarded: false, shared: 0, is_awaited: false }
     }
 
     /// `count` groups of `size` items.
@@ -45,14 +49,14 @@ impl Grid {
         Grid { group: Some(widen(size)), ..self }
     }
 
-    /// The same, with `bytes` of shared memory behind C's `warpway_shared_dynamic`. A `#[kernel]`
-    /// sets this itself.
+    /// The same, with `bytes` of shared memory behind C's `warpway_shared_dynamic`, for a
+    /// [`raw`](crate::raw) launch. A `#[kernel]` sets this itself.
     pub fn with_shared_bytes(self, bytes: usize) -> Grid {
         Grid { shared: bytes, ..self }
     }
 
     /// The items along each dimension.
-    pub fn extent(&self) -> [usize; 3] {
+    pub(crate) fn extent(&self) -> [usize; 3] {
         self.items
     }
 
@@ -72,6 +76,11 @@ impl Grid {
 
     pub(crate) fn guarded<const N: usize>(items: [usize; N]) -> Grid {
         Grid { guarded: true, ..Grid::items(items) }
+    }
+
+    /// For a launch whose output must not be read if an item faults.
+    pub(crate) fn awaited(self) -> Grid {
+        Grid { is_awaited: true, ..self }
     }
 
     /// Settles the groups. `preferred` gives a good group size for a number of items.

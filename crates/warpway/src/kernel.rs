@@ -10,8 +10,10 @@ pub use crate::grid::widen;
 pub use crate::input::{Elements, Shape};
 pub use crate::slot::{Chunks, GroupSlots, Slots};
 
+use warpway_device::Block;
+
 use crate::input::Arguments;
-use crate::{Block, Device, Element, Grid, Input, Result, Shared};
+use crate::{Device, Element, Grid, Input, Result, Shared};
 
 /// The alignment of the shared memory that is sized at launch.
 const DYNAMIC_ALIGN: usize = 16;
@@ -42,7 +44,7 @@ impl<'a, S: Shape> Launch<'a, S> {
         [offset, len]
     }
 
-    /// `Name` is the kernel's function.
+    /// `Name` is a function called `__warpway_kernel` within the kernel's.
     pub fn run<Name, F>(self, _: Name, body: F) -> Result<()>
     where
         F: Fn(S::View<'_>) + Copy + Send + 'static,

@@ -12,13 +12,51 @@
 //! # Ok::<(), warpway::Error>(())
 //! ```
 //!
-//! Build with `cargo warpway run`, `build` or `test`, which compiles the closures for the devices
-//! and links them in. This crate is the launcher: it never sees LLVM.
+//! # Building
+//!
+//! The closures are compiled for the devices when the program is linked. Install the package
+//! `warpway-cli`, then build with `cargo warpway run`, `build` or `test`; or start from
+//! `warpway new`, which sets plain `cargo` up to do the same. Without that, the first launch
+//! returns [`Error::NotBuilt`]. The finished program needs only a GPU's driver, and runs on the CPU
+//! where there is none.
+//!
+//! # Where things are
+//!
+//! | To | Use |
+//! |---|---|
+//! | choose a device | [`Device::open`], [`Device::open_named`], [`Device::all`] |
+//! | move data | [`Device::upload`], [`Device::zeros`], [`Device::filled`], [`Buffer::to_vec`] |
+//! | put your own types in a buffer | [`#[derive(Element)]`](derive@Element) |
+//! | run a closure for each element | [`Device::tabulate`], [`Device::tabulate_2d`], [`Device::update`], [`Device::map`] |
+//! | combine, select or order elements | [`Device::reduce`], [`Device::scan`], [`Device::filter`], [`Device::sort_by_key`] |
+//! | have items work together | [`#[kernel]`](macro@kernel), [`Grid`], [`Shared`], [`subgroup`], [`Buffer::atomic`] |
+//! | keep state on the device | [`device_static!`] |
+//! | handle a panic in a kernel | [`Error::Fault`] |
+//! | time a launch | [`Device::time`] |
+//!
+//! A kernel can use most of `std` and of crates.io: iterators, traits, `Vec`, `println!` and
+//! panics. What cannot work on a device, such as a file, a mutable static of the host or a captured
+//! reference, fails the build, with the line that reaches it.
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `bytemuck` | `Pod<T>`, which makes an [`Element`](trait@Element) of another crate's plain data |
+//! | `glam` | elements from `glam` 0.34: its types of `f32`, `f64`, `i32`, `u32` and `bool` |
+//! | `half` | elements from `half` 2: `f16` and `bf16` |
+//! | `ndarray` | `Device::upload_array` and `Buffer::to_array`, for `ndarray` 0.17 |
+//! | `tracing` | the spans `load`, `launch`, `wait`, `upload` and `download`, at level `DEBUG` |
 
 #[doc(hidden)]
 #[path = "kernel.rs"]
 pub mod __kernel;
 mod algorithms;
+#[cfg(feature = "ndarray")]
+mod arrays;
+mod binding;
 mod buffer;
 mod device;
 mod drivers;
@@ -29,6 +67,9 @@ mod grid;
 mod input;
 mod linked;
 mod output;
+mod perf_map;
+#[cfg(feature = "bytemuck")]
+mod pod;
 mod range;
 pub mod raw;
 mod session;
@@ -36,6 +77,7 @@ mod settings;
 mod slot;
 mod statics;
 mod tabulate;
+mod trace;
 
 pub use buffer::Buffer;
 pub use device::Device;
@@ -43,13 +85,20 @@ pub use element::{AtomicElement, Element};
 pub use error::{Error, Fault};
 pub use grid::Grid;
 pub use input::{Input, View};
+#[cfg(feature = "bytemuck")]
+pub use pod::Pod;
 pub use range::{Destination, Slice, SliceMut, Source};
 pub use slot::{GroupSlot, Slot};
 pub use statics::{DeviceStatic, State};
 pub use warpway_device::{
-    AtomicF32, AtomicF64, Block, Group, Shared, Writing, barrier, f16, global_id, group_count,
-    group_id, group_len, group_size, local_id, local_index, subgroup,
+    AtomicF32, AtomicF64, Group, Shared, Writing, barrier, f16, global_id, group_count, group_id,
+    group_len, group_size, local_id, local_index, subgroup,
 };
 pub use warpway_macros::{Element, kernel};
 
 type Result<T> = std::result::Result<T, Error>;
+
+/// No other crate can name this, so none can implement the traits that require it.
+mod sealed {
+    pub trait Sealed {}
+}

@@ -2,9 +2,11 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use crate::sealed::Sealed;
+use crate::trace::span;
 use crate::{Buffer, Device, Element, Error, Result};
 
-/// Some elements of a buffer, to read.
+/// Some elements of a buffer, to read, from [`Buffer::slice`].
 #[derive(Debug)]
 pub struct Slice<'a, T> {
     pub(crate) buffer: &'a Buffer<T>,
@@ -12,12 +14,12 @@ pub struct Slice<'a, T> {
     pub(crate) len: usize,
 }
 
-/// Some elements of a buffer, to write.
+/// Some elements of a buffer, to write, from [`Buffer::slice_mut`].
 #[derive(Debug)]
 pub struct SliceMut<'a, T>(Slice<'a, T>);
 
 /// Elements on a device: a [`Buffer`], a [`Slice`] or a [`SliceMut`].
-pub trait Source {
+pub trait Source: Sealed {
     /// Their type.
     type Element: Element;
 
@@ -82,9 +84,20 @@ impl<'a, T: Element> Slice<'a, T> {
 }
 
 impl<'a, T: Element> SliceMut<'a, T> {
-    /// Replaces the elements, after the launches that are under way.
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Replaces the elements, after the launches that are under way. The lengths must be equal.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         check_lengths(values.len(), self.0.len)?;
+        span!("upload", device = self.0.buffer.device().name(), bytes = size_of_val(values));
         // SAFETY: `values` has this many bytes, and nothing else borrows these elements.
         unsafe {
             self.0.buffer.memory().write(
@@ -101,19 +114,20 @@ impl<'a, T: Element> SliceMut<'a, T> {
 }
 
 impl<T: Element> Buffer<T> {
-    /// Some of the elements, to read.
+    /// Some of the elements, to read. A range past the end is an [`Error::Invalid`].
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
         self.as_slice().slice(range)
     }
 
-    /// Some of the elements, to write.
+    /// Some of the elements, to write. A range past the end is an [`Error::Invalid`].
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
         self.slice(range).map(SliceMut)
     }
 }
 
 impl Device {
-    /// Copies elements within the device, after the launches that are under way.
+    /// Copies elements within the device, after the launches that are under way. The lengths must
+    /// be equal.
     pub fn copy<T: Element>(
         &self,
         to: &mut impl Destination<Element = T>,
@@ -138,6 +152,10 @@ fn check_lengths(from: usize, to: usize) -> Result<()> {
         Err(Error::Invalid(format!("cannot write {from} values to {to} elements")))
     }
 }
+
+impl<T> Sealed for Buffer<T> {}
+impl<T> Sealed for Slice<'_, T> {}
+impl<T> Sealed for SliceMut<'_, T> {}
 
 impl<T: Element> Source for Buffer<T> {
     type Element = T;
@@ -177,6 +195,8 @@ impl<T: Element> Destination for SliceMut<'_, T> {
 
 macro_rules! through_pointers {
     ($($pointer:ty $(: $destination:ident)?),*) => {$(
+        impl<S: Source> Sealed for $pointer {}
+
         impl<S: Source> Source for $pointer {
             type Element = S::Element;
 

@@ -2,6 +2,7 @@
 //!
 //! This is how `warpway run` launches kernels from any language.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -14,6 +15,12 @@ use crate::{Buffer, Device, Element, Grid, Result};
 pub struct Program {
     device: Device,
     loaded: Arc<Loaded>,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program `{}` on {}", self.loaded.image.name, self.device.name())
+    }
 }
 
 /// An argument of [`Program::launch`].
@@ -75,7 +82,7 @@ impl<'a> Argument<'a> {
 }
 
 impl Program {
-    /// Prepares the build of `image` that suits `device`.
+    /// Prepares the build of `image` that suits `device`. It stays loaded for as long as the device.
     ///
     /// # Safety
     ///

@@ -6,15 +6,18 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, ThreadId};
 
 use warpway_device::abi::{self, slot};
-use warpway_image::{Build, Image, Parameter};
+use warpway_image::{Build, Image};
 
+use crate::binding::bind;
 use crate::drivers::{Driver, Executable, Launch, Memory};
 use crate::output::Output;
 use crate::raw::{Argument, Value};
 use crate::settings::Settings;
-use crate::{Error, Grid, Result, fault};
+use crate::trace::span;
+use crate::{Error, Grid, Result, fault, perf_map};
 
 /// How many copies of large arguments may wait for their launches to end.
 const MOST_COPIES: usize = 64;
@@ -43,6 +46,8 @@ pub(crate) struct Session {
     /// Whether a kernel that can fault, or one that prints, was launched since the last wait.
     may_have_faulted: bool,
     may_have_printed: bool,
+    /// The thread that opened the device, for as long as no other has used it.
+    only_thread: Option<ThreadId>,
 }
 
 impl Session {
@@ -59,7 +64,12 @@ impl Session {
             copies: Vec::new(),
             may_have_faulted: false,
             may_have_printed: false,
+            only_thread: Some(thread::current().id()),
         }
+    }
+
+    pub(crate) fn note_thread(&mut self) {
+        self.only_thread.take_if(|only| *only != thread::current().id());
     }
 
     pub(crate) fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> Result<()> {
@@ -82,7 +92,11 @@ impl Session {
             )));
         };
         let build = std::mem::take(&mut image.builds).swap_remove(best);
+        span!("load", kernel = image.name, device = self.driver.name(), target = build.target);
         let executable = self.driver.load(&build)?;
+        if let Some(code) = executable.code() {
+            perf_map::note(&image.name, code);
+        }
         let (number, is_new) = (self.kernels.len(), build.needs.constructors.into());
         let kernel = Arc::new(Loaded { image, build, number, executable, is_new });
         self.kernels.push(kernel.clone());
@@ -118,7 +132,7 @@ impl Session {
             self.may_have_faulted = true;
         }
         if kernel.build.needs.heap {
-            let size = self.settings.heap_size.min(1 << 47).next_multiple_of(abi::Heap::SPAN);
+            let size = self.settings.heap_size.next_multiple_of(abi::Heap::SPAN);
             let header = abi::Heap::header_size(size);
             let allocate = || Memory::new(&self.driver, (header + size) as u128, abi::Heap::SPAN);
             let heap = made(&mut self.heap, allocate).map_err(|error| {
@@ -155,6 +169,12 @@ impl Session {
         grid: Grid,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
+        span!(
+            "launch",
+            kernel = kernel.image.name,
+            device = self.driver.name(),
+            items = tracing::field::debug(grid.extent()),
+        );
         let limit = kernel.build.needs.group_limit.unwrap_or(u64::MAX);
         let preferred =
             |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
@@ -186,7 +206,7 @@ impl Session {
             self.driver.wait()?;
             self.copies.clear();
         }
-        let values = self.bind(&kernel.image, arguments)?;
+        let values = bind(&kernel.image, arguments, &self.driver, &mut self.copies)?;
         if geometry.groups() == 0 {
             return Ok(());
         }
@@ -202,60 +222,23 @@ impl Session {
             shared: grid.shared as u64,
             parameters: &kernel.image.parameters,
         };
-        if kernel.is_new.swap(false, Ordering::Relaxed) {
+        if kernel.is_new.load(Ordering::Relaxed) {
             let mut state = launch.state.to_vec();
             state[slot::CONSTRUCT as usize] = 1;
             let geometry = Grid::groups([1], [1]).resolve(preferred)?;
             // SAFETY: as below. This launch does not look at its arguments.
             unsafe { kernel.executable.launch(&Launch { geometry, state: &state, ..launch })? };
+            kernel.is_new.store(false, Ordering::Relaxed);
         }
         // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
         unsafe { kernel.executable.launch(&launch)? };
-        if self.driver.is_synchronous() { self.wait() } else { Ok(()) }
-    }
-
-    /// Matches arguments with parameters. Values of no size have no place in the result.
-    fn bind(&mut self, image: &Image, arguments: &[Argument<'_>]) -> Result<Vec<Value>> {
-        let Image { name, parameters, .. } = image;
-        if arguments.len() != parameters.len() {
-            let (takes, given) = (parameters.len(), arguments.len());
-            return Err(Error::Invalid(format!(
-                "`{name}` takes {takes} arguments, but got {given}"
-            )));
-        }
-        let mut values = Vec::with_capacity(arguments.len());
-        for (index, (argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
-            match (argument.value, parameter) {
-                (Value::Bytes(_, 0), Parameter::Bytes(0, _)) => {}
-                (Value::Word(_, fits), _) if fits == parameter => values.push(argument.value),
-                (Value::Bytes(start, size), Parameter::Copied(expected, align))
-                    if size as u64 == expected =>
-                {
-                    let copy = Memory::new(&self.driver, size as u128, align as usize)?;
-                    // SAFETY: the argument borrows `size` bytes, and the memory is new.
-                    unsafe { copy.write(0, start, size)? };
-                    values.push(Value::Word(copy.address(), Parameter::Pointer));
-                    self.copies.push(copy);
-                }
-                (Value::Bytes(_, size), _) if size_by_value(parameter) == Some(size as u64) => {
-                    values.push(argument.value);
-                }
-                (value, _) => {
-                    let given = describe(match value {
-                        Value::Word(_, fits) => fits,
-                        Value::Bytes(_, size) => Parameter::Bytes(size as u64, 1),
-                    });
-                    let takes = describe(parameter);
-                    let why =
-                        format!("argument {index} of `{name}` must be {takes}, but is {given}");
-                    return Err(Error::Invalid(why));
-                }
-            }
-        }
-        Ok(values)
+        // Once the session is unlocked, another thread's wait could take this launch's fault.
+        let must_wait = grid.is_awaited || self.only_thread.is_none() && self.may_have_faulted;
+        if must_wait || self.driver.is_synchronous() { self.wait() } else { Ok(()) }
     }
 
     pub(crate) fn wait(&mut self) -> Result<()> {
+        span!("wait", device = self.driver.name());
         self.driver.wait()?;
         self.copies.clear();
         if let Some(output) =
@@ -290,23 +273,4 @@ fn made<T>(place: &mut Option<T>, make: impl FnOnce() -> Result<T>) -> Result<&T
         Some(value) => value,
         None => place.insert(make()?),
     })
-}
-
-fn size_by_value(parameter: Parameter) -> Option<u64> {
-    match parameter {
-        Parameter::Int(bits) | Parameter::Float(bits) => Some(bits.div_ceil(8).into()),
-        Parameter::Bytes(size, _) => Some(size),
-        Parameter::Pointer | Parameter::Copied(..) => None,
-    }
-}
-
-fn describe(parameter: Parameter) -> String {
-    match parameter {
-        Parameter::Pointer => "a buffer".into(),
-        Parameter::Int(bits) => format!("an integer of {bits} bits"),
-        Parameter::Float(bits) => format!("a float of {bits} bits"),
-        Parameter::Bytes(size, _) | Parameter::Copied(size, _) => {
-            format!("a value of {size} bytes")
-        }
-    }
 }

@@ -2,6 +2,9 @@
 
 use crate::{Error, Result};
 
+/// No address space is larger, and sums of a few such sizes cannot overflow.
+const LIMIT: usize = 1 << 47;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub(crate) heap_size: usize,
@@ -16,6 +19,13 @@ impl Settings {
             stack_size: size_variable("WARPWAY_STACK_SIZE", default_stack)?,
             output_size: size_variable("WARPWAY_OUTPUT_SIZE", 16 << 20)?,
         })
+    }
+}
+
+pub(crate) fn checked(size: usize) -> Result<usize> {
+    match size {
+        ..LIMIT => Ok(size),
+        _ => Err(Error::Limit(format!("a size of {size} bytes is past the limit of 2^47"))),
     }
 }
 
@@ -39,7 +49,7 @@ fn parse_size(text: &str) -> Option<usize> {
         "g" | "gb" | "gib" => 30,
         _ => return None,
     };
-    number.checked_mul(1 << shift).filter(|&size| size < 1 << 47)
+    number.checked_mul(1 << shift).filter(|&size| size < LIMIT)
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use crate::{Buffer, Destination, Element, Error, Input, Result, Slice};
 macro_rules! slot {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
+        #[derive(Debug)]
         pub struct $name<'a, T>(Option<&'a mut T>);
 
         impl<T> $name<'_, T> {

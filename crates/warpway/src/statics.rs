@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Deref;
 
 use crate::linked::id_bytes;
+use crate::sealed::Sealed;
 use crate::{Device, Element, Result};
 
 /// Declares statics that are device state.
@@ -45,27 +46,25 @@ macro_rules! device_static {
 
 /// The type of a device static: a number or an array, which kernels read, or an atomic or an
 /// array of them, which they can also update.
-///
-/// # Safety
-///
-/// `Self` must have the size, alignment and values of `Value`, and change only atomically.
-pub unsafe trait State: Sync + 'static {
-    /// What the host reads and writes.
+pub trait State: Sealed + Sync + 'static {
+    /// What the host reads and writes. It has the size, alignment and values of `Self`.
     type Value: Element;
 }
 
 macro_rules! plain {
     ($($ty:ty),*) => {$(
-        // SAFETY: the two types are one.
-        unsafe impl State for $ty {
+        impl Sealed for $ty {}
+
+        impl State for $ty {
             type Value = $ty;
         }
     )*};
 }
 plain!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, bool, char);
 
-// SAFETY: an array's representation is that of its elements.
-unsafe impl<T: State, const N: usize> State for [T; N] {
+impl<T: State, const N: usize> Sealed for [T; N] {}
+
+impl<T: State, const N: usize> State for [T; N] {
     type Value = [T::Value; N];
 }
 

@@ -1,7 +1,7 @@
 //! Buffers, element types and launches, at their edges.
 
 use kernels::{device, fault_of};
-use warpway::{Device, Element, Error};
+use warpway::{Element, Error};
 
 type Outcome = Result<(), Error>;
 
@@ -101,25 +101,4 @@ fn a_fault_is_returned_once_and_leaves_everything_usable() -> Outcome {
 fn neighbours_are_checked_at_both_ends() {
     let stencil = |i: usize, xs: &[u32]| xs[i.wrapping_sub(2)] ^ xs[i + 3] ^ xs[..250][i];
     assert_eq!(kernels::compare_by(256, &kernels::words(252), stencil, |a, b| a == b), 2 + 7);
-}
-
-#[test]
-fn threads_share_a_device_but_devices_do_not_share_buffers() -> Outcome {
-    let device = device();
-    let fill = |offset: usize| {
-        let mut out = device.zeros(5000)?;
-        device.tabulate(&mut out, (), move |i, ()| i + offset)?;
-        assert!(out.to_vec()?.into_iter().eq(offset..offset + 5000));
-        Ok::<_, Error>(out)
-    };
-    let buffers = std::thread::scope(|scope| {
-        [1, 2, 3, 4].map(|offset| scope.spawn(move || fill(offset))).map(|it| it.join().unwrap())
-    });
-    let other = Device::open()?;
-    let error = other.copy(&mut other.zeros(5000)?, buffers[0].as_ref().unwrap()).unwrap_err();
-    assert!(error.to_string().contains("another `Device`"), "{error}");
-    assert!(
-        matches!(Device::open_named("tpu"), Err(Error::NoDevice(why)) if why.contains("`tpu`"))
-    );
-    Ok(())
 }

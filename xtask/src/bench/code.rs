@@ -36,7 +36,9 @@ impl Bench {
     }
 
     fn file(&self, kernel: &str, suffix: &str) -> Result<PathBuf> {
-        let is_it = |file: &PathBuf| file.to_string_lossy().contains(&format!("kernels_{kernel}_"));
+        let is_it = |file: &PathBuf| {
+            file.to_string_lossy().replace('.', "_").contains(&format!("kernels_{kernel}_"))
+        };
         Ok(files(&self.dump, suffix)?
             .into_iter()
             .find(is_it)

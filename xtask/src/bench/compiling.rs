@@ -46,7 +46,7 @@ pub(super) fn against_nvrtc(bench: &Bench) -> Result<Vec<Comparison>> {
     for (name, _) in KERNELS {
         let kernel = all
             .iter()
-            .find(|it| it.symbol().contains(&format!("kernels_{name}_")))
+            .find(|it| format!("{}_", it.symbol()).contains(&format!("kernels_{name}_")))
             .ok_or("a kernel is missing")?;
         let times = (0..5)
             .map(|_| milliseconds(&mut worker, kernel, "ptx:sm_90"))

@@ -70,9 +70,11 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
             )
         })?;
         if seen.insert(id) {
-            let problems = captures::check(entry, &name)?;
             let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
             let fingerprint = Key::new(id, &name, shape).fingerprint;
+            // `#[kernel]` is named by a function within it.
+            let name = name.replace("::__warpway_kernel", "");
+            let problems = captures::check(entry, &name)?;
             let stem = names::identifier(&name);
             let taken = |symbol: &String| module.symbols().iter().any(|it| it.name() == *symbol);
             let numbered = (2..).map(|number| format!("{stem}_{number}"));

@@ -50,6 +50,10 @@ pub(crate) trait Executable: Send + Sync {
     /// A good group size for so many items. If `guarded`, the kernel does not look at its group.
     fn preferred_group(&self, items: u64, guarded: bool) -> u64;
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+    /// The addresses of its machine code, if that lies in this process.
+    fn code(&self) -> Option<std::ops::Range<usize>> {
+        None
+    }
 }
 
 pub(crate) struct Launch<'a> {

@@ -81,6 +81,10 @@ impl Loaded {
         Ok(loaded)
     }
 
+    pub(super) fn range(&self) -> std::ops::Range<usize> {
+        self.mapping..self.mapping + self.size
+    }
+
     pub(super) fn entry(&self) -> Entry {
         // SAFETY: the compiler gives every CPU kernel an entry of this type.
         unsafe { std::mem::transmute::<*mut u8, Entry>(with_exposed_provenance_mut(self.entry)) }

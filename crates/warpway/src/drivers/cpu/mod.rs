@@ -163,6 +163,10 @@ struct Kernel {
 }
 
 impl Executable for Kernel {
+    fn code(&self) -> Option<std::ops::Range<usize>> {
+        Some(self.code.range())
+    }
+
     fn preferred_group(&self, items: u64, guarded: bool) -> u64 {
         if !guarded {
             return 256;

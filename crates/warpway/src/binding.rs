@@ -1,0 +1,72 @@
+//! Checking a launch's arguments against its kernel's parameters.
+
+use std::sync::Arc;
+
+use warpway_image::{Image, Parameter};
+
+use crate::drivers::{Driver, Memory};
+use crate::raw::{Argument, Value};
+use crate::{Error, Result};
+
+/// Matches arguments with parameters. Values of no size have no place in the result. Those that
+/// the kernel takes in memory are added to `copies`, which must outlast the launch.
+pub(crate) fn bind(
+    image: &Image,
+    arguments: &[Argument<'_>],
+    driver: &Arc<dyn Driver>,
+    copies: &mut Vec<Memory>,
+) -> Result<Vec<Value>> {
+    let Image { name, parameters, .. } = image;
+    if arguments.len() != parameters.len() {
+        let (takes, given) = (parameters.len(), arguments.len());
+        return Err(Error::Invalid(format!("`{name}` takes {takes} arguments, but got {given}")));
+    }
+    let mut values = Vec::with_capacity(arguments.len());
+    for (index, (argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
+        match (argument.value, parameter) {
+            (Value::Bytes(_, 0), Parameter::Bytes(0, _)) => {}
+            (Value::Word(_, fits), _) if fits == parameter => values.push(argument.value),
+            (Value::Bytes(start, size), Parameter::Copied(expected, align))
+                if size as u64 == expected =>
+            {
+                let copy = Memory::new(driver, size as u128, align as usize)?;
+                // SAFETY: the argument borrows `size` bytes, and the memory is new.
+                unsafe { copy.write(0, start, size)? };
+                values.push(Value::Word(copy.address(), Parameter::Pointer));
+                copies.push(copy);
+            }
+            (Value::Bytes(_, size), _) if size_by_value(parameter) == Some(size as u64) => {
+                values.push(argument.value);
+            }
+            (value, _) => {
+                let given = describe(match value {
+                    Value::Word(_, fits) => fits,
+                    Value::Bytes(_, size) => Parameter::Bytes(size as u64, 1),
+                });
+                let takes = describe(parameter);
+                let why = format!("argument {index} of `{name}` must be {takes}, but is {given}");
+                return Err(Error::Invalid(why));
+            }
+        }
+    }
+    Ok(values)
+}
+
+fn size_by_value(parameter: Parameter) -> Option<u64> {
+    match parameter {
+        Parameter::Int(bits) | Parameter::Float(bits) => Some(bits.div_ceil(8).into()),
+        Parameter::Bytes(size, _) => Some(size),
+        Parameter::Pointer | Parameter::Copied(..) => None,
+    }
+}
+
+fn describe(parameter: Parameter) -> String {
+    match parameter {
+        Parameter::Pointer => "a buffer".into(),
+        Parameter::Int(bits) => format!("an integer of {bits} bits"),
+        Parameter::Float(bits) => format!("a float of {bits} bits"),
+        Parameter::Bytes(size, _) | Parameter::Copied(size, _) => {
+            format!("a value of {size} bytes")
+        }
+    }
+}
