@@ -16,11 +16,12 @@ use project::{Project, run};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
-cargo xtask demo            render a picture on the best device
+cargo xtask demo [PROGRAM]  run a program of `examples` on the best device; takes its options
 cargo xtask test [SUITE..]  install the checkers, and run the tests
 cargo xtask bench [PART..]  measure the speed goals: run, code, compile, scale, build; takes --json
 cargo xtask conformance DIR translate the tests of the Khronos translator, both ways
 cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs
+cargo xtask soak [COUNT]    make 100,000 launches from several threads, on the CPU and OpenCL
 cargo xtask gpu-kit         pack the tests and benchmarks for a machine with only an NVIDIA driver";
 
 fn main() -> ExitCode {
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         Some(("bench", names)) => bench::run(names),
         Some(("conformance", rest)) => conformance::run(rest),
         Some(("corrupt", rest)) => corrupt::run(rest),
+        Some(("soak", rest)) => suites::soak::run(rest),
         Some(("gpu-kit", [])) => gpu_kit::pack(),
         _ => {
             eprintln!("{USAGE}");
@@ -48,5 +50,7 @@ fn main() -> ExitCode {
 
 fn demo(arguments: &[String]) -> Result {
     let mut cargo = Project::build()?.warpway("run", ".");
-    run(cargo.args(["--release", "--package=examples", "--bin=mandelbrot", "--"]).args(arguments))
+    let (program, rest) =
+        arguments.split_first().map_or(("mandelbrot", arguments), |(first, rest)| (first, rest));
+    run(cargo.args(["--release", "--package=examples", "--bin", program, "--"]).args(rest))
 }

@@ -1,4 +1,4 @@
-//! Renders the Mandelbrot set from a plain closure: `cargo xtask demo [FILE.png]`.
+//! Renders the Mandelbrot set from a plain closure: `cargo xtask demo mandelbrot [FILE.png]`.
 
 use std::time::Instant;
 
@@ -17,7 +17,7 @@ fn colour(c: (f32, f32), limit: usize) -> [u8; 3] {
     [0.0, 0.6, 1.0].map(|phase: f32| (127.5 + 127.0 * (2.6 + 0.7 * depth + phase).cos()) as u8)
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> examples::Result {
     let path = std::env::args().nth(1).unwrap_or("mandelbrot.png".into());
     let device = Device::open()?;
     let (centre, step, limit) = ((-0.7, 0.0), 3.6 / WIDTH as f32, 500);
@@ -32,11 +32,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let pixels = pixels.to_vec()?;
     let time = start.elapsed();
 
-    let file =
-        std::fs::File::create(&path).map_err(|error| format!("cannot create {path}: {error}"))?;
-    let mut encoder = png::Encoder::new(file, WIDTH as u32, HEIGHT as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.write_header()?.write_image_data(pixels.as_flattened())?;
+    examples::save_png(&path, WIDTH, &pixels)?;
     println!("Rendered {path}, {WIDTH}x{HEIGHT}, on {device} in {time:.1?}");
     Ok(())
 }

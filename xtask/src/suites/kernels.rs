@@ -1,5 +1,6 @@
 //! The tests that hold kernels: run on the CPU device, and assembled by NVIDIA's `ptxas`.
 
+use std::path::Path;
 use std::process::Command;
 
 use super::{Built, Tests};
@@ -29,17 +30,19 @@ pub(super) fn run_on_cpu(tests: &Tests) -> Result {
 
 pub(super) fn assemble_ptx(tests: &Tests) -> Result {
     let Some(prefix) = tests.checker(PTXAS.install(), "PTX") else { return Ok(()) };
-    let assemble = |built: &Built, architecture: &str| {
-        built.check_files(&format!("{architecture}.ptx"), |file| {
-            let mut ptxas = Command::new(prefix.join("bin/ptxas"));
-            ptxas.args(["--gpu-name", architecture, "--output-file=/dev/null"]).arg(file);
-            ptxas
-        })
-    };
     let [dev, release] = builds(tests)?;
-    assemble(&dev, ARCHITECTURES[0])?;
+    assemble(&dev, &prefix, ARCHITECTURES[0])?;
     ARCHITECTURES.into_iter().try_for_each(|architecture| {
-        assemble(&release, architecture)?;
+        assemble(&release, &prefix, architecture)?;
         super::costs::check(&release, &prefix.join("bin/ptxas"), architecture)
+    })
+}
+
+/// Has the `ptxas` in `prefix` take each of the files for `architecture`.
+pub(super) fn assemble(built: &Built, prefix: &Path, architecture: &str) -> Result {
+    built.check_files(&format!("{architecture}.ptx"), |file| {
+        let mut ptxas = Command::new(prefix.join("bin/ptxas"));
+        ptxas.args(["--gpu-name", architecture, "--output-file=/dev/null"]).arg(file);
+        ptxas
     })
 }

@@ -4,11 +4,13 @@ mod costs;
 mod crates;
 mod docs;
 mod emulate;
+mod examples;
 mod kernels;
 mod languages;
 mod metal;
 mod opencl;
 mod races;
+pub(crate) mod soak;
 mod translate;
 mod typed;
 mod unit;
@@ -36,9 +38,13 @@ const SUITES: &[(&str, Suite)] = &[
     ("races", races::run),
     ("languages", languages::run),
     ("metal", metal::run),
+    ("examples", examples::run),
     ("translate", translate::run),
     ("typed", typed::run),
 ];
+
+/// The targets of every device that needs no GPU, and PTX.
+const EVERY_DEVICE: &str = "cpu,ptx,spirv,emulate:ptx,emulate:gcn,emulate:metal";
 
 /// What the suites share.
 pub(crate) struct Tests {
@@ -60,7 +66,7 @@ impl Tests {
 
     /// All of `tests/kernels` in the dev profile. The suites share one build, for all their targets.
     fn kernels(&self) -> Result<Built> {
-        self.build("kernels", "dev", "cpu,ptx,spirv,emulate:ptx,emulate:gcn,emulate:metal", &[])
+        self.build("kernels", "dev", EVERY_DEVICE, &[])
     }
 
     /// Builds the test programs of `tests/PACKAGE` called `only`, or all, for `targets`.
