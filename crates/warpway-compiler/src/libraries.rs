@@ -3,6 +3,7 @@
 //! The C API links whole modules, but skips `linkonce_odr` definitions that nothing uses, and does
 //! not even read their bodies if the module was loaded lazily. So that is what each becomes.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -19,7 +20,14 @@ use crate::{Error, Result, passes};
 pub(crate) struct Libraries {
     members: Vec<Member>,
     symbols: HashMap<Vec<u8>, usize>,
+    /// The bitcode of a few symbols of a member, with what they reach there.
+    excerpts: RefCell<HashMap<(usize, Vec<String>), Vec<u8>>>,
 }
+
+/// Opening `core` takes longer than all else that a small kernel needs, and kernel after kernel wants
+/// the same few panics of it. Longer lists of symbols seldom come again.
+const MOST_IN_EXCERPT: usize = 6;
+const MOST_EXCERPTS: usize = 256;
 
 struct Member {
     path: PathBuf,
@@ -102,6 +110,37 @@ impl Libraries {
         bitcode_in(&bytes).map(parse).transpose()
     }
 
+    /// A part of member `number` that has `names`. It is the same whether or not it has been kept.
+    fn excerpt(
+        &self,
+        context: &Context,
+        number: usize,
+        mut names: Vec<String>,
+    ) -> Result<Option<Module>> {
+        if names.len() > MOST_IN_EXCERPT {
+            return self.load(context, number);
+        }
+        names.sort();
+        let (key, mut excerpts) = ((number, names), self.excerpts.borrow_mut());
+        let failed = |error| unreadable(&self.members[number].path, error);
+        if !excerpts.contains_key(&key) {
+            let Some(source) = self.load(context, number)? else { return Ok(None) };
+            make_optional(&source);
+            let optional =
+                source.symbols().into_iter().filter(|it| it.linkage() == Linkage::LinkOnce);
+            optional
+                .filter(|it| key.1.contains(&it.name()))
+                .for_each(|it| it.set_linkage(Linkage::External));
+            let mut excerpt = context.module("excerpt");
+            excerpt.link(source).map_err(failed)?;
+            if excerpts.len() >= MOST_EXCERPTS {
+                excerpts.clear();
+            }
+            excerpts.insert(key.clone(), excerpt.to_bitcode());
+        }
+        context.parse_lazily(&excerpts[&key]).map(Some).map_err(failed)
+    }
+
     /// Defines every symbol of `module` that these libraries can, and then those that the
     /// definitions need. Returns whether there were any.
     pub(crate) fn resolve(&self, module: &mut Module) -> Result<bool> {
@@ -112,7 +151,8 @@ impl Libraries {
             let Some(first) = wanted.iter().map(|(member, _)| *member).min() else {
                 return Ok(linked);
             };
-            if let Some(source) = self.load(module.context(), first)? {
+            let names = wanted.into_iter().filter(|it| it.0 == first).map(|it| it.1).collect();
+            if let Some(source) = self.excerpt(module.context(), first, names)? {
                 make_optional(&source);
                 absorb(module, source)?;
                 linked = true;
