@@ -28,6 +28,9 @@ pub struct Job {
     /// Each pair is a function, by symbol or Rust path, and one of the same type to call in its
     /// place. Only the replacement itself still calls the original.
     pub overrides: Vec<(String, String)>,
+    /// Also put into the image, where it pays, code without the checks that the launcher can make
+    /// ahead. The files are the same either way. At first this is set.
+    pub makes_shortcuts: bool,
     /// Take the result from the cache if it is there, and put it there if not. At first this is set.
     pub uses_cache: bool,
     /// Stop at this stage of the first target, and return its text as the only file.
@@ -47,6 +50,7 @@ impl Job {
             formats_on_device,
             libraries,
             overrides,
+            makes_shortcuts: true,
             uses_cache: true,
             stop_at: None,
             dump: None,

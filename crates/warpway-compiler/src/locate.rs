@@ -12,6 +12,7 @@ impl Compiler {
     pub fn locate(&self, target: &str, variant: &str, module: &str) -> Result<Vec<u8>> {
         let target = self.target(target)?;
         let variants = target.variants(self.llvm())?;
+        let variant = variant.trim_start_matches(&crate::pipeline::SHORTCUT[1..]);
         let chosen = variants.iter().find(|it| it.suffix.trim_start_matches(':') == variant);
         let chosen = chosen.ok_or_else(|| Error::Usage(format!("no variant `{variant}`")))?;
         let mut module = Context::new(self.llvm()).parse("legal", module.as_bytes())?;

@@ -36,6 +36,8 @@ pub(crate) const MEETINGS: [&str; 4] = [BARRIER, SHUFFLE, BALLOT, SUBGROUP_BARRI
 pub(crate) const GROUP_LIMIT: &str = "warpway-group-limit";
 /// The one that gives the size of every group, as three numbers with commas.
 pub(crate) const GROUP_SHAPE: &str = "warpway-group-shape";
+/// The attribute of a buffer that [`element_size`] reads.
+pub(crate) const ELEMENT: &str = "warpway-element";
 
 /// What may be undefined when a kernel is validated, with its signature.
 pub(crate) const BUILTINS: &[(&str, &str)] = &[
@@ -134,4 +136,10 @@ pub(crate) fn most_items(module: &Module) -> u64 {
 pub(crate) fn records_fault(function: Value<'_>) -> bool {
     let name = function.name();
     name == CLAIM || name.starts_with("__warpway_put_")
+}
+
+/// The bytes of an element, if that parameter of `kernel` is a buffer that its length follows.
+pub(crate) fn element_size(kernel: Value<'_>, parameter: u32) -> Option<u64> {
+    let attributes = kernel.text_attributes(warpway_llvm::Place::Parameter(parameter));
+    attributes.into_iter().find(|(key, _)| key == ELEMENT)?.1.parse().ok()
 }

@@ -3,9 +3,10 @@
 mod cached;
 mod portable;
 mod run;
+mod shortcut;
 
 use warpway_device::abi::slot;
-use warpway_image::{Build, Code, Image, Key, Needs};
+use warpway_image::{Build, Code, Image, Key, Needs, Shortcut};
 use warpway_llvm::{Context, Module};
 
 use crate::analysis::uniformity::Uniformity;
@@ -14,6 +15,9 @@ use crate::targets::{self, Target};
 use crate::{Compiled, Compiler, Error, Job, Result, Source, Stage, frontends, names, passes};
 pub use run::Run;
 pub(crate) use run::{Flow, Goal, Stop};
+pub(crate) use shortcut::SHORTCUT;
+#[cfg(test)]
+pub(crate) use shortcut::specialize;
 
 pub(crate) fn run(
     compiler: &Compiler,
@@ -36,7 +40,8 @@ pub(crate) fn run(
     run.note_host(&module);
     let parameters = if job.is_function { Vec::new() } else { frontends::parameters(&module)? };
     run.stage(Stage::Input, "", &mut module)?;
-    let image = Image { key, name, parameters, statics: vec![], builds: vec![], reporter: None };
+    let (statics, builds, reporter, shortcuts) = Default::default();
+    let image = Image { key, name, parameters, statics, builds, reporter, shortcuts };
 
     cached::cached(&run, &image, module, targets, |mut module| {
         compiler.standard_library.resolve(&mut module)?;
@@ -47,21 +52,24 @@ pub(crate) fn run(
         let statics = portable::complete(&run, &mut module)?;
         run.stage(Stage::Portable, "", &mut module)?;
 
-        let (mut builds, mut files) = (Vec::new(), Vec::new());
-        for target in targets {
-            let (build, file) = build(&run, &**target, module.clone())?;
-            run.dump(&format!("{}.{}", target.name(), target.extension()), || file.clone())?;
-            builds.push(build);
+        let (mut builds, mut files, mut shortcuts) = (Vec::new(), Vec::new(), Vec::new());
+        for (of, target) in (0..).zip(targets) {
+            let (general, file) = build(&run, &**target, module.clone(), "")?;
+            if let Some((premise, module)) = shortcut::shortcut(&run, &module, &general.code)? {
+                let (build, _) = build(&run, &**target, module, SHORTCUT)?;
+                shortcuts.push(Shortcut { of, premise, build });
+            }
+            builds.push(general);
             files.push(file);
         }
         let reporter = reporter.map(|mut module| {
             let run = run.for_reporter();
             portable::complete(&run, &mut module)?;
-            build(&run, &targets::reporter(), module).map(|(build, _)| build)
+            build(&run, &targets::reporter(), module, "").map(|(build, _)| build)
         });
         let reporter = reporter.transpose()?.inspect(|_| run.lap(Stage::Asm, "reporter"));
         context.take_warnings().into_iter().for_each(|warning| run.warn(warning));
-        let image = Image { statics, builds, reporter, ..image.clone() }.to_bytes();
+        let image = Image { statics, builds, reporter, shortcuts, ..image.clone() }.to_bytes();
         Ok(Compiled { image, files, warnings: run.take_warnings(), timings: Vec::new() })
     })
 }
@@ -82,9 +90,15 @@ fn check(job: &Job, targets: &[Box<dyn Target>], goal: Goal) -> Result<()> {
     }
 }
 
-/// From `portable` to one target's code, and its own file.
-fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build, Vec<u8>)> {
-    let (name, variants) = (target.name(), target.variants(run.llvm())?);
+/// From `portable` to one target's code, and its own file. The stages go by the target's name and
+/// `suffix`.
+fn build(
+    run: &Run<'_>,
+    target: &dyn Target,
+    mut module: Module,
+    suffix: &str,
+) -> Flow<(Build, Vec<u8>)> {
+    let (name, variants) = (target.name() + suffix, target.variants(run.llvm())?);
     if variants.is_empty() {
         return Err(Error::Usage(format!("the target `{name}` has no variant")).into());
     }
@@ -117,7 +131,12 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
         passes::bound_positions(module);
         Ok(module.run_passes("function(unreachableblockelim),globaldce", None)?)
     })?;
-    run.pass("lower", &mut module, |module| target.lower(run, module, &variants[0].machine))?;
+    run.pass("lower", &mut module, |module| {
+        target.lower(run, module, &variants[0].machine)?;
+        // Until LLVM sees that positions have 32 bits, it would widen what is computed from them.
+        Ok(module
+            .run_passes(if suffix.is_empty() { "no-op-module" } else { "always-inline" }, None)?)
+    })?;
     run.stage(Stage::Lowered, &name, &mut module)?;
 
     let (mut outputs, mut is_wanted) = (Vec::new(), true);
@@ -144,11 +163,12 @@ fn build(run: &Run<'_>, target: &dyn Target, mut module: Module) -> Flow<(Build,
         run.lap(Stage::Asm, &label);
     }
     let file = outputs[0].bytes.clone();
+    run.dump(&format!("{name}.{}", target.extension()), || file.clone())?;
     let code = match run.is_function() {
         true => Code::File(outputs.remove(0).entry, file.clone()),
         false => target.package(outputs)?,
     };
-    Ok((Build { target: name, needs, sites, code }, file))
+    Ok((Build { target: target.name(), needs, sites, code }, file))
 }
 
 /// A plain function has no launcher to provide for it.

@@ -8,9 +8,11 @@
 
 mod container;
 mod explain;
+mod premise;
 mod wire;
 
 pub use container::{Error, VERSION, index};
+pub use premise::{Claim, Facts, Operation, Premise, Ranges, Step};
 use wire::{choice, record};
 
 /// The section of a program that holds its images, one after the other.
@@ -37,6 +39,18 @@ record! {
         /// with formatting.
         #[doc(hidden)]
         reporter: Option<Build>,
+        /// Faster code for some of the builds.
+        shortcuts: Vec<Shortcut>,
+    }
+
+    /// What stands in for a build in the launches of which a premise holds.
+    Shortcut {
+        /// The place of that build in the image.
+        of: u32,
+        /// What the launcher must check.
+        premise: Premise,
+        /// The code, which takes the premise for granted.
+        build: Build,
     }
 
     /// The identity of a closure or generic instance in a Rust program.

@@ -12,7 +12,15 @@ fn image(key: Option<Key>) -> Image {
         sites: Vec::new(),
         code,
     };
-    Image { key, name: "größe".into(), parameters, statics, builds: vec![build], reporter: None }
+    Image {
+        key,
+        name: "größe".into(),
+        parameters,
+        statics,
+        builds: vec![build],
+        reporter: None,
+        shortcuts: vec![],
+    }
 }
 
 #[test]

@@ -248,6 +248,15 @@ impl<'m> Value<'m> {
         self.is_instruction() && self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.raw)) != 0
     }
 
+    /// Makes an `add`, `sub`, `mul` or `shl` poison if it overflows as signed. Anything else stays
+    /// as it is.
+    pub fn promise_no_signed_wrap(self) {
+        use Opcode::{Add, Mul, Shl, Sub};
+        if self.is_instruction() && matches!(self.opcode(), Some(Add | Sub | Mul | Shl)) {
+            llvm!(LLVMSetNSW(self.live(), 1));
+        }
+    }
+
     /// What an `icmp` asks.
     pub fn predicate(self) -> Predicate {
         llvm!(LLVMGetICmpPredicate(self.one_of(&[Opcode::ICmp]))).into()

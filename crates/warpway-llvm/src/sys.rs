@@ -497,6 +497,7 @@ api! {
     LLVMSetModuleDataLayout(Ref, Ref);
     LLVMSetModuleIdentifier(Ref, *const c_char, usize);
     LLVMSetModuleInlineAsm2(Ref, *const c_char, usize);
+    LLVMSetNSW(Ref, i32);
     LLVMSetOperand(Ref, u32, Ref);
     LLVMSetOrdering(Ref, u32);
     LLVMSetPersonalityFn(Ref, Ref);

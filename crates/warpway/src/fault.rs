@@ -75,6 +75,7 @@ impl Record {
             statics: Vec::new(),
             builds: image.reporter.iter().cloned().collect(),
             reporter: None,
+            shortcuts: Vec::new(),
         };
         let device = Device::open_named("cpu")?;
         device.set_stack_size(1 << 20)?;

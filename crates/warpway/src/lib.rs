@@ -74,6 +74,7 @@ mod range;
 pub mod raw;
 mod session;
 mod settings;
+mod shortcut;
 mod slot;
 mod statics;
 mod tabulate;

@@ -4,18 +4,19 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 use warpway_device::abi::{self, slot};
-use warpway_image::{Build, Image};
+use warpway_image::{Build, Image, Premise};
 
 use crate::binding::bind;
 use crate::drivers::{Driver, Executable, Launch, Memory};
 use crate::output::Output;
 use crate::raw::{Argument, Value};
 use crate::settings::Settings;
+use crate::shortcut::Facts;
 use crate::trace::span;
 use crate::{Error, Grid, Result, fault, perf_map};
 
@@ -31,6 +32,15 @@ pub(crate) struct Loaded {
     executable: Box<dyn Executable>,
     /// Whether its constructors have yet to be launched.
     is_new: AtomicBool,
+    /// If the build is a shortcut, what it stands in for.
+    general: Option<General>,
+}
+
+/// The build for launches of which a shortcut's premise does not hold. Most programs never load it.
+struct General {
+    premise: Premise,
+    build: Build,
+    loaded: OnceLock<Arc<Loaded>>,
 }
 
 pub(crate) struct Session {
@@ -92,13 +102,29 @@ impl Session {
             )));
         };
         let build = std::mem::take(&mut image.builds).swap_remove(best);
+        let mut shortcuts = std::mem::take(&mut image.shortcuts).into_iter();
+        match shortcuts.find(|it| it.of as usize == best && self.settings.takes_shortcuts) {
+            Some(shortcut) => {
+                let general = General { premise: shortcut.premise, build, loaded: OnceLock::new() };
+                self.load_build(image, shortcut.build, Some(general))
+            }
+            None => self.load_build(image, build, None),
+        }
+    }
+
+    fn load_build(
+        &mut self,
+        image: Image,
+        build: Build,
+        general: Option<General>,
+    ) -> Result<Arc<Loaded>> {
         span!("load", kernel = image.name, device = self.driver.name(), target = build.target);
         let executable = self.driver.load(&build)?;
         if let Some(code) = executable.code() {
             perf_map::note(&image.name, code);
         }
         let (number, is_new) = (self.kernels.len(), build.needs.constructors.into());
-        let kernel = Arc::new(Loaded { image, build, number, executable, is_new });
+        let kernel = Arc::new(Loaded { image, build, number, executable, is_new, general });
         self.kernels.push(kernel.clone());
         Ok(kernel)
     }
@@ -182,6 +208,19 @@ impl Session {
         let grid = shape.map_or(grid, |it| grid.or_in_groups_of(it.map(|extent| extent as usize)));
         let geometry =
             if kernel.build.needs.cooperative { grid.exact() } else { grid }.resolve(preferred)?;
+        if let Some(general) = &kernel.general
+            && !general.premise.holds(&Facts { geometry: &geometry, arguments })
+        {
+            let loaded = match general.loaded.get() {
+                Some(loaded) => loaded,
+                None => {
+                    let new = self.load_build(kernel.image.clone(), general.build.clone(), None)?;
+                    general.loaded.get_or_init(|| new)
+                }
+            };
+            // SAFETY: it is the same kernel.
+            return unsafe { self.launch(loaded, grid, arguments) };
+        }
         if let Some(shape) = shape.filter(|&shape| shape != geometry.group_size) {
             let (name, given) = (&kernel.image.name, geometry.group_size);
             return Err(Error::Invalid(format!(

@@ -1,4 +1,4 @@
-//! The sizes that a user can set.
+//! What a user can set.
 
 use crate::{Error, Result};
 
@@ -10,6 +10,7 @@ pub(crate) struct Settings {
     pub(crate) heap_size: usize,
     pub(crate) stack_size: usize,
     pub(crate) output_size: usize,
+    pub(crate) takes_shortcuts: bool,
 }
 
 impl Settings {
@@ -18,6 +19,7 @@ impl Settings {
             heap_size: size_variable("WARPWAY_HEAP_SIZE", 256 << 20)?,
             stack_size: size_variable("WARPWAY_STACK_SIZE", default_stack)?,
             output_size: size_variable("WARPWAY_OUTPUT_SIZE", 16 << 20)?,
+            takes_shortcuts: std::env::var_os("WARPWAY_SHORTCUTS").is_none_or(|it| it != "0"),
         })
     }
 }

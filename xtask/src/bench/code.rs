@@ -35,14 +35,12 @@ impl Bench {
         Ok((path, serde_json::from_str(&seconds)?))
     }
 
+    /// A file of the code that launches run: the shortcut, if there is one.
     fn file(&self, kernel: &str, suffix: &str) -> Result<PathBuf> {
-        let is_it = |file: &PathBuf| {
-            file.to_string_lossy().replace('.', "_").contains(&format!("kernels_{kernel}_"))
-        };
-        Ok(files(&self.dump, suffix)?
-            .into_iter()
-            .find(is_it)
-            .ok_or(format!("{kernel} has no {suffix}"))?)
+        let mut all = files(&self.dump, &format!("-shortcut{suffix}"))?;
+        all.extend(files(&self.dump, suffix)?);
+        let is_it = |file: &PathBuf| file.to_string_lossy().replace('.', "_").contains(&format!("kernels_{kernel}_"));
+        Ok(all.into_iter().find(is_it).ok_or(format!("{kernel} has no {suffix}"))?)
     }
 }
 
@@ -59,7 +57,8 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
         registers.push(Row::exact(&name, ours.registers, theirs.registers));
         lengths.push(Row::exact(kernel, ours.length, theirs.length));
 
-        let ours = std::fs::read_to_string(bench.file(kernel, "gfx942.6-asm.s")?)?;
+        let ours =
+            std::fs::read_to_string(bench.file(kernel, ".hsaco")?.with_extension("6-asm.s"))?;
         let theirs = amd
             .split(&format!(".amdhsa_kernel {kernel}\n"))
             .nth(1)

@@ -43,12 +43,14 @@ pub(super) fn run(Arguments { kernel, target, emit, output, describe }: &Argumen
         let why = format!("{} cannot take both the code and its description", path.display());
         return Err(Failure::usage(why));
     }
-    let compiled = kernel.compile(target, *emit)?;
+    let compiled = kernel.compile(target, *emit, false)?;
     // An emulated target is launched as the real one is.
     let description = match (describe, target.strip_prefix("emulate:")) {
         (None, _) => None,
         (Some(path), None) => Some((path, describe::describe(&compiled)?)),
-        (Some(path), Some(real)) => Some((path, describe::describe(&kernel.compile(real, None)?)?)),
+        (Some(path), Some(real)) => {
+            Some((path, describe::describe(&kernel.compile(real, None, false)?)?))
+        }
     };
     write(output, &compiled.files[0])?;
     description.map_or(Ok(()), |(path, text)| write(path, text.as_bytes()))

@@ -66,7 +66,7 @@ struct Kernel {
 }
 
 impl Kernel {
-    fn compile(&self, target: &str, stop_at: Option<Stage>) -> Result<Compiled> {
+    fn compile(&self, target: &str, stop_at: Option<Stage>, is_launched: bool) -> Result<Compiled> {
         let target = warpway_compiler::check_target(target)?;
         let (paths, _copies) = readable(&self.inputs)?;
         let mut arguments: Vec<_> = self.inputs.iter().map(|path| path.as_os_str()).collect();
@@ -74,6 +74,7 @@ impl Kernel {
         let origin = Origin::new(&self.kernel, None, &arguments);
         let mut job = Job::new(Source::new(paths, &self.kernel), vec![target]);
         job.stop_at = stop_at;
+        job.makes_shortcuts = is_launched;
         job.formats_on_device = self.format_on_device;
         if let Some(folder) =
             std::env::var_os("WARPWAY_DUMP").filter(|it| !it.is_empty()).map(PathBuf::from)

@@ -58,7 +58,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
         )));
     }
     let device = arguments.device.as_deref().map_or_else(Device::open, Device::open_named)?;
-    let compiled = arguments.kernel.compile(&warpway::raw::target_of(&device), None)?;
+    let compiled = arguments.kernel.compile(&warpway::raw::target_of(&device), None, true)?;
     let image = Image::from_bytes(&compiled.image)
         .map_err(|it| warpway_compiler::Error::Internal(it.to_string()))?;
 

@@ -14,10 +14,12 @@ use crate::failure::{Failure, Result};
 
 /// Starts the name of each dumped file.
 const STEM: &str = "kernel";
+/// The variant without the checks that the launcher makes.
+const SHORTCUT: &str = "shortcut";
 
 pub(super) struct Track {
     pub(super) target: String,
-    /// The instruction set, for a target that builds several.
+    /// The instruction set, for a target that builds several, or [`SHORTCUT`].
     pub(super) variant: String,
     /// At least one.
     pub(super) steps: Vec<Step>,
@@ -82,18 +84,25 @@ pub(super) fn run(kernel: &Kernel, targets: &[String]) -> Result<Vec<Rc<Track>>>
         // The baseline comes first, as in `--emit`.
         variants.sort_by_key(|&variant| (variant != "baseline", variant));
         if variants.is_empty() || file(&label, Stage::Optimized).is_file() {
-            variants = vec![""];
+            variants.retain(|&variant| variant == SHORTCUT);
+            variants.insert(0, "");
         }
         for variant in variants {
             let labels = [String::new(), label.clone(), format!("{label}-{variant}")];
-            let find = |stage| labels.iter().map(|it| file(it, stage)).find(|it| it.is_file());
+            let find =
+                |stage| labels.iter().rev().map(|it| file(it, stage)).find(|it| it.is_file());
             let refused = folder.path().join(format!("{STEM}.refused.ll"));
             let steps: Vec<_> = (Stage::ALL.into_iter())
                 .filter_map(|stage| Some((Some(stage), find(stage)?)))
                 .chain(refused.is_file().then_some((None, refused)))
                 .map(|(stage, path)| Step { stage, path, listing: OnceCell::new() })
                 .collect();
-            let outcome = image.as_ref().map(|it| it.builds[index].clone()).map_err(Error::clone);
+            let build = |image: &Image| {
+                let mut shortcuts = image.shortcuts.iter().filter(|_| variant == SHORTCUT);
+                let shortcut = shortcuts.find(|it| it.of as usize == index);
+                shortcut.map_or(&image.builds[index], |it| &it.build).clone()
+            };
+            let outcome = image.as_ref().map(build).map_err(Error::clone);
             if let (Err(error), true) = (&outcome, steps.is_empty()) {
                 return Err(error.clone().into());
             }

@@ -6,5 +6,6 @@ pub(crate) mod dominators;
 pub(crate) mod effects;
 pub(crate) mod footprint;
 pub(crate) mod graph;
+pub(crate) mod ranges;
 pub(crate) mod stack;
 pub(crate) mod uniformity;

@@ -118,6 +118,8 @@ pub(crate) fn load(context: &Context, kernel: &RustKernel) -> Result<Module> {
             constant.set_name("");
         }
     }
+    // So would the place of inline assembly, which counts the bytes of every source file.
+    module.instructions().into_iter().for_each(|it| it.set_tag("srcloc", false));
     Ok(module)
 }
 
@@ -202,6 +204,7 @@ fn build_kernel(symbol: &str, entry: Value<'_>, leaves: &[Leaf]) {
             kernel.add_attribute(Place::Parameter(next), Attribute::Flag("noundef"));
             address.set_name("buffer");
             length.set_name("length");
+            add(Attribute::Text(names::ELEMENT, &leaf.size.to_string()));
             words.push(builder.cast(warpway_llvm::Opcode::IntToPtr, length, module.ptr()));
         } else if leaf.size <= BY_VALUE.0 && leaf.align <= BY_VALUE.1 {
             address.set_name("value");

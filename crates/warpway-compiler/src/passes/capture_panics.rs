@@ -26,7 +26,7 @@ const REPORTER: &str = "warpway.reporter";
 
 /// Returns the reporter's module, if any panic could be moved to it.
 pub(crate) fn capture_panics(module: &Module) -> Option<Module> {
-    panics(module).into_iter().for_each(spell::spell);
+    spell_panics(module);
     // The host needs functions as they were: one that it calls may hold a panic of its own.
     let host = module.clone();
     let planned = plans(&host);
@@ -51,6 +51,12 @@ pub(crate) fn capture_panics(module: &Module) -> Option<Module> {
         emit::on_device(call, &plan, case);
     }
     Some(host)
+}
+
+/// The part of [`capture_panics`] that is worth doing early too, since it leaves `core`'s formatting
+/// unused before time is spent on it.
+pub(crate) fn spell_panics(module: &Module) {
+    panics(module).into_iter().for_each(spell::spell);
 }
 
 /// Each panic that the kernel reaches and that can be moved, with how to move it.

@@ -2,6 +2,7 @@
 //!
 //! Each has its tests in `tests/passes/`, as IR files that hold their own expected result.
 
+mod align_buffers;
 mod apply_kernel_options;
 mod bound_positions;
 mod call_runtime;
@@ -13,6 +14,7 @@ mod define_c_library;
 mod define_portable_builtins;
 mod dispatch_indirect_calls;
 mod drop_idle_barriers;
+mod drop_proved_checks;
 mod ease_constructors;
 mod expand_subgroups;
 mod fold_feature_detection;
@@ -23,6 +25,8 @@ mod inline_panic_helpers;
 mod internalize;
 mod leave_together;
 mod mark_convergent;
+mod merge_search_loops;
+mod narrow_indices;
 mod number_fault_sites;
 mod pack_printf_arguments;
 mod place_device_statics;
@@ -43,10 +47,11 @@ mod translate_assembly;
 mod translate_x86;
 mod unroll_array_loops;
 
+pub(crate) use align_buffers::align_buffers;
 pub(crate) use apply_kernel_options::apply_kernel_options;
 pub(crate) use bound_positions::bound_positions;
 pub(crate) use call_runtime::call_runtime;
-pub(crate) use capture_panics::capture_panics;
+pub(crate) use capture_panics::{capture_panics, spell_panics};
 pub(crate) use check_divergence::check_divergence;
 pub(crate) use check_stack::check_stack;
 pub(crate) use declare_builtins::declare_builtins;
@@ -54,6 +59,7 @@ pub(crate) use define_c_library::define_c_library;
 pub(crate) use define_portable_builtins::define_portable_builtins;
 pub(crate) use dispatch_indirect_calls::dispatch_indirect_calls;
 pub(crate) use drop_idle_barriers::drop_idle_barriers;
+pub(crate) use drop_proved_checks::{ProvedChecks, faultless_blocks};
 pub(crate) use ease_constructors::ease_constructors;
 pub(crate) use expand_subgroups::expand_subgroups;
 use fold_feature_detection::CPUID;
@@ -66,6 +72,8 @@ pub(crate) use internalize::internalize;
 pub(crate) use leave_together::UNIFORM;
 pub(crate) use leave_together::leave_together;
 pub(crate) use mark_convergent::mark_convergent;
+pub(crate) use merge_search_loops::merge_search_loops;
+pub(crate) use narrow_indices::NarrowIndices;
 pub(crate) use number_fault_sites::number_fault_sites;
 pub(crate) use pack_printf_arguments::pack_printf_arguments;
 pub(crate) use place_device_statics::place_device_statics;

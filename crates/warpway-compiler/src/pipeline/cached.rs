@@ -42,8 +42,14 @@ pub(super) fn cached(
 fn key(run: &Run<'_>, header: &Image, module: &Module, targets: &[Box<dyn Target>]) -> Result<Key> {
     let (job, llvm) = (run.job(), run.llvm());
     let names: Vec<_> = targets.iter().map(|target| target.name()).collect();
-    let options =
-        (names, job.is_function, job.formats_on_device, &job.overrides, job.source.has_host());
+    let options = (
+        names,
+        job.is_function,
+        job.formats_on_device,
+        job.makes_shortcuts,
+        &job.overrides,
+        job.source.has_host(),
+    );
     let versions = (&*OURSELVES, llvm.path(), llvm.version(), run.toolchain().identity()?);
     let settings = format!("{options:?} {versions:?}");
     let text = module.to_text();

@@ -7,6 +7,10 @@ use super::Run;
 use crate::validate::validate;
 use crate::{Result, names, passes};
 
+/// Unoptimised Rust is mostly tiny functions. This melts them together in a third of the time that
+/// [`SIMPLIFY`] would take over each. An iterator's branches must stay branches, to be threaded.
+const FLATTEN: &str = "cgscc(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>)),\
+    globaldce,function(instcombine<no-verify-fixpoint>,jump-threading,simplifycfg<no-speculate-blocks>)";
 /// Inlines and simplifies, but leaves unrolling and vectorising to the targets.
 const SIMPLIFY: &str = "thinlto-pre-link<O2>";
 
@@ -30,6 +34,15 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         passes::mark_convergent(module, run.has_host);
         Ok(())
     })?;
+    let formats_on_host = !run.is_function() && !run.job().formats_on_device;
+    run.pass("flatten", module, |module| {
+        module.run_passes(FLATTEN, None)?;
+        passes::merge_search_loops(module);
+        if formats_on_host {
+            passes::spell_panics(module);
+        }
+        Ok(module.run_passes("globaldce", None)?)
+    })?;
     run.pass("simplify", module, optimize)?;
     run.pass("fold-feature-detection", module, |module| {
         passes::fold_feature_detection(module, run.host_flags.is_none(), optimize)
@@ -42,7 +55,7 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
     })?;
     run.pass("inline-panic-helpers", module, passes::inline_panic_helpers)?;
     run.pass("unroll-array-loops", module, passes::unroll_array_loops)?;
-    if run.is_function() || run.job().formats_on_device {
+    if !formats_on_host {
         return Ok(None);
     }
     run.pass("capture-panics", module, |module| Ok(passes::capture_panics(module)))

@@ -272,7 +272,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn dump(&self, suffix: &str, content: impl FnOnce() -> Vec<u8>) -> Result<()> {
-        let Some(prefix) = &self.job.dump else { return Ok(()) };
+        let Some(prefix) = self.job.dump.as_ref().filter(|_| self.is_shown) else { return Ok(()) };
         let mut path = prefix.clone().into_os_string();
         path.push(format!(".{}", suffix.replace(':', "-")));
         std::fs::write(&path, content()).map_err(|error| Error::io("write", path.as_ref(), error))

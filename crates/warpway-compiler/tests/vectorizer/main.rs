@@ -1,11 +1,14 @@
 //! Random kernels give the same results and faults as vector code and as scalar code.
 
 mod random;
+#[path = "../seeded/mod.rs"]
+mod seeded;
 
 use warpway::raw::{Argument, Image, Program};
 use warpway::{Device, Grid};
 
-use random::{INPUTS, OUTPUTS, Random};
+use random::{INPUTS, OUTPUTS};
+use seeded::Random;
 use warpway_compiler::{Compiler, Input, Job, Source, Stage, Toolchain};
 
 const ITEMS: usize = 200;
@@ -48,10 +51,7 @@ fn vector_code_agrees_with_scalar_code() {
         });
     });
 
-    let seeds = std::env::var("WARPWAY_TEST_SEEDS").map_or(0..40, |text| {
-        let (first, end) = text.split_once("..").unwrap();
-        first.parse().unwrap()..end.parse().unwrap()
-    });
+    let seeds = seeded::seeds(40);
     let mut faults = 0;
     for seed in seeds.clone() {
         let text = random::kernel(seed, ITEMS);

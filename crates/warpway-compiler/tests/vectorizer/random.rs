@@ -3,27 +3,11 @@
 
 use std::fmt::Write;
 
+use crate::seeded::Random;
+
 pub(super) const INPUTS: usize = 1024;
 /// Each item has this many words: half of them apart from each other, and half side by side.
 pub(super) const OUTPUTS: usize = 8;
-
-pub(super) struct Random(pub(super) u64);
-
-impl Random {
-    pub(super) fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) >> 16
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        self.next() as usize % limit
-    }
-
-    fn pick<T: Clone>(&mut self, all: &[T]) -> T {
-        all[self.below(all.len())].clone()
-    }
-}
 
 struct Writer {
     random: Random,

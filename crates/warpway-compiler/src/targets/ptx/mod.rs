@@ -2,6 +2,7 @@
 
 mod break_initializer_cycles;
 mod legalize_atomics;
+mod sink_extensions;
 pub(super) mod state;
 
 use warpway_image::Code;
@@ -114,6 +115,7 @@ impl Target for Ptx {
         module.strip_debug_info();
         state::drop_if_unused(module)?;
         legalize_atomics::legalize_atomics(module);
+        sink_extensions::sink_extensions(module);
         break_initializer_cycles::break_initializer_cycles(module);
         Ok(())
     }

@@ -1,0 +1,56 @@
+//! Finds the checks that the launcher can make for all items at once, from its arguments and its
+//! grid. A shortcut leaves those out, and runs only where none of them could fail. So a launch that
+//! faults still meets every check, in the host's order.
+//!
+//! ```text
+//! before:  %i = call i64 @warpway_global_id(i32 0)
+//!          %fits = icmp ult i64 %i, %length
+//!          br i1 %fits, label %read, label %fault
+//! after:   br i1 true, label %read, label %fault        ; claimed: the grid ends before %length
+//! ```
+
+use std::collections::HashSet;
+
+use warpway_llvm::{Block, Opcode, Value};
+
+use crate::analysis::graph::closure;
+use crate::analysis::ranges::Ranges;
+
+/// The blocks of `kernel` from which it can still return, in reverse postorder.
+pub(crate) fn faultless_blocks(kernel: Value<'_>) -> Vec<Block<'_>> {
+    let mut blocks = kernel.reverse_postorder();
+    let returns = blocks.iter().copied().filter(|it| it.terminator().is(Opcode::Ret));
+    let returning: HashSet<_> = closure(returns, Block::predecessors).into_iter().collect();
+    blocks.retain(|block| returning.contains(block));
+    blocks
+}
+
+/// The branches that `ranges` now claims never to fault, each with its condition's outcome.
+pub(crate) struct ProvedChecks<'m>(Vec<(Value<'m>, bool)>);
+
+impl<'m> ProvedChecks<'m> {
+    pub(crate) fn find(blocks: &[Block<'m>], ranges: &mut Ranges<'m>) -> ProvedChecks<'m> {
+        let faultless: HashSet<_> = blocks.iter().collect();
+        let check = |block: &Block<'m>| match block.successors()[..] {
+            [then, otherwise] if block.terminator().is(Opcode::Br) => {
+                let outcome = faultless.contains(&then);
+                (outcome != faultless.contains(&otherwise)).then_some((block.terminator(), outcome))
+            }
+            _ => None,
+        };
+        let checks = blocks.iter().filter_map(check);
+        ProvedChecks(
+            checks.filter(|&(branch, outcome)| ranges.try_settle(branch, outcome)).collect(),
+        )
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn drop_all(self) {
+        for (branch, outcome) in self.0 {
+            branch.set_operand(0, branch.module().bool(outcome));
+        }
+    }
+}
