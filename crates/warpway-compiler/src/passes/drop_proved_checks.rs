@@ -1,6 +1,7 @@
 //! Finds the checks that the launcher can make for all items at once, from its arguments and its
 //! grid. A shortcut leaves those out, and runs only where none of them could fail. So a launch that
-//! faults still meets every check, in the host's order.
+//! faults still meets every check, in the host's order. What holds for any launch, such as an index
+//! below the size of a group, needs no shortcut.
 //!
 //! ```text
 //! before:  %i = call i64 @warpway_global_id(i32 0)
@@ -11,10 +12,23 @@
 
 use std::collections::HashSet;
 
-use warpway_llvm::{Block, Opcode, Value};
+use warpway_llvm::{Block, Module, Opcode, Value};
 
 use crate::analysis::graph::closure;
-use crate::analysis::ranges::Ranges;
+use crate::analysis::ranges::{Launches, Ranges};
+use crate::{Result, names};
+
+/// Drops the checks that no launch can fail.
+pub(crate) fn drop_proved_checks(module: &mut Module) -> Result<()> {
+    let kernel = names::kernel(module);
+    let checks =
+        ProvedChecks::find(&faultless_blocks(kernel), &mut Ranges::of(kernel, Launches::All));
+    if checks.count() > 0 {
+        checks.drop_all();
+        module.run_passes("function(simplifycfg,adce),globaldce", None)?;
+    }
+    Ok(())
+}
 
 /// The blocks of `kernel` from which it can still return, in reverse postorder.
 pub(crate) fn faultless_blocks(kernel: Value<'_>) -> Vec<Block<'_>> {

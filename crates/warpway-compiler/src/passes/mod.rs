@@ -59,7 +59,7 @@ pub(crate) use define_c_library::define_c_library;
 pub(crate) use define_portable_builtins::define_portable_builtins;
 pub(crate) use dispatch_indirect_calls::dispatch_indirect_calls;
 pub(crate) use drop_idle_barriers::drop_idle_barriers;
-pub(crate) use drop_proved_checks::{ProvedChecks, faultless_blocks};
+pub(crate) use drop_proved_checks::{ProvedChecks, drop_proved_checks, faultless_blocks};
 pub(crate) use ease_constructors::ease_constructors;
 pub(crate) use expand_subgroups::expand_subgroups;
 use fold_feature_detection::CPUID;

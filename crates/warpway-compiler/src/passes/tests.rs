@@ -25,6 +25,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "drop-idle-barriers" => drop_idle_barriers(module),
         "return-zero-on-fault" => return_zero_on_fault(module),
         "unroll-array-loops" => unroll_array_loops(module)?,
+        "drop-proved-checks" => drop_proved_checks(module)?,
         "merge-search-loops" => merge_search_loops(module),
         "shortcut" => {
             let premise = crate::pipeline::specialize(module, true).unwrap_or_default();

@@ -90,6 +90,7 @@ pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>
     passes::check_constructors(module)?;
     run.pass("inline-meetings", module, passes::inline_meetings)?;
     run.pass("place-shared-memory", module, |module| passes::place_shared_memory(module))?;
+    run.pass("drop-proved-checks", module, passes::drop_proved_checks)?;
     run.pass("check-stack", module, |module| {
         // Nothing uses these any more.
         module.variables().into_iter().for_each(|it| {

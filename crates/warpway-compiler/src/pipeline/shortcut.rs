@@ -4,7 +4,7 @@ use warpway_image::{Code, Premise};
 use warpway_llvm::Module;
 
 use super::Run;
-use crate::analysis::ranges::Ranges;
+use crate::analysis::ranges::{Launches, Ranges};
 use crate::passes::{NarrowIndices, ProvedChecks, align_buffers, faultless_blocks};
 use crate::{Result, names};
 
@@ -48,7 +48,7 @@ fn has_own_state(module: &Module) -> bool {
 
 pub(crate) fn specialize(module: &Module, narrows: bool) -> Option<Premise> {
     let (kernel, size) = (names::kernel(module), module.instructions().len());
-    let (blocks, mut ranges) = (faultless_blocks(kernel), Ranges::of(kernel));
+    let (blocks, mut ranges) = (faultless_blocks(kernel), Ranges::of(kernel, Launches::Likely));
     let checks = ProvedChecks::find(&blocks, &mut ranges);
     let indices = NarrowIndices::find(if narrows { &blocks } else { &[] }, &mut ranges);
     let mut draft = ranges.draft;

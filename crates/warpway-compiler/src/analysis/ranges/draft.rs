@@ -22,11 +22,20 @@ pub(crate) struct Draft {
     tried: Ranges,
 }
 
+/// Whose launches the claims must hold for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Launches {
+    /// All: nothing is left for the launcher to check.
+    All,
+    Likely,
+}
+
 struct Trial {
+    launches: Launches,
     /// For each parameter.
     arguments: Vec<u64>,
-    group_size: [u64; 3],
-    width: u64,
+    group_size: Option<[u64; 3]>,
+    width: Option<u64>,
 }
 
 impl Facts for Trial {
@@ -35,23 +44,28 @@ impl Facts for Trial {
     }
 
     fn group_size(&self, dimension: u32) -> Option<u64> {
-        self.group_size.get(dimension as usize).copied()
+        self.group_size?.get(dimension as usize).copied()
     }
 
     fn group_count(&self, dimension: u32) -> Option<u64> {
-        Some(if dimension == 2 { 1 } else { self.width / self.group_size(dimension)? })
+        let width = self.width?;
+        Some(if dimension == 2 { 1 } else { width / self.group_size(dimension)? })
     }
 }
 
 impl Draft {
-    pub(super) fn new(kernel: Value<'_>) -> Draft {
-        let group_size = names::group_shape(kernel.module()).unwrap_or([16, 4, 1]);
-        let width = 4 * group_size[0].max(group_size[1]);
-        let is_length = |at: u32| at > 0 && names::element_size(kernel, at - 1).is_some();
-        let guess = |at| if is_length(at) { 1 << 28 } else { width };
-        let arguments = (0..kernel.parameters().len() as u32).map(guess).collect();
+    pub(super) fn new(kernel: Value<'_>, launches: Launches) -> Draft {
+        let group_size = names::group_shape(kernel.module());
+        let mut trial = Trial { launches, arguments: Vec::new(), group_size, width: None };
+        if launches == Launches::Likely {
+            let [x, y, _] = *trial.group_size.get_or_insert([16, 4, 1]);
+            let width = *trial.width.insert(4 * x.max(y));
+            let is_length = |at: u32| at > 0 && names::element_size(kernel, at - 1).is_some();
+            let guess = |at| if is_length(at) { 1 << 28 } else { width };
+            trial.arguments = (0..kernel.parameters().len() as u32).map(guess).collect();
+        }
         let (steps, places, claims, tried) = Default::default();
-        Draft { steps, places, claims, trial: Trial { arguments, group_size, width }, tried }
+        Draft { steps, places, claims, trial, tried }
     }
 
     pub(crate) fn add(&mut self, step: Step) -> Node {
@@ -110,7 +124,8 @@ impl Draft {
     /// they probably do so together, which ranges cannot show.
     pub(super) fn are_likely(&self, claims: &[Claim]) -> bool {
         let is_likely = |&it: &Claim| {
-            self.tried.bear_out(it) && !(self.tried.varies(it.below) && self.tried.varies(it.above))
+            let is_shaky = self.tried.varies(it.below) && self.tried.varies(it.above);
+            self.tried.bear_out(it) && (self.trial.launches == Launches::All || !is_shaky)
         };
         claims.iter().all(is_likely)
     }

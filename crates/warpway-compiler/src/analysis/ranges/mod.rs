@@ -13,7 +13,7 @@ use warpway_llvm::{Block, Layout, Opcode, Ordering, Place, Predicate, TypeKind, 
 
 use super::addresses::split;
 use super::effects::intrinsic_name;
-pub(crate) use draft::{Draft, Node};
+pub(crate) use draft::{Draft, Launches, Node};
 pub(crate) use guards::At;
 use guards::{Guard, Guards};
 
@@ -43,9 +43,9 @@ pub(crate) fn bits_of(value: Value<'_>) -> Option<u32> {
 }
 
 impl<'m> Ranges<'m> {
-    pub(crate) fn of(kernel: Value<'m>) -> Ranges<'m> {
+    pub(crate) fn of(kernel: Value<'m>, launches: Launches) -> Ranges<'m> {
         let (draft, layout, guards) =
-            (Draft::new(kernel), kernel.module().layout(), Guards::of(kernel));
+            (Draft::new(kernel, launches), kernel.module().layout(), Guards::of(kernel));
         let (settled, known, phis, questions, depth) = Default::default();
         Ranges { draft, kernel, layout, guards, settled, known, phis, questions, depth }
     }

@@ -116,6 +116,10 @@ fn costs<'m>(
     let bits = widest.map(|it| 8 * plan.layout.size(it.ty())).max().unwrap_or(32);
     let registers = |bits: u64| (bits as f64 * lanes / register as f64).max(1.0);
     let by_constant = || instruction.operand(1).is_constant();
+    let leaves_loop = || {
+        let depth = |block| plan.graph.loops_around(block).count();
+        plan.graph.successors[block].iter().any(|&next| depth(next) < depth(block))
+    };
     let stem = vector_intrinsic(instruction).unwrap_or_default();
     let opcode = instruction.opcode().expect("it is an instruction");
     let one = match opcode {
@@ -123,7 +127,10 @@ fn costs<'m>(
         Alloca | Ret | Freeze | ExtractValue | InsertValue => return (0.0, 0.0),
         Phi if plan.is_join[block] => return (0.0, 2.0 * registers(bits)),
         Phi => return (0.0, 0.0),
-        // A branch on data is hard to predict.
+        // A branch on data is hard to predict, but for the end of a loop.
+        Br if plan.has_divergent_branch(block) && leaves_loop() => {
+            return (0.5, 4.0 * registers(32));
+        }
         Br if plan.has_divergent_branch(block) => return (2.0, 4.0 * registers(32)),
         Br => return (0.25, 0.5),
         GetElementPtr => 0.25,
@@ -148,7 +155,7 @@ fn costs<'m>(
     let all = match opcode {
         _ if is_opaque(instruction) => one_by_one + 4.0 * lanes,
         Load | Store => match plan.pattern(instruction) {
-            Pattern::Scattered => lanes * if plan.lanes[block] == Lanes::All { 1.75 } else { 2.25 },
+            Pattern::Scattered => lanes * if plan.lanes[block] == Lanes::All { 1.75 } else { 3.0 },
             Pattern::Same => 3.0,
             _ => registers(8 * plan.layout.size(moved(instruction))),
         },

@@ -297,11 +297,22 @@ impl<'m> Widener<'_, 'm> {
         sides
             .into_iter()
             .for_each(|side| _ = self.ends(side, matches!(predicate, Sgt | Sge | Slt | Sle)));
-        let last = |first, span| self.builder.binary(Opcode::Add, first, number(span));
-        let at_last =
-            self.builder.compare(predicate, last(left, left_span), last(right, right_span));
         let at_first = self.builder.compare(predicate, left, right);
-        self.require(self.builder.compare(Eq, at_first, at_last));
+        let holds = if right_span == 0 && left_span > 0 {
+            // The last number on the near side of the bound is in no lane but perhaps the last.
+            let distance = self.builder.binary(Opcode::Sub, right, left);
+            let nudge = number(matches!(predicate, Ult | Uge | Slt | Sge).into());
+            self.builder.compare(
+                Uge,
+                self.builder.binary(Opcode::Sub, distance, nudge),
+                number(left_span),
+            )
+        } else {
+            let last = |first, span| self.builder.binary(Opcode::Add, first, number(span));
+            let (left, right) = (last(left, left_span), last(right, right_span));
+            self.builder.compare(Eq, at_first, self.builder.compare(predicate, left, right))
+        };
+        self.require(holds);
         at_first
     }
 }
