@@ -21,6 +21,8 @@ use warpway_llvm::{Attribute, Builder, Module, Opcode, Place, TypeKind, Value};
 use crate::analysis::graph::{closure, mentioned, reachable, symbols_in};
 use crate::names;
 
+pub(super) use spell::saves_a_reporter;
+
 /// The reporter's name. It takes a record and the number of a case.
 const REPORTER: &str = "warpway.reporter";
 

@@ -11,7 +11,7 @@
 
 use warpway_llvm::{Module, Value};
 
-use super::capture_panics::is_portable_call;
+use super::capture_panics::{is_portable_call, saves_a_reporter};
 use crate::Result;
 
 /// Helpers call helpers, but not deeply.
@@ -22,8 +22,10 @@ const LARGEST: usize = 120;
 pub(crate) fn inline_panic_helpers(module: &mut Module) -> Result<()> {
     for _ in 0..ROUNDS {
         let helpers = module.definitions().into_iter().filter(|&function| is_helper(function));
-        let calls: Vec<_> =
-            helpers.flat_map(Value::calls).filter(|&call| !is_portable_call(call)).collect();
+        let calls: Vec<_> = helpers
+            .flat_map(Value::calls)
+            .filter(|&call| !is_portable_call(call) || saves_a_reporter(call.callee()))
+            .collect();
         // Outer calls go first, and a helper's own body is left for when it has been inlined.
         let outer: Vec<_> = calls
             .into_iter()

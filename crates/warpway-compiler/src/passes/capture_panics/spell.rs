@@ -14,6 +14,7 @@ use super::plan::{ARGUMENT, stored_before};
 use super::{is_panic, is_portable_call};
 use crate::analysis::constants::Constant;
 use crate::analysis::effects::is_opaque;
+use crate::analysis::graph::mentioned;
 use crate::names;
 use crate::passes::number_fault_sites::describe_located;
 use crate::passes::support::{cut_before, fault};
@@ -32,6 +33,22 @@ pub(super) fn spell(call: Value<'_>) {
         fault(&builder, &description, &words);
         builder.unreachable();
     }
+}
+
+/// Whether a helper only chooses among such panics, as that for a slice's range does, and is called
+/// seldom enough to be inlined for them.
+pub(in crate::passes) fn saves_a_reporter(helper: Value<'_>) -> bool {
+    const MOST_CALLS: usize = 4;
+    let is_plain = |it: Value<'_>| {
+        !it.is_function() || it.is_intrinsic() || it.name() == names::PANIC || is_formatter(it)
+    };
+    helper.blocks().len() > 1
+        && helper.calls().len() <= MOST_CALLS
+        && mentioned(helper).into_iter().all(is_plain)
+}
+
+fn is_formatter(value: Value<'_>) -> bool {
+    value.is_function() && FORMATTERS.contains(&names::path_of(value).as_str())
 }
 
 fn describe<'m>(outermost: Value<'m>) -> Option<(String, Vec<Value<'m>>)> {
@@ -84,9 +101,7 @@ fn describe<'m>(outermost: Value<'m>) -> Option<(String, Vec<Value<'m>>)> {
             let field = |offset| {
                 stored_before(call, arguments, words.len() as u64 * ARGUMENT + offset, module.ptr())
             };
-            field(8).filter(|&it| {
-                it.is_function() && FORMATTERS.contains(&names::path_of(it).as_str())
-            })?;
+            field(8).filter(|&it| is_formatter(it))?;
             let word = outside(stored_before(call, field(0)?, 0, module.int(64))?, &passed)?;
             text += &format!("{{{}}}", words.len());
             words.push(word);
