@@ -133,6 +133,8 @@ impl Libraries {
                 .for_each(|it| it.set_linkage(Linkage::External));
             let mut excerpt = context.module("excerpt");
             excerpt.link(source).map_err(failed)?;
+            excerpt.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
+            excerpt.run_passes("strip-nonlinetable-debuginfo", None)?;
             if excerpts.len() >= MOST_EXCERPTS {
                 excerpts.clear();
             }

@@ -1,7 +1,7 @@
 //! What checks cost on a GPU. `cargo xtask test ptx` reads these kernels' PTX: each `checked_NAME`
 //! makes no call, has no local memory, and takes at most 8 registers more than `unchecked_NAME`.
 
-use kernels::{device, words};
+use kernels::{device, fault_of, on_host, words};
 use warpway::{Slot, global_id, kernel};
 
 #[derive(Debug)]
@@ -90,3 +90,24 @@ pair!(
     |xs, _i, x| halve(x).unwrap(),
     halve(x).unwrap_or(0)
 );
+
+/// On a GPU the launches in bounds run a shortcut, and the others the whole kernel.
+#[test]
+fn one_kernel_can_be_in_and_out_of_bounds_by_turns() -> Result<(), warpway::Error> {
+    let device = device();
+    let rows: Vec<_> = (0..40u32).map(|row| [row, row * 2, row * 3, row * 4]).collect();
+    let (input, mut out) = (device.upload(&rows)?, device.zeros::<u32>(30)?);
+    for shift in [10, 11, 0, 1 << 32, 3, usize::MAX, 10] {
+        let item = move |i: usize, rows: &[[u32; 4]]| rows[i.wrapping_add(shift)].iter().sum();
+        let expected: Result<Vec<u32>, _> = (0..30).map(|i| on_host(|| item(i, &rows))).collect();
+        match (fault_of(&device, device.tabulate(&mut out, &input, item)), expected) {
+            (None, Ok(expected)) => assert_eq!(out.to_vec()?, expected),
+            (Some(fault), Err(_)) => {
+                let panic = on_host(|| item(fault.item[0], &rows)).unwrap_err();
+                assert_eq!((fault.location, fault.message), (Some(panic.0), panic.1));
+            }
+            (fault, expected) => panic!("with {shift}: {fault:?} against {expected:?}"),
+        }
+    }
+    Ok(())
+}

@@ -13,6 +13,8 @@ const DEVICES: [&str; 2] = ["emulate:ptx", "emulate:gcn"];
 pub(super) fn run(tests: &Tests) -> Result {
     let emulated = tests.kernels()?;
     DEVICES.into_iter().try_for_each(|device| emulated.run(device, &[]))?;
+    // Few launches would reach the builds that have every check.
+    emulated.run(DEVICES[0], &[("WARPWAY_SHORTCUTS", "0".as_ref())])?;
     // AMD's back end is slow, so the corpus gets one processor for each size of wave.
     let builds: [(_, &[_]); 2] = [
         ("gcn:gfx90a,gcn:gfx1100", &["contract", "cooperative", "corpus"]),

@@ -124,6 +124,11 @@ pub(crate) fn first_after_slots(function: Value<'_>) -> Value<'_> {
 
 /// Defines those functions of the LLVM text `text` that `module` calls, to be inlined.
 pub(super) fn link_text(module: &mut Module, text: &str) -> Result<()> {
+    let is_wanted =
+        |it: Value<'_>| it.is_declaration() && text.contains(&format!("@{}(", it.name()));
+    if !module.functions().into_iter().any(is_wanted) {
+        return Ok(());
+    }
     let header = format!("target datalayout = \"{}\"\n", module.layout_text());
     let source = module.context().parse("builtins", (header + text).as_bytes())?;
     let names: Vec<_> = source.definitions().into_iter().map(Value::name).collect();
