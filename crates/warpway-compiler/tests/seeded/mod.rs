@@ -25,3 +25,30 @@ impl Random {
         all[self.below(all.len())].clone()
     }
 }
+/// LLVM text in the making.
+#[derive(Default)]
+pub struct Text {
+    pub lines: String,
+    names: usize,
+}
+
+pub trait WritesText {
+    fn text(&mut self) -> &mut Text;
+
+    fn line(&mut self, line: &str) {
+        self.text().lines.extend([line, "\n"]);
+    }
+
+    /// A new name, for a block or a value.
+    fn name(&mut self) -> String {
+        self.text().names += 1;
+        format!("n{}", self.text().names)
+    }
+
+    /// Adds an instruction, and returns its result.
+    fn value(&mut self, instruction: &str) -> String {
+        let name = format!("%{}", self.name());
+        self.line(&format!("{name} = {instruction}"));
+        name
+    }
+}

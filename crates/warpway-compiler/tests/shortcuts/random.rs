@@ -1,14 +1,11 @@
 //! Seeded kernels whose indices come from positions, arguments and the counters of every kind of
 //! loop, under guards. Each index is checked against a length, and goes into a hash.
 
-use std::fmt::Write;
-
-use crate::seeded::Random;
+use crate::seeded::{Random, Text, WritesText};
 
 struct Writer {
     random: Random,
-    text: String,
-    names: usize,
+    text: Text,
     /// The `i64`s in scope that vary.
     numbers: Vec<String>,
 }
@@ -17,7 +14,7 @@ const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "
 
 pub(super) fn kernel(seed: u64) -> String {
     let numbers = ["%x", "%y", "%local", "%group"].map(String::from).to_vec();
-    let mut writer = Writer { random: Random(seed), text: String::new(), names: 0, numbers };
+    let mut writer = Writer { random: Random(seed), text: Text::default(), numbers };
     (0..2).for_each(|_| writer.statement(2));
     format!(
         "declare i64 @warpway_global_id(i32)
@@ -44,26 +41,17 @@ pub(super) fn kernel(seed: u64) -> String {
          call void @warpway_fault(ptr @message, i64 0, i64 0, i64 0, i64 0)
          unreachable
          }}",
-        writer.text
+        writer.text.lines
     )
 }
 
+impl WritesText for Writer {
+    fn text(&mut self) -> &mut Text {
+        &mut self.text
+    }
+}
+
 impl Writer {
-    fn line(&mut self, line: &str) {
-        let _ = writeln!(self.text, "{line}");
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("n{}", self.names)
-    }
-
-    fn value(&mut self, instruction: &str) -> String {
-        let name = format!("%{}", self.name());
-        self.line(&format!("{name} = {instruction}"));
-        name
-    }
-
     fn steady(&mut self) -> String {
         self.random.pick(&["%a", "%b", "%a", "%b", "0", "1", "2", "3", "7", "-1", "100"]).into()
     }

@@ -1,9 +1,7 @@
 //! Seeded kernels that mix uniform, linear and varying values in nested branches and loops, with
 //! early exits, checks, a stack array, and every pattern of addresses. None has undefined behaviour.
 
-use std::fmt::Write;
-
-use crate::seeded::Random;
+use crate::seeded::{Random, Text, WritesText};
 
 pub(super) const INPUTS: usize = 1024;
 /// Each item has this many words: half of them apart from each other, and half side by side.
@@ -11,8 +9,7 @@ pub(super) const OUTPUTS: usize = 8;
 
 struct Writer {
     random: Random,
-    text: String,
-    names: usize,
+    text: Text,
     items: usize,
     /// For each loop around: its counter, where it goes on, and where it ends.
     loops: Vec<[String; 3]>,
@@ -24,9 +21,8 @@ struct Writer {
 const VARIABLES: usize = 5;
 
 pub(super) fn kernel(seed: u64, items: usize) -> String {
-    let (random, text) = (Random(seed), String::new());
-    let mut writer =
-        Writer { random, text, names: 0, items, loops: Vec::new(), updates: seed % 4 == 3 };
+    let (random, text) = (Random(seed), Text::default());
+    let mut writer = Writer { random, text, items, loops: Vec::new(), updates: seed % 4 == 3 };
     for variable in 0..VARIABLES {
         writer.line(&format!("%v{variable} = alloca i32"));
         writer.line(&format!("store i32 %salt, ptr %v{variable}"));
@@ -59,26 +55,17 @@ pub(super) fn kernel(seed: u64, items: usize) -> String {
          %i = call i64 @warpway_global_id(i32 0)
          {outputs}{}ret void
          }}",
-        writer.text
+        writer.text.lines
     )
 }
 
+impl WritesText for Writer {
+    fn text(&mut self) -> &mut Text {
+        &mut self.text
+    }
+}
+
 impl Writer {
-    fn line(&mut self, line: &str) {
-        let _ = writeln!(self.text, "{line}");
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("n{}", self.names)
-    }
-
-    fn value(&mut self, instruction: &str) -> String {
-        let name = format!("%{}", self.name());
-        self.line(&format!("{name} = {instruction}"));
-        name
-    }
-
     /// An `i64` that tends to count up with the items.
     fn index(&mut self, depth: u32) -> String {
         if depth == 0 {
@@ -253,7 +240,7 @@ impl Writer {
                 let rounds = if choice == 10 { self.uniform() } else { self.expression(1) };
                 let (rounds, counter) =
                     (self.value(&format!("and i32 {rounds}, 7")), format!("%{}", self.name()));
-                self.text.insert_str(0, &format!("{counter} = alloca i32\n"));
+                self.text.lines.insert_str(0, &format!("{counter} = alloca i32\n"));
                 self.line(&format!("store i32 0, ptr {counter}\nbr label %{first}\n{first}:"));
                 self.loops.push([counter.clone(), second.clone(), third.clone()]);
                 self.statements(depth - 1, 2);
