@@ -49,12 +49,15 @@ impl Jitted {
         let record = self.jit.take_variable(RECORD)?;
         let word = |offset: usize| record[offset..].first_chunk().map(|it| u64::from_le_bytes(*it));
         let field = |offset| word(offset).map(|it| it as u32);
-        field(offset_of!(Fault, claimed)).filter(|&claimed| claimed != 0)?;
+        let claimed = field(offset_of!(Fault, claimed)).filter(|&claimed| claimed != 0)?;
         let site = self.sites.get(field(offset_of!(Fault, site))? as usize)?;
         let words = (0..4).filter_map(|index| word(offset_of!(Fault, words) + 8 * index));
         let length = Fault::TEXT.min(field(offset_of!(Fault, length))? as usize);
         let text = record.get(offset_of!(Fault, text)..)?.get(..length)?;
-        let (message, location) = site.explain(&words.collect::<Vec<_>>(), text)?;
+        let (mut message, location) = site.explain(&words.collect::<Vec<_>>(), text)?;
+        message.extend(
+            (claimed == Fault::FORMATTING).then_some(" [incomplete: formatting it faulted]"),
+        );
         Some(location.map_or(message.clone(), |at| format!("{message}, at {at}")))
     }
 }

@@ -33,7 +33,7 @@ pub const END_OF_PIECE: u8 = 0xff;
 /// What the first item to fault leaves behind.
 #[repr(C)]
 pub struct Fault {
-    /// 0 until an item takes the record.
+    /// 0 until an item takes the record, and [`Fault::FORMATTING`] while that formats a message.
     pub claimed: AtomicU32,
     /// An index into the build's sites.
     pub site: u32,
@@ -52,6 +52,8 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Stays in `claimed` if the formatting itself faults, and so leaves the text incomplete.
+    pub const FORMATTING: u32 = 2;
     /// Room for operands.
     pub const WORDS: usize = 128;
     /// Room for text.

@@ -57,6 +57,10 @@ impl Record {
         if self.0.length as usize >= abi::Fault::TEXT && !message.ends_with(CUT) {
             message += CUT;
         }
+        if *self.0.claimed.get_mut() == abi::Fault::FORMATTING {
+            message +=
+                " [incomplete: formatting it panicked, or needs a larger WARPWAY_STACK_SIZE]";
+        }
         let [item, group] =
             [self.0.item, self.0.group].map(|position| position.map(|at| at as usize));
         let chain = site.map(|site| site.chain.clone()).unwrap_or_default();

@@ -123,3 +123,22 @@ fn a_message_too_long_for_the_record_says_that_it_was_cut() {
     assert_eq!(fault.message, "é".repeat(((16 << 10) - file!().len() - 1) / 2) + " [cut short]");
     assert!(fault.location.unwrap().starts_with(file!()));
 }
+
+#[test]
+fn a_message_whose_formatting_faults_says_that_it_is_incomplete() {
+    struct Sixth<'a>(&'a [u32]);
+    impl fmt::Display for Sixth<'_> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("sixth ")
+                .and_then(|()| f.write_str(["even", "odd"][self.0[5] as usize % 2]))
+        }
+    }
+    let device = kernels::device();
+    let message = |length| {
+        let (words, mut out) = (device.zeros(length).unwrap(), device.zeros::<u32>(1).unwrap());
+        let launch = device.tabulate(&mut out, &words, |_, words| panic!("{}", Sixth(words)));
+        kernels::fault_of(&device, launch).unwrap().message
+    };
+    assert!(message(5).starts_with("sixth  [incomplete: "), "{}", message(5));
+    assert_eq!(message(6), "sixth even");
+}

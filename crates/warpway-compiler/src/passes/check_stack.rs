@@ -13,7 +13,7 @@ use warpway_llvm::{Builder, Module, Opcode, Predicate, Value};
 
 use super::support::{call_named, fault, first_after_slots};
 use super::thread_parameter;
-use crate::analysis::graph::{callees, cycle_heads};
+use crate::analysis::graph::{callees, closure, cycle_heads};
 use crate::names;
 
 const BASE: &str = "warpway.stack_base";
@@ -35,9 +35,15 @@ pub(crate) fn check_stack(module: &Module) {
             ),
         );
     }
-    for function in cycle_heads([kernel], callees) {
-        check(first_after_slots(function), module.i64(0));
+    let heads = cycle_heads([kernel], callees);
+    // Inlined, its slots would be taken at every level, whether or not that level calls it.
+    for function in closure(heads.iter().copied(), callees) {
+        let has_slots = function.entry().instructions().iter().any(|it| it.is(Opcode::Alloca));
+        if has_slots && !function.has("alwaysinline") {
+            function.mark("noinline");
+        }
     }
+    heads.into_iter().for_each(|function| check(first_after_slots(function), module.i64(0)));
     if let Some(placeholder) = module.function(BASE) {
         let builder = Builder::at_start(kernel);
         let base = builder.cast(Opcode::PtrToInt, builder.alloca(module.int(8), 1), module.int(64));

@@ -165,10 +165,24 @@ unsafe fn __warpway_put_pieces(record: *mut Fault, text: *mut Text, message: fmt
         }
     }
     if !record.is_null() {
-        // SAFETY: the compiler passes a stack slot of that size.
-        unsafe { text.write(Text { record, open: false }) };
-        let _ = fmt::write(&mut Sink(text), message);
+        // SAFETY: the compiler passes a stack slot of that size, and the record is claimed.
+        unsafe {
+            text.write(Text { record, open: false });
+            format(record, &mut Sink(text), message);
+        }
     }
+}
+
+/// # Safety
+///
+/// This item must have claimed the record.
+#[inline(always)]
+unsafe fn format(record: *mut Fault, sink: &mut dyn Write, message: fmt::Arguments<'_>) {
+    // SAFETY: the caller's promise.
+    let claimed = unsafe { &(*record).claimed };
+    claimed.store(Fault::FORMATTING, Relaxed);
+    let _ = fmt::write(sink, message);
+    claimed.store(1, Relaxed);
 }
 
 /// In the reporter, takes the place of a [`Piece`]: each use writes the next piece of text.
@@ -203,7 +217,7 @@ fn __warpway_panic_in(message: fmt::Arguments<'_>, file: &str, position: u64) ->
             __warpway_put_position(record);
             let mut text = Text { record, open: true };
             text.piece(file.as_bytes());
-            let _ = fmt::write(&mut text, message);
+            format(record, &mut text, message);
         }
         warpway_unwind()
     }
