@@ -21,8 +21,11 @@ pub(crate) struct Libraries {
     members: Vec<Member>,
     symbols: HashMap<Vec<u8>, usize>,
     /// The bitcode of a few symbols of a member, with what they reach there.
-    excerpts: RefCell<HashMap<(usize, Vec<String>), Vec<u8>>>,
+    excerpts: RefCell<HashMap<Wish, Vec<u8>>>,
 }
+
+/// A member's number, and some of its symbols in order.
+type Wish = (usize, Vec<String>);
 
 /// Opening `core` takes longer than all else that a small kernel needs, and kernel after kernel wants
 /// the same few panics of it. Longer lists of symbols seldom come again.

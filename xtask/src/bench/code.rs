@@ -39,7 +39,9 @@ impl Bench {
     fn file(&self, kernel: &str, suffix: &str) -> Result<PathBuf> {
         let mut all = files(&self.dump, &format!("-shortcut{suffix}"))?;
         all.extend(files(&self.dump, suffix)?);
-        let is_it = |file: &PathBuf| file.to_string_lossy().replace('.', "_").contains(&format!("kernels_{kernel}_"));
+        let is_it = |file: &PathBuf| {
+            file.to_string_lossy().replace('.', "_").contains(&format!("kernels_{kernel}_"))
+        };
         Ok(all.into_iter().find(is_it).ok_or(format!("{kernel} has no {suffix}"))?)
     }
 }

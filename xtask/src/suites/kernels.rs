@@ -40,9 +40,11 @@ pub(super) fn assemble_ptx(tests: &Tests) -> Result {
 
 /// Has the `ptxas` in `prefix` take each of the files for `architecture`.
 pub(super) fn assemble(built: &Built, prefix: &Path, architecture: &str) -> Result {
-    ["", "-shortcut"].into_iter().try_for_each(|kind| built.check_files(&format!("{architecture}{kind}.ptx"), |file| {
-        let mut ptxas = Command::new(prefix.join("bin/ptxas"));
-        ptxas.args(["--gpu-name", architecture, "--output-file=/dev/null"]).arg(file);
-        ptxas
+    ["", "-shortcut"].into_iter().try_for_each(|kind| {
+        built.check_files(&format!("{architecture}{kind}.ptx"), |file| {
+            let mut ptxas = Command::new(prefix.join("bin/ptxas"));
+            ptxas.args(["--gpu-name", architecture, "--output-file=/dev/null"]).arg(file);
+            ptxas
+        })
     })
-)}
+}
