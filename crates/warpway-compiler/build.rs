@@ -24,11 +24,22 @@ fn libm_source(out: &Path) -> PathBuf {
     let package = "[package]\nname = 'find-libm'\n[lib]\npath = 'none.rs'\n[workspace]\n\
                    [dependencies]\nlibm = { version = '0.2.15', default-features = false }\n";
     fs::write(&manifest, package).expect("OUT_DIR is writable");
-    let answer = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
-        .args(["metadata", "--offline", "--format-version=1"])
-        .current_dir(out)
-        .output()
-        .expect("cargo runs");
+    let ask = || {
+        Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
+            .args(["metadata", "--offline", "--format-version=1"])
+            .current_dir(out)
+            .output()
+            .expect("cargo runs")
+    };
+    // The version that we are tested with, if cargo has it, and else the newest that it has.
+    let (ours, lock) = (Path::new(env!("CARGO_MANIFEST_DIR")), out.join("Cargo.lock"));
+    let locked = ours.ancestors().find_map(|folder| fs::read(folder.join("Cargo.lock")).ok());
+    fs::write(&lock, locked.unwrap_or_default()).expect("OUT_DIR is writable");
+    let mut answer = ask();
+    if !answer.status.success() {
+        fs::remove_file(lock).expect("OUT_DIR is writable");
+        answer = ask();
+    }
     let metadata: serde_json::Value = serde_json::from_slice(&answer.stdout).unwrap_or_else(|_| {
         panic!("cannot find libm: {}", String::from_utf8_lossy(&answer.stderr))
     });

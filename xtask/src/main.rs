@@ -6,6 +6,7 @@ mod checkers;
 mod conformance;
 mod corrupt;
 mod gpu_kit;
+mod install;
 mod project;
 mod suites;
 
@@ -22,6 +23,7 @@ cargo xtask bench [PART..]  measure the speed goals: run, code, compile, scale, 
 cargo xtask conformance DIR translate the tests of the Khronos translator, both ways
 cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs
 cargo xtask soak [COUNT]    make 100,000 launches from several threads, on the CPU and OpenCL
+cargo xtask install [LLVM]  install the last commit from packages and from git, and use it; LLVM is 21 or 22
 cargo xtask gpu-kit         pack the tests and benchmarks for a machine with only an NVIDIA driver";
 
 fn main() -> ExitCode {
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         Some(("conformance", rest)) => conformance::run(rest),
         Some(("corrupt", rest)) => corrupt::run(rest),
         Some(("soak", rest)) => suites::soak::run(rest),
+        Some(("install", versions)) => install::check(versions),
         Some(("gpu-kit", [])) => gpu_kit::pack(),
         _ => {
             eprintln!("{USAGE}");

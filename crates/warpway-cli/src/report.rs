@@ -9,6 +9,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 use warpway_compiler::{Diagnostic, Location};
 
+use crate::environment::{this_command, variable};
+
 /// A chain that is longer loses its middle.
 const LONGEST_CHAIN: usize = 14;
 
@@ -46,12 +48,8 @@ impl Origin {
         catalog: Option<(PathBuf, String)>,
         arguments: &[&OsStr],
     ) -> Origin {
-        let us = std::env::current_exe().unwrap_or("warpway".into());
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let found =
-            std::env::split_paths(&path).find_map(|it| it.join("warpway").canonicalize().ok());
-        let program = if found.as_ref() == Some(&us) { "warpway".as_ref() } else { us.as_os_str() };
-        let words = [&[program, "explore".as_ref()], arguments].concat();
+        let program = this_command();
+        let words = [&[program.as_os_str(), "explore".as_ref()], arguments].concat();
         let words: Vec<_> = words.iter().map(|word| quote(&word.to_string_lossy())).collect();
         Origin { name: name.into(), catalog, command: words.join(" ") }
     }
@@ -72,7 +70,7 @@ pub(crate) fn warn(message: &str, format: Format) {
 }
 
 /// A word as a shell must be given it.
-fn quote(word: &str) -> String {
+pub(crate) fn quote(word: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-+.,/:@".contains(letter);
     match !word.is_empty() && word.chars().all(is_plain) {
         true => word.into(),
@@ -118,7 +116,7 @@ impl Problem {
         let (mut out, mut err) = (std::io::stdout(), std::io::stderr());
         let _ = match format {
             Format::Human => {
-                let is_set = |name| std::env::var_os(name).is_some_and(|it| !it.is_empty());
+                let is_set = |name| variable(name).is_some();
                 let colour = !is_set("NO_COLOR") && (err.is_terminal() || is_set("CLICOLOR_FORCE"));
                 err.write_all(self.render(colour).as_bytes())
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use warpway_compiler::{Compiled, Stage};
 
 /// For each kernel a line, then a line a target, with milliseconds by stage.
-pub(crate) fn table(kernels: &[(&str, &Compiled)]) -> String {
+pub(crate) fn show(kernels: &[(&str, &Compiled)]) {
     let heads = Stage::ALL.map(|stage| format!("{:>10}", stage.to_string())).concat();
     let mut text = format!("{:<22}{heads}\n", "milliseconds");
     for (name, Compiled { timings, .. }) in kernels {
@@ -22,5 +22,5 @@ pub(crate) fn table(kernels: &[(&str, &Compiled)]) -> String {
             let _ = writeln!(text, "  {target:<20}{}", Stage::ALL.map(cell).concat().trim_end());
         }
     }
-    text
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes());
 }

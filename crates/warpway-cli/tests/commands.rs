@@ -3,83 +3,26 @@
 mod project;
 
 use std::fs;
+use std::io::Read;
+use std::os::fd::AsFd;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use project::{Run, UNSET, WARPWAY, assert_has, file_names, targets};
-use tempfile::TempDir;
+use project::{Folder, Run, SCALE, assert_has, file_names, targets};
 use warpway_compiler::Stage;
 
-const SCALE: &str = include_str!("fixtures/scale.ll");
 const COMPILE: &str = "compile scale.ll --kernel scale --target ptx";
 const RUN: &str = "--kernel scale --grid 3 --print 0 -- i32[3]";
 
-/// A folder of inputs.
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Folder {
-        let folder = Folder(TempDir::with_prefix("with space").unwrap());
-        folder.write("scale.ll", SCALE);
-        folder.write("host.ll", include_str!("fixtures/host.ll"));
-        for (name, numbers) in [("in.npy", [1i32, 2, 3]), ("negative.npy", [1, -2, 3])] {
-            let header = "{'descr': '<i4', 'fortran_order': False, 'shape': (3,), }\n";
-            let data = numbers.map(i32::to_le_bytes).concat();
-            folder.write(
-                name,
-                [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes(), &data]
-                    .concat(),
-            );
-        }
-        folder
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), content).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn command(&self, program: &str, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        for name in UNSET {
-            command.env_remove(name);
-        }
-        command
-            .args(arguments.split_whitespace())
-            .current_dir(&self.0)
-            .env("WARPWAY_DEVICE", "cpu");
-        command
-    }
-
-    fn warpway(&self, arguments: &str) -> Command {
-        self.command(WARPWAY, arguments)
-    }
-
-    /// Writes `scale.bc`, with a kernel like that of `scale.ll`.
-    fn bitcode(&self) -> Vec<u8> {
-        let source = "#![no_std] unsafe extern \"C\" { safe fn warpway_global_id(dim: u32) -> usize; }
-            #[unsafe(no_mangle)] unsafe extern \"C\" fn scale(out: *mut i32, from: *const i32, by: i32) {
-                let i = warpway_global_id(0); unsafe { *out.add(i) = *from.add(i) * by }
-            }";
-        self.write("scale.rs", source);
-        self.command("rustc", "scale.rs --crate-type=lib --edition=2024 -O --emit=llvm-bc")
-            .prints();
-        self.read("scale.bc")
-    }
-}
-
 #[test]
 fn text_and_bitcode_run_whatever_their_names() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     folder.write("bitcode.ll", folder.bitcode());
     folder.write("text.bc", format!("\u{feff}{}", SCALE.replace('\n', "\r\n")));
     for input in ["scale.ll", "scale.bc", "bitcode.ll", "text.bc", "-"] {
         let mut command = folder.warpway(&format!("run {input} {RUN} in.npy i32:-5"));
-        command.stdin(fs::File::open(folder.0.path().join("scale.bc")).unwrap());
+        command.stdin(fs::File::open(folder.path("scale.bc")).unwrap());
         assert_eq!(command.prints(), "-5\n-10\n-15\n", "{input}");
     }
     let grouped = format!("run scale.ll --group 1 --device cpu --print 1 {RUN} in.npy i32:2");
@@ -88,7 +31,7 @@ fn text_and_bitcode_run_whatever_their_names() {
 
 #[test]
 fn shared_memory_is_sized_at_launch_or_checked_at_build() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     let swap = include_str!("fixtures/swap.ll");
     folder.write("swap.ll", swap);
     let run = |bytes| {
@@ -111,7 +54,7 @@ fn shared_memory_is_sized_at_launch_or_checked_at_build() {
 
 #[test]
 fn several_inputs_are_linked() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     folder.write("a.ll", "declare i64 @f()\ndefine void @k(ptr %p) {\n%x = call i64 @f()\nstore i64 %x, ptr %p\nret void\n}");
     folder.write("b.ll", "define i64 @f() { ret i64 42 }");
     let run =
@@ -123,11 +66,11 @@ fn several_inputs_are_linked() {
 
 #[test]
 fn every_stage_is_the_same_from_emit_the_dump_and_the_explorer() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     for target in targets() {
         let kernel = format!("scale.ll --kernel scale --target {target}");
         folder.warpway(&format!("compile {kernel} -o file")).env("WARPWAY_DUMP", &target).prints();
-        let dump = folder.0.path().join(&target);
+        let dump = folder.path(&target);
         let mut names = file_names(&dump);
         // `--emit` gives the first of several variants.
         names.retain(|name| !name.contains("avx"));
@@ -149,12 +92,16 @@ fn every_stage_is_the_same_from_emit_the_dump_and_the_explorer() {
 
 #[test]
 fn devices_lists_the_cpu() {
-    assert!(Folder::new().warpway("devices").prints().lines().any(|line| line.starts_with("cpu")));
+    let listed = Folder::new().warpway("devices").prints();
+    assert!(
+        listed.lines().any(|it| it.starts_with("cpu") && it.contains("for the target cpu")),
+        "{listed}"
+    );
 }
 
 #[test]
 fn each_mistake_has_its_exit_status_and_its_message() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     folder.write("empty.ll", "");
     folder.write("typo.ll", SCALE.replace("mul i32", "mull i32"));
     folder.write("invalid.ll", SCALE.replace("mul i32 %x", "mul i32 %y"));
@@ -162,7 +109,7 @@ fn each_mistake_has_its_exit_status_and_its_message() {
     let compile = |input: &str| format!("compile {input} --kernel scale --target ptx -o out");
     for (status, command, message) in [
         (1, compile("missing.ll"), "missing.ll"),
-        (1, compile("."), "cannot be read"),
+        (1, compile("."), "cannot read .: Is a directory"),
         (1, compile("empty.ll"), "no function `scale`"),
         (1, compile("host.ll"), "they have `host`"),
         (1, compile("typo.ll"), "typo.ll:15:8"),
@@ -173,6 +120,7 @@ fn each_mistake_has_its_exit_status_and_its_message() {
         (1, "explore missing.ll".into(), "missing.ll"),
         (2, String::new(), "Usage"),
         (2, "complie".into(), "compile"),
+        (2, "./scale.ll --kernel scale".into(), "unrecognized subcommand"),
         (2, COMPILE.into(), "--output"),
         (2, format!("{COMPILE}:sm_1 -o out"), "sm_75"),
         (2, format!("{COMPILE} --emit nothing -o out"), "optimized"),
@@ -188,16 +136,18 @@ fn each_mistake_has_its_exit_status_and_its_message() {
     ] {
         let answer = folder.warpway(&command).exits(status);
         assert_has(&answer.err, message);
-        assert!(answer.out.is_empty() && !folder.0.path().join("out").exists(), "{command}");
+        assert!(answer.out.is_empty() && !folder.path("out").exists(), "{command}");
     }
     assert_eq!(folder.read("scale.ll"), SCALE.as_bytes());
     let answer = folder.warpway(&compile("scale.ll")).env("WARPWAY_LLVM", "/nowhere.so").exits(1);
     assert_has(&answer.err, "/nowhere.so");
+    let answer = folder.warpway(&compile("scale.ll")).env("WARPWAY_COMPILE_MIB", "8G").exits(2);
+    assert_has(&answer.err, "WARPWAY_COMPILE_MIB is `8G`");
 }
 
 #[test]
 fn a_kernel_that_crashes_the_cpu_device_has_faulted() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     folder.write(
         "wild.ll",
         "define void @k(i64 %a) {\n%p = inttoptr i64 %a to ptr\nstore i8 0, ptr %p\nret void\n}",
@@ -210,13 +160,13 @@ fn a_kernel_that_crashes_the_cpu_device_has_faulted() {
 
 #[test]
 fn a_crash_of_the_compiler_is_reported_as_ours() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     // The worker accepts its input, and then waits for a reader of this file.
     folder.command("mkfifo", "scale.1-linked.ll").prints();
     let mut command = folder.warpway(&format!("{COMPILE} -o out"));
     let child = command.env("WARPWAY_DUMP", ".").stderr(Stdio::piped()).spawn().unwrap();
     let start = Instant::now();
-    while !folder.0.path().join("scale.0-input.ll").exists() {
+    while !folder.path("scale.0-input.ll").exists() {
         assert!(start.elapsed() < Duration::from_secs(120));
         std::thread::sleep(Duration::from_millis(10));
     }
@@ -230,7 +180,7 @@ fn a_crash_of_the_compiler_is_reported_as_ours() {
 
 #[test]
 fn corrupt_bitcode_is_refused_or_compiled_but_never_crashes() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     let (bitcode, mut refused) = (folder.bitcode(), 0);
     for round in 1..=60 {
         let mut bytes = bitcode.clone();
@@ -256,7 +206,7 @@ fn corrupt_bitcode_is_refused_or_compiled_but_never_crashes() {
 
 #[test]
 fn refusals_come_as_text_in_colour_or_as_json() {
-    let folder = Folder::new();
+    let folder = Folder::of_kernels();
     let compile = |options| {
         folder.warpway(&format!("compile host.ll --kernel host --target ptx -o out {options}"))
     };
@@ -281,4 +231,91 @@ fn refusals_come_as_text_in_colour_or_as_json() {
     let parse = |line| serde_json::from_str::<serde_json::Value>(line).unwrap();
     let rendered = json.lines().map(|line| parse(line)["rendered"].as_str().unwrap().to_owned());
     assert_eq!(rendered.collect::<String>(), plain);
+}
+
+#[test]
+fn a_kernel_can_call_a_kernel_as_clang_14_writes_it() {
+    let folder = Folder::new();
+    folder.write(
+        "calls.ll",
+        "target triple = \"spir64-unknown-unknown\"
+        define spir_kernel void @inner(ptr addrspace(1) %out, i32 %x) {
+          store i32 %x, ptr addrspace(1) %out
+          ret void
+        }
+        define spir_kernel void @outer(ptr addrspace(1) %out) {
+          call spir_kernel void @inner(ptr addrspace(1) %out, i32 7)
+          ret void
+        }",
+    );
+    let run = |rest| folder.warpway(&format!("run calls.ll --grid 1 --print 0 --kernel {rest}"));
+    assert_eq!(run("outer -- u32[1]").prints(), "7\n");
+    assert_eq!(run("inner -- u32[1] u32:9").prints(), "9\n");
+}
+
+#[test]
+fn only_features_past_the_baseline_are_blamed_for_assembly() {
+    let folder = Folder::new();
+    let zig = "+64bit,+cmov,+cx8,+fxsr,+idivq-to-divl,+macrofusion,+mmx,+nopl,+slow-3ops-lea,\
+               +slow-incdec,+sse,+sse2,+vzeroupper,+x87,-avx";
+    let refusal = |features: &str| {
+        let body = "call void asm sideeffect \"syscall\", \"\"()  ret void";
+        folder.write(
+            "k.ll",
+            format!("define void @k() \"target-features\"=\"{features}\" {{ {body} }}"),
+        );
+        folder.warpway("compile k.ll --kernel k --target ptx -o out").exits(1).err
+    };
+    assert_has(&refusal(zig), "write it in plain code");
+    assert_has(&refusal(&format!("{zig},+bmi2")), "choose code for +bmi2;");
+}
+
+#[test]
+fn a_long_compilation_shows_progress_on_a_terminal_and_then_clears_it() {
+    let folder = Folder::of_kernels();
+    // The worker waits for a reader of this file.
+    folder.command("mkfifo", "scale.1-linked.ll").prints();
+    let (mut terminal, other_end) = pty_process::blocking::open().unwrap();
+    let mut command = folder.warpway(&format!("{COMPILE} -o out"));
+    command
+        .env("WARPWAY_COMPILE_SECONDS", "60")
+        .env("WARPWAY_DUMP", ".")
+        .env("TERM", "xterm")
+        .env_remove("CI");
+    let mut child =
+        command.stderr(other_end.as_fd().try_clone_to_owned().unwrap()).spawn().unwrap();
+    drop((command, other_end));
+    let (mut screen, mut bytes, mut was_shown) = (vt100::Parser::default(), [0; 256], false);
+    while let Ok(count @ 1..) = terminal.read(&mut bytes) {
+        screen.process(&bytes[..count]);
+        if !was_shown && screen.screen().contents().contains("compiling `scale` for ptx:sm_75") {
+            was_shown = !folder.read("scale.1-linked.ll").is_empty();
+        }
+    }
+    assert!(child.wait().unwrap().success() && was_shown);
+    assert_eq!(screen.screen().contents().trim(), "");
+}
+
+#[test]
+fn a_shell_completes_commands_and_options() {
+    let folder = Folder::new();
+    folder.write("script", folder.warpway("completions bash").prints());
+    let complete = |words: &str, before: &str, last: &str| {
+        let script = format!(
+            ". ./script; COMP_WORDS=(warpway {words} {last}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _warpway warpway {last} {before}; echo ${{COMPREPLY[@]}}"
+        );
+        folder.command("bash", "-c").arg(script).prints()
+    };
+    assert_eq!(complete("", "warpway", "doc"), "doctor\n");
+    assert_eq!(complete("compile --emit", "--emit", "opt"), "optimized\n");
+}
+
+#[test]
+fn the_header_declares_what_a_kernel_in_c_calls() {
+    let folder = Folder::new();
+    folder.write("warpway.h", folder.warpway("header c").prints());
+    folder.write("k.c", "#include \"warpway.h\"\nsize_t f(void) { return warpway_global_id(0); }");
+    folder.command("cc", "-Werror -Wall -fsyntax-only k.c").prints();
+    assert_has(&folder.warpway("header julia").prints(), "module Warpway");
 }

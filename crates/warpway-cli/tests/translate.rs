@@ -4,10 +4,9 @@ mod project;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
-use project::{UNSET, WARPWAY, file_names};
-use tempfile::TempDir;
+use project::{Folder, file_names};
 use warpway_metallib::{Library, Release};
 
 const MODULE: &str = "
@@ -23,32 +22,20 @@ fn assert_all(text: &str, wanted: &[&str]) {
     wanted.iter().for_each(|words| project::assert_has(text, words));
 }
 
-struct Folder(TempDir);
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("fill.ll", MODULE);
+    folder
+}
 
 impl Folder {
-    fn new() -> Folder {
-        let folder = Folder(TempDir::with_prefix("with space").unwrap());
-        folder.write("fill.ll", MODULE);
-        folder
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), content).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
     /// `< NAME` at the end of `arguments` is standard input.
     fn run(&self, arguments: &str) -> Output {
         let (arguments, input) = arguments.split_once(" < ").unwrap_or((arguments, ""));
-        let mut command = Command::new(WARPWAY);
-        UNSET.iter().for_each(|name| _ = command.env_remove(name));
-        command.arg("translate").args(arguments.split_whitespace()).current_dir(&self.0);
+        let mut command = self.warpway(&format!("translate {arguments}"));
         command.stdin(match input {
             "" => Stdio::null(),
-            name => fs::File::open(self.0.path().join(name)).unwrap().into(),
+            name => fs::File::open(self.path(name)).unwrap().into(),
         });
         command.output().unwrap()
     }
@@ -76,7 +63,7 @@ impl Folder {
 
 #[test]
 fn every_format_becomes_every_other() {
-    let folder = Folder::new();
+    let folder = folder();
     let outputs = ["-o a.ll", "-o a.bc", "-o a.spv", "--llvm 7 -o 7.bc", "--llvm 15 -o 15.bc"];
     for output in outputs {
         folder.translate(&format!("fill.ll {output}"));
@@ -93,19 +80,19 @@ fn every_format_becomes_every_other() {
 
 #[test]
 fn names_and_formats_default_as_for_llvm_spirv() {
-    let folder = Folder::new();
+    let folder = folder();
     folder.translate("fill.ll --spirv-max-version=1.2 --spirv-ext=-all,+SPV_KHR_linkonce_odr");
     assert!(folder.read("fill.spv").starts_with(&0x0723_0203u32.to_le_bytes()));
     folder.translate("-r fill.spv --spirv-target-env=CL2.0");
     assert!(folder.read("fill.bc").starts_with(BITCODE));
     assert_eq!(folder.translate("- < fill.spv")[..4], *BITCODE);
     assert_eq!(folder.translate("--to spv < fill.ll")[..4], folder.read("fill.spv")[..4]);
-    assert_eq!(file_names(folder.0.path()), ["fill.bc", "fill.ll", "fill.spv"]);
+    assert_eq!(file_names(&folder.path("")), ["fill.bc", "fill.ll", "fill.spv"]);
 }
 
 #[test]
 fn equal_input_gives_equal_output() {
-    let folder = Folder::new();
+    let folder = folder();
     let module = include_str!("../../warpway-typed/tests/modules/pointers.ll");
     folder.write(
         "many.ll",
@@ -117,7 +104,7 @@ fn equal_input_gives_equal_output() {
 
 #[test]
 fn a_metal_library_is_an_input() {
-    let folder = Folder::new();
+    let folder = folder();
     let bitcode = folder.translate("fill.ll --llvm 14 -o -");
     let library = Library::of_kernel(Release::ALL[0], "fill", &bitcode);
     folder.write("fill.metallib", library.to_bytes());
@@ -130,30 +117,30 @@ fn a_metal_library_is_an_input() {
 
 #[test]
 fn a_failure_leaves_the_output_as_it_was() {
-    let folder = Folder::new();
+    let folder = folder();
     let call =
         "call void @llvm.experimental.memset.pattern.p0.i32.i64(ptr %at, i32 1, i64 %n, i1 false)";
     folder.write("new.ll", format!("define void @fresh(ptr %at, i64 %n) {{\n{call}\nret void\n}}"));
     folder.write("out.bc", "old");
-    let path = folder.0.path().join("out.bc");
+    let path = folder.path("out.bc");
     fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
     folder.refuse("new.ll --llvm 14 -o out.bc", 1, &["LLVM 14 cannot express", "`fresh`", call]);
     assert_eq!(folder.read("out.bc"), b"old");
 
-    std::os::unix::fs::symlink("out.bc", folder.0.path().join("link.bc")).unwrap();
+    std::os::unix::fs::symlink("out.bc", folder.path("link.bc")).unwrap();
     folder.translate("fill.ll -o link.bc");
     assert!(folder.read("out.bc").starts_with(BITCODE));
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    assert_eq!(file_names(folder.0.path()), ["fill.ll", "link.bc", "new.ll", "out.bc"]);
+    assert_eq!(file_names(&folder.path("")), ["fill.ll", "link.bc", "new.ll", "out.bc"]);
 }
 
 #[test]
 fn misuse_and_bad_input_are_told_apart() {
-    let folder = Folder::new();
+    let folder = folder();
     folder.refuse("fill.ll --llvm 13 -o a.bc", 2, &["7, 14, 15"]);
     folder.refuse("fill.ll --llvm 14 -o a.ll", 2, &["llvm-dis"]);
     folder.refuse("fill.ll --llvm 14 -o a.spv", 2, &["not SPIR-V"]);
-    folder.refuse("fill.ll --to ll", 2, &["fill.ll is the input"]);
+    folder.refuse("fill.ll --to ll", 2, &["fill.ll is an input"]);
     folder.refuse("-r fill.ll", 1, &["-r reads SPIR-V"]);
     folder.refuse("absent.ll", 1, &["cannot read absent.ll"]);
     folder.refuse("fill.ll -o absent/a.bc", 1, &["cannot write absent/a.bc"]);

@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 
 use project::{Project, Run, WARPWAY, assert_has, file_names, target};
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 static WORKSPACE: LazyLock<Project> = LazyLock::new(|| Project::copy("workspace", "workspace"));
 
 /// The section of a program that holds its images.
@@ -124,7 +126,7 @@ fn a_project_can_move_with_its_target_folder() {
     project.write("src/main.rs", "fn main() { print!(\"{}\", warpway::NUMBER) }");
     project.write(
         "inner/Cargo.toml",
-        "package = { name = \"warpway\", edition = \"2024\" }\ndependencies.cfg-if = \"1\"",
+        &format!("package = {{ name = \"warpway\", version = \"{VERSION}\", edition = \"2024\" }}\ndependencies.cfg-if = \"1\""),
     );
     project.write(
         "inner/src/lib.rs",
@@ -141,6 +143,34 @@ fn a_project_can_move_with_its_target_folder() {
     let answer = moved.cargo("run --target-dir target").exits(0);
     assert_eq!(answer.out, "8");
     assert!(!answer.err.contains("Compiling cfg-if"), "{}", answer.err);
+}
+
+#[test]
+fn a_launcher_of_another_version_or_commit_gets_one_message() {
+    let project = Project::program("mismatched", "", "");
+    project.replace("Cargo.toml", "\nwarpway = ", "\nwarpway.path = \"inner\"\n# ");
+    let package = |name, version| {
+        format!("package = {{ name = \"{name}\", version = \"{version}\", edition = \"2024\" }}\n")
+    };
+    project.write("src/main.rs", "fn main() {}");
+    project.write("inner/Cargo.toml", &package("warpway", "0.0.7"));
+    project.write("inner/src/lib.rs", "");
+    let refusal = || {
+        let found = project::errors(&project.cargo("build --message-format=json").exits(101).out);
+        assert_eq!(found.len(), 1, "{found:#?}");
+        found[0]["message"].as_str().unwrap().to_owned()
+    };
+    let message = refusal();
+    assert_has(&message, "depends on `warpway` 0.0.7");
+    assert_has(&message, &format!("`warpway = \"={VERSION}\"`"));
+    assert_has(&project.command(WARPWAY, "doctor").exits(1).out, "depends on `warpway` 0.0.7, but");
+
+    let below = "dependencies.warpway-device.path = \"../device\"";
+    project.write("inner/Cargo.toml", &(package("warpway", VERSION) + below));
+    project.write("device/Cargo.toml", &package("warpway-device", VERSION));
+    project.write("device/src/lib.rs", "mod abi;");
+    project.write("device/src/abi.rs", "");
+    assert_has(&refusal(), "different commits");
 }
 
 #[test]

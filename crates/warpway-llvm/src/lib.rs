@@ -69,7 +69,9 @@ pub use {
 #[non_exhaustive]
 pub enum Error {
     /// No usable LLVM library.
-    #[error("{0}; set WARPWAY_LLVM to a shared library of LLVM 21 or 22")]
+    #[error(
+        "{0}\nWarpway needs LLVM 21 or 22: use a Rust toolchain that has it, such as rustup's 1.95, or set WARPWAY_LLVM to a shared library of the version that `rustc -vV` shows"
+    )]
     Library(String),
     /// Text or bitcode that is not a module.
     #[error("{0}")]

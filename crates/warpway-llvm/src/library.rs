@@ -51,13 +51,13 @@ impl Llvm {
             refuse(std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
         })?;
         let library: &'static _ = Box::leak(Box::new(library));
-        let api = Api::resolve(library).map_err(|name| refuse(format!("it lacks {name}")))?;
-        let [mut major, mut minor, mut patch] = [0; 3];
-        // SAFETY: the three pointers are to live integers.
-        unsafe { (api.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
+        // Another version may also lack functions, which says less than its number does.
+        let [major, minor, patch] = version_of(library)
+            .ok_or_else(|| refuse("it is older than LLVM 16, or is no LLVM".into()))?;
         if !SUPPORTED.contains(&major) {
             return Err(refuse(format!("it is LLVM {major}")));
         }
+        let api = Api::resolve(library).map_err(|name| refuse(format!("it lacks {name}")))?;
         API.get_or_init(|| api);
         crate::sys::LIBRARY.get_or_init(|| library);
         crate::versions::resolve(library);
@@ -92,4 +92,14 @@ impl Llvm {
             llvm!(LLVMInstallFatalErrorHandler(forward));
         }
     }
+}
+
+fn version_of(library: &libloading::Library) -> Option<[u32; 3]> {
+    type GetVersion = unsafe extern "C" fn(*mut u32, *mut u32, *mut u32);
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: the type is the header's, and the three pointers are to live integers.
+    unsafe {
+        library.get::<GetVersion>(&b"LLVMGetVersion"[..]).ok()?(&mut major, &mut minor, &mut patch)
+    };
+    Some([major, minor, patch])
 }

@@ -400,7 +400,6 @@ api! {
     LLVMGetValueKind(Ref) -> u32;
     LLVMGetValueName2(Ref, *mut usize) -> *const c_char;
     LLVMGetVectorSize(Ref) -> u32;
-    LLVMGetVersion(*mut u32, *mut u32, *mut u32);
     LLVMGetVisibility(Ref) -> u32;
     LLVMGetVolatile(Ref) -> i32;
     LLVMGetWeak(Ref) -> i32;

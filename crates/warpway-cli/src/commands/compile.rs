@@ -3,13 +3,19 @@
 mod describe;
 mod spirv;
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf, absolute};
+use std::path::PathBuf;
 
 use warpway_compiler::Stage;
 
-use super::Kernel;
+use super::kernel::{self, Kernel};
+use super::output;
 use crate::failure::{Failure, Result};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  warpway compile scale.bc --kernel scale --target ptx:sm_90 -o scale.ptx
+  warpway compile scale.bc libblur.a --kernel scale --target gcn --emit asm -o -
+  warpway compile scale.bc --kernel scale --target metal:15 -o scale.metallib --describe scale.json";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -18,8 +24,8 @@ pub(super) struct Arguments {
     /// Such as `cpu`, `ptx[:sm_NN]`, `spirv`, `gcn[:gfxNNN]` or `metal[:14|15|26]`
     #[arg(long)]
     target: String,
-    /// Write a stage's text: input, linked, portable, lowered, optimized, legal or asm
-    #[arg(long, value_name = "STAGE")]
+    /// Write a stage's text, and not the target's file
+    #[arg(long, value_name = "STAGE", value_parser = kernel::stage())]
     emit: Option<Stage>,
     /// The file to write, or `-` for standard output
     #[arg(short, long, value_name = "FILE")]
@@ -27,44 +33,34 @@ pub(super) struct Arguments {
     /// Also write, as JSON, how to launch the file and how to read its faults
     #[arg(long, value_name = "FILE", conflicts_with = "emit")]
     describe: Option<PathBuf>,
+    /// Format the messages of panics on the device, for a host that has no Warpway
+    #[arg(long)]
+    format_on_device: bool,
 }
 
-pub(super) fn run(Arguments { kernel, target, emit, output, describe }: &Arguments) -> Result<()> {
+pub(super) fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { kernel, target, output, describe, .. } = arguments;
     for path in describe.iter().chain([output]) {
-        if kernel.inputs.iter().any(|input| is_same_file(input, path)) {
-            let why = format!("{} is an input, so it cannot be the output", path.display());
-            return Err(Failure::usage(why));
-        }
+        output::check_is_no_input(path, &kernel.inputs)?;
     }
-    let is_output = |path: &&PathBuf| {
-        is_same_file(path, output) || absolute(path).ok() == absolute(output).ok()
-    };
-    if let Some(path) = describe.as_ref().filter(is_output) {
+    if let Some(path) = describe.as_ref().filter(|path| output::is_same_output(path, output)) {
         let why = format!("{} cannot take both the code and its description", path.display());
         return Err(Failure::usage(why));
     }
-    let compiled = kernel.compile(target, *emit, false)?;
+    let mut job = kernel.job(target)?;
+    (job.stop_at, job.formats_on_device) = (arguments.emit, arguments.format_on_device);
+    // Only the launcher could choose one.
+    job.makes_shortcuts = false;
+    let compiled = kernel.compile(&job)?;
+    let code = (&**output, &*compiled.files[0]);
+    let Some(path) = describe else { return output::write(&[code]) };
     // An emulated target is launched as the real one is.
-    let description = match (describe, target.strip_prefix("emulate:")) {
-        (None, _) => None,
-        (Some(path), None) => Some((path, describe::describe(&compiled)?)),
-        (Some(path), Some(real)) => {
-            Some((path, describe::describe(&kernel.compile(real, None, false)?)?))
+    let description = match job.targets[0].strip_prefix("emulate:") {
+        None => describe::describe(&compiled)?,
+        Some(real) => {
+            job.targets = vec![real.into()];
+            describe::describe(&kernel.compile(&job)?)?
         }
     };
-    write(output, &compiled.files[0])?;
-    description.map_or(Ok(()), |(path, text)| write(path, text.as_bytes()))
-}
-
-fn is_same_file(first: &Path, second: &Path) -> bool {
-    let identity =
-        |path: &Path| path.metadata().ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()));
-    identity(first).is_some() && identity(first) == identity(second)
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if path.as_os_str() == "-" {
-        return super::print(bytes);
-    }
-    std::fs::write(path, bytes).map_err(|error| Failure::io("write", path, error))
+    output::write(&[code, (path, description.as_bytes())])
 }

@@ -3,10 +3,18 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use warpway_compiler::Stage;
+use warpway_compiler::{Input, Stage};
 
+use super::{input, kernel};
+use crate::catalog::Catalog;
 use crate::explorer::{self, Inputs, Start, View};
 use crate::failure::{Failure, Result};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  warpway explore
+  warpway explore --example blur --kernel sharpen --target ptx
+  warpway explore scale.bc --kernel scale --target gcn --view asm > scale.s";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -22,8 +30,8 @@ pub(super) struct Arguments {
     /// The view to open, or without a terminal to print
     #[arg(long)]
     view: Option<View>,
-    /// The stage to open: input, linked, portable, lowered, optimized, legal or asm
-    #[arg(long)]
+    /// The stage to open
+    #[arg(long, value_parser = kernel::stage())]
     stage: Option<Stage>,
     #[command(flatten)]
     cargo: Cargo,
@@ -97,20 +105,14 @@ impl Cargo {
 
 pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let target = arguments.target.as_deref().map(warpway_compiler::check_target).transpose()?;
-    let (paths, _copies) = super::readable(&arguments.inputs)?;
-    let inputs = match (&paths[..], &arguments.kernel) {
+    let inputs = input::for_worker(&arguments.inputs)?;
+    let inputs = match (&inputs[..], &arguments.kernel) {
         ([], _) => Inputs::Package(arguments.cargo.options()),
-        ([path], _) if crate::catalog::Catalog::read(path).is_some() => {
-            Inputs::Catalog(path.clone())
-        }
+        ([Input::Path(path)], _) if Catalog::read(path).is_some() => Inputs::Catalog(path.clone()),
         (_, Some(kernel)) => {
-            Inputs::Files { paths, kernel: kernel.clone(), target: target.clone() }
+            Inputs::Files { inputs, kernel: kernel.clone(), target: target.clone() }
         }
-        (paths, None) => {
-            if let Some(error) = paths.iter().find_map(|path| Some((path, path.metadata().err()?)))
-            {
-                return Err(Failure::io("read", error.0, error.1));
-            }
+        (_, None) => {
             return Err(Failure::usage("say which function is the kernel, with --kernel NAME"));
         }
     };

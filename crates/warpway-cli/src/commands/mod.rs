@@ -2,149 +2,164 @@
 
 mod cache;
 mod compile;
+mod devices;
+mod doctor;
 mod explore;
-mod npy;
+mod input;
+mod kernel;
+mod new;
+mod output;
 mod run;
 mod translate;
-mod values;
 
-use std::ffi::OsStr;
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::ffi::OsString;
 
-use clap::Parser;
-use tempfile::NamedTempFile;
-use warpway_compiler::{Compiled, Job, Source, Stage, Toolchain};
+use clap::{CommandFactory, Parser};
+pub(crate) use output::print;
 
-use crate::failure::{Failure, Result};
-use crate::report::{Format, Origin, warn};
+use crate::failure::Result;
+use crate::report::Format;
 
 /// Runs ordinary code on GPUs.
-///
-/// To build a Rust program with its kernels, use `cargo warpway run|build|test`.
 #[derive(Parser)]
-#[command(name = "warpway", version)]
+#[command(
+    name = "warpway",
+    version,
+    after_help = "\
+Examples:
+  warpway new demo && cd demo && cargo run
+  warpway doctor
+  warpway compile scale.bc --kernel scale --target ptx -o scale.ptx
+
+To build any other Rust program with its kernels, use `cargo warpway run|build|test`.
+Exit status: 0 done, 1 input refused, 2 usage, 3 the kernel faulted, 70 a fault of Warpway's."
+)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
     /// How to report errors: for people, or as rustc's JSON diagnostics on standard output
-    #[arg(long, global = true, value_name = "FORMAT", value_parser = ["human", "json"])]
+    #[arg(long, global = true, value_name = "FORMAT", value_parser = ["human", "json"], display_order = 100)]
     message_format: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Create a Rust package that runs a kernel
+    #[command(after_help = new::EXAMPLES)]
+    New(new::Arguments),
+    /// Check the toolchain, the set-up of cargo, and the drivers and devices
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor,
+    /// List the devices of this machine
+    #[command(after_help = devices::EXAMPLES)]
+    Devices,
     /// Compile a kernel to a target's own file
+    #[command(after_help = compile::EXAMPLES)]
     Compile(compile::Arguments),
     /// Compile a kernel and run it once
+    #[command(after_help = run::EXAMPLES)]
     Run(run::Arguments),
     /// Browse a kernel's source, IR and assembly, stage by stage
+    #[command(after_help = explore::EXAMPLES)]
     Explore(explore::Arguments),
     /// Translate a module between SPIR-V, current LLVM and typed-pointer LLVM
+    #[command(after_help = translate::EXAMPLES)]
     Translate(translate::Arguments),
-    /// List the devices of this machine
-    Devices,
     /// Show or clear the cache of compiled kernels
+    #[command(after_help = cache::EXAMPLES)]
     Cache(cache::Arguments),
+    /// Print the file that declares the device's functions for another language
+    #[command(after_help = "\
+Examples:
+  warpway header c > warpway.h
+  warpway header julia > warpway.jl")]
+    Header {
+        /// The language of the kernels
+        language: Language,
+    },
+    /// Print a script with which a shell completes these commands
+    #[command(after_help = "\
+Examples:
+  warpway completions bash > ~/.local/share/bash-completion/completions/warpway
+  warpway completions fish > ~/.config/fish/completions/warpway.fish
+  source <(warpway completions zsh)")]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
-/// Where a kernel is.
-#[derive(clap::Args)]
-struct Kernel {
-    /// LLVM text or bitcode, SPIR-V, or objects, archives and shared libraries with embedded bitcode
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
-    /// The function to run for each work item
-    #[arg(long, value_name = "NAME")]
-    kernel: String,
-    /// Format the messages of panics on the device, for a host that has no Warpway
-    #[arg(long)]
-    format_on_device: bool,
-    /// Show how long each stage took, on standard error
-    #[arg(long)]
-    timings: bool,
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Language {
+    /// C and C++
+    C,
+    /// Julia
+    Julia,
 }
 
-impl Kernel {
-    fn compile(&self, target: &str, stop_at: Option<Stage>, is_launched: bool) -> Result<Compiled> {
-        let target = warpway_compiler::check_target(target)?;
-        let (paths, _copies) = readable(&self.inputs)?;
-        let mut arguments: Vec<_> = self.inputs.iter().map(|path| path.as_os_str()).collect();
-        arguments.extend(["--kernel", &self.kernel, "--target", &target].map(OsStr::new));
-        let origin = Origin::new(&self.kernel, None, &arguments);
-        let mut job = Job::new(Source::new(paths, &self.kernel), vec![target]);
-        job.stop_at = stop_at;
-        job.makes_shortcuts = is_launched;
-        job.formats_on_device = self.format_on_device;
-        if let Some(folder) =
-            std::env::var_os("WARPWAY_DUMP").filter(|it| !it.is_empty()).map(PathBuf::from)
-        {
-            std::fs::create_dir_all(&folder)
-                .map_err(|error| Failure::io("create", &folder, error))?;
-            let stem: String = self
-                .kernel
-                .chars()
-                .take(100)
-                .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
-                .collect();
-            job.dump = Some(folder.join(format!("{stem:_<1}")));
-        }
-        let compiled = crate::worker(&Toolchain::find()?).compile(&job);
-        let compiled = compiled.map_err(|error| Failure::from(error).of(&origin))?;
-        compiled.warnings.iter().for_each(|warning| warn(warning, Format::Human));
-        if self.timings {
-            eprint!("{}", crate::timings::table(&[(&self.kernel, &compiled)]));
-        }
-        Ok(compiled)
-    }
-}
-
-/// Paths at which the worker can read `inputs`, for as long as the copies live. It has its own
-/// standard input, and none of the caller's other descriptors by name.
-fn readable(inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<NamedTempFile>)> {
-    let (mut paths, mut copies) = (inputs.to_vec(), Vec::new());
-    for path in paths.iter_mut().filter(|path| {
-        let is_ours = path.starts_with("/dev") || path.starts_with("/proc");
-        path.as_os_str() == "-" || is_ours || path.to_str().is_none()
-    }) {
-        let source = if path.as_os_str() == "-" { "/dev/stdin".into() } else { path.clone() };
-        let copy = std::fs::read(&source).and_then(|bytes| {
-            let mut copy = NamedTempFile::with_prefix("input-")?;
-            copy.write_all(&bytes).map(|()| copy)
-        });
-        copies.push(copy.map_err(|error| Failure::io("read", path, error))?);
-        *path = copies[copies.len() - 1].path().into();
-    }
-    Ok((paths, copies))
-}
-
-pub(crate) fn run() -> Result<()> {
-    let CommandLine { command, message_format } = CommandLine::parse();
+/// `arguments` are without the program's name.
+pub(crate) fn run(arguments: &[OsString]) -> Result<()> {
+    let CommandLine { command, message_format } =
+        CommandLine::parse_from([&["warpway".into()], arguments].concat());
     let format =
         if message_format.is_some_and(|it| it == "json") { Format::Json } else { Format::Human };
     let outcome = match command {
+        Command::New(arguments) => new::run(&arguments),
+        Command::Doctor => doctor::run(),
+        Command::Devices => devices::run(),
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Explore(arguments) => explore::run(&arguments),
         Command::Translate(arguments) => translate::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),
-        Command::Devices => list_devices(),
+        Command::Header { language: Language::C } => print(include_str!("../../include/warpway.h")),
+        Command::Header { language: Language::Julia } => {
+            print(include_str!("../../include/warpway.jl"))
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "warpway", &mut script);
+            print(script)
+        }
     };
     outcome.map_err(|failure| failure.shown_as(format))
 }
 
-fn list_devices() -> Result<()> {
-    let devices = warpway::Device::all()?;
-    print(devices.iter().map(|device| format!("{device}\n")).collect::<String>().as_bytes())
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Writes to standard output, whose reader may stop early.
-fn print(bytes: &[u8]) -> Result<()> {
-    let mut out = std::io::stdout().lock();
-    match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::io("write", "the output".as_ref(), error))
+    /// The command lines among a help text's examples, without what is the shell's.
+    fn examples(command: &clap::Command) -> Vec<Vec<String>> {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let words = |line: &str| {
+            let ours = line.split_once("warpway ")?.1.split(['>', '|', '&', ')', '#']).next()?;
+            let words = ours.split_whitespace().map(|word| word.trim_matches('\'').to_owned());
+            Some(["warpway".to_owned()].into_iter().chain(words).collect())
+        };
+        help.lines().filter(|line| line.starts_with("  ")).filter_map(words).collect()
+    }
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let top = CommandLine::command();
+        for command in top.get_subcommands().chain([&top]) {
+            assert!(!examples(command).is_empty(), "{command}");
+            for words in examples(command) {
+                CommandLine::try_parse_from(&words).unwrap_or_else(|it| panic!("{words:?}: {it}"));
+            }
         }
-        _ => Ok(()),
+    }
+
+    #[test]
+    fn the_manual_has_every_command_and_option() {
+        let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/command-line.md");
+        let (page, top) = (std::fs::read_to_string(page).unwrap(), CommandLine::command());
+        for command in top.get_subcommands().chain([&top]) {
+            assert!(page.contains(command.get_name()), "{command}");
+            for option in command.get_arguments().filter_map(|it| it.get_long()) {
+                assert!(page.contains(&format!("--{option}")), "{command} --{option}");
+            }
+        }
     }
 }

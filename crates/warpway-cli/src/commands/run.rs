@@ -1,11 +1,24 @@
 //! `warpway run`.
 
+mod crashes;
+mod npy;
+mod printed;
+mod values;
+
+use std::path::PathBuf;
+
+use values::{Kind, Number, Value};
 use warpway::raw::{Argument, Image, Program};
 use warpway::{Buffer, Device, Grid};
 
-use super::Kernel;
-use super::values::{Kind, Number, Value};
+use super::kernel::Kernel;
+use super::{input, output};
 use crate::failure::{Failure, Result};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  warpway run scale.bc --kernel scale --grid 1024 --print 0 -- 'f32[1024]' xs.npy f32:2
+  warpway run tiles.spv --kernel sum --grid 64x64 --group 8x8 --device opencl -- xs.npy local:256";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -20,16 +33,16 @@ pub(super) struct Arguments {
     /// The size of the block that `warpway_shared_dynamic` gives each group
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: usize,
-    /// Such as `cpu`, `cuda[:N]` or `opencl[:NAME]` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
+    /// Such as `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
     #[arg(long)]
     device: Option<String>,
     /// Print buffer argument K (from 0) afterwards, one value a line; may be repeated
     #[arg(long, value_name = "K")]
     print: Vec<usize>,
-    /// Each a scalar (u32:7), a vector (f32:1,2), a zeroed buffer (u64[256]), a .npy file, or
+    /// Each a scalar (u32:7), a vector (f32:1,2), a zeroed buffer (u64[256]), a .npy file (`-` is standard input), or
     /// the bytes behind a `local` pointer of OpenCL's (local:1024)
     #[arg(last = true, value_name = "ARG")]
-    arguments: Vec<String>,
+    arguments: Vec<PathBuf>,
 }
 
 fn extent(text: &str) -> std::result::Result<[usize; 3], String> {
@@ -48,8 +61,9 @@ enum Placed {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<()> {
-    let values =
-        arguments.arguments.iter().map(|text| Value::parse(text)).collect::<Result<Vec<_>>>()?;
+    let Arguments { kernel, arguments: words, .. } = arguments;
+    input::check_one_is_standard(kernel.inputs.iter().chain(words).map(PathBuf::as_path))?;
+    let values = words.iter().map(|word| Value::of(word)).collect::<Result<Vec<_>>>()?;
     let is_buffer =
         |&at: &usize| matches!(values.get(at), Some(Value::Zeros(..) | Value::Array(..)));
     if let Some(index) = arguments.print.iter().find(|at| !is_buffer(at)) {
@@ -58,7 +72,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
         )));
     }
     let device = arguments.device.as_deref().map_or_else(Device::open, Device::open_named)?;
-    let compiled = arguments.kernel.compile(&warpway::raw::target_of(&device), None, true)?;
+    let compiled = kernel.compile(&kernel.job(&warpway::raw::target_of(&device))?)?;
     let image = Image::from_bytes(&compiled.image)
         .map_err(|it| warpway_compiler::Error::Internal(it.to_string()))?;
 
@@ -80,20 +94,19 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let grid = Grid::items(arguments.grid);
     let grid = arguments.group.map_or(grid, |size| grid.in_groups_of(size));
     let grid = grid.with_shared_bytes(shared);
-    let _guard = crashes::Guard::new();
-    // SAFETY: the image is fresh from the compiler. A kernel from a file is as unchecked as any C
-    // program that the user runs, and this process holds nothing else of theirs.
-    unsafe { Program::load(&device, image)?.launch(grid, &passed)? };
-    device.synchronize()?;
+    printed::pass_on(|| {
+        let _guard = crashes::Guard::new();
+        // SAFETY: the image is fresh from the compiler. A kernel from a file is as unchecked as any
+        // C program that the user runs, and this process holds nothing else of theirs.
+        unsafe { Program::load(&device, image)?.launch(grid, &passed)? };
+        Ok(device.synchronize()?)
+    })?;
 
     for &index in &arguments.print {
         if let Placed::Buffer(number, buffer) = &placed[index] {
-            let lines = buffer
-                .to_vec()?
-                .chunks(number.size)
-                .map(|bytes| number.show(bytes) + "\n")
-                .collect::<String>();
-            super::print(lines.as_bytes())?;
+            let bytes = buffer.to_vec()?;
+            let mut values = bytes.chunks(number.size).map(|bytes| number.show(bytes));
+            output::print_with(|out| values.try_for_each(|value| writeln!(out, "{value}")))?;
         }
     }
     Ok(())
@@ -113,43 +126,5 @@ fn pass(placed: &Placed) -> Argument<'_> {
     match placed {
         Placed::Buffer(_, buffer) => Argument::buffer(buffer),
         Placed::Scalar(number, bytes) => number.argument(bytes),
-    }
-}
-
-/// A kernel that leaves its buffers, or divides by zero, stops the CPU device with a signal.
-mod crashes {
-    const SIGNALS: [libc::c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
-
-    /// While this lives, such a signal ends the program as a kernel's fault does.
-    pub(super) struct Guard;
-
-    extern "C" fn report(_: libc::c_int) {
-        let message =
-            b"error: the kernel faulted: it used an invalid address, or an undefined operation\n";
-        // SAFETY: both calls are allowed in a signal handler.
-        unsafe {
-            libc::write(2, message.as_ptr().cast(), message.len());
-            libc::_exit(3);
-        }
-    }
-
-    fn handle(handler: libc::sighandler_t) {
-        for signal in SIGNALS {
-            // SAFETY: the handler is the default, or `report`.
-            unsafe { libc::signal(signal, handler) };
-        }
-    }
-
-    impl Guard {
-        pub(super) fn new() -> Guard {
-            handle(report as *const () as libc::sighandler_t);
-            Guard
-        }
-    }
-
-    impl Drop for Guard {
-        fn drop(&mut self) {
-            handle(libc::SIG_DFL);
-        }
     }
 }

@@ -1,13 +1,19 @@
 //! `warpway translate`.
 
-use std::fs::Permissions;
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use warpway_compiler::{ModuleFormat, Toolchain, Translation};
 
+use super::input::{self, is_standard};
+use super::output;
 use crate::failure::{Failure, Result};
+use crate::progress::Progress;
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  warpway translate kernels.bc -o kernels.spv
+  warpway translate kernels.spv --to ll -o -
+  warpway translate kernels.ll --llvm 14 -o old.bc";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -53,7 +59,7 @@ enum Extension {
 pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { input, spec_const, .. } = arguments;
     let requested = requested_format(arguments)?;
-    let (name, content) = read(input)?;
+    let (name, content) = (input::name(input), input::read(input)?);
     let is_spirv = ModuleFormat::is_spirv(&content);
     if arguments.reverse && !is_spirv {
         return Err(Failure::refused(format!("{name}: -r reads SPIR-V, which this is not")));
@@ -61,23 +67,17 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let format =
         requested.unwrap_or(if is_spirv { ModuleFormat::Bitcode } else { ModuleFormat::Spirv });
     let output = arguments.output.clone().unwrap_or_else(|| default_output(input, format));
-    if !is_standard(&output) && !is_standard(input) && is_same_file(input, &output) {
-        return Err(Failure::usage(format!(
-            "{} is the input, so it cannot be the output; name another with -o",
-            output.display()
-        )));
-    }
+    output::check_is_no_input(&output, std::slice::from_ref(input))?;
 
     let mut translation = Translation::new(name, content, format);
     translation.spirv.max_version = arguments.spirv_max_version.clone();
     translation.spirv.extensions = arguments.spirv_ext.clone();
     translation.spirv.target_env = arguments.spirv_target_env.clone();
     translation.spirv.spec_constants = (!spec_const.is_empty()).then(|| spec_const.join(" "));
-    let translated = crate::worker(&Toolchain::find()?).translate(&translation)?;
-    if is_standard(&output) {
-        return super::print(&translated);
-    }
-    write_whole(&output, &translated).map_err(|error| Failure::io("write", &output, error))
+    let progress = Progress::on_standard_error(format!("translating {}", translation.name));
+    let translated = crate::worker::new(&Toolchain::find()?)?.translate(&translation)?;
+    drop(progress);
+    output::write(&[(&output, &translated)])
 }
 
 /// The format that the options or the output's name ask for.
@@ -105,10 +105,6 @@ fn requested_format(arguments: &Arguments) -> Result<Option<ModuleFormat>> {
     }))
 }
 
-fn is_standard(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
 fn default_output(input: &Path, format: ModuleFormat) -> PathBuf {
     match format {
         _ if is_standard(input) => input.to_owned(),
@@ -116,45 +112,4 @@ fn default_output(input: &Path, format: ModuleFormat) -> PathBuf {
         ModuleFormat::Spirv => input.with_extension("spv"),
         _ => input.with_extension("bc"),
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let identity =
-        |path: &Path| path.metadata().ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()));
-    identity(a).is_some() && identity(a) == identity(b)
-}
-
-/// What errors call the input, and its content.
-fn read(input: &Path) -> Result<(String, Vec<u8>)> {
-    let mut content = Vec::new();
-    let (name, outcome) = match is_standard(input) {
-        true => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut content)),
-        false => (
-            input.display().to_string(),
-            std::fs::File::open(input).and_then(|mut file| file.read_to_end(&mut content)),
-        ),
-    };
-    outcome.map_err(|error| Failure::io("read", name.as_ref(), error))?;
-    Ok((name, content))
-}
-
-/// Replaces a file in one step, so that a failure leaves it as it was. A device or a pipe cannot be
-/// replaced, and is written to.
-fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
-    let old = path.metadata().ok();
-    if path.starts_with("/dev/fd")
-        || path == Path::new("/dev/stdout")
-        || old.as_ref().is_some_and(|old| !old.is_file())
-    {
-        return std::fs::write(path, content);
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".warpway-").permissions(Permissions::from_mode(0o666));
-    let mut file = builder.tempfile_in(path.parent().unwrap_or(&path))?;
-    file.write_all(content)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.persist(&path).map(drop).map_err(|error| error.error)
 }

@@ -11,9 +11,6 @@ use super::track::{self, Track};
 use super::{Start, View, facts};
 use crate::failure::{Failure, Result};
 
-/// Offered beside the build's own, if this Warpway has them.
-const OTHER_TARGETS: [&str; 5] = ["cpu", "ptx", "spirv", "gcn", "metal"];
-
 pub(super) struct App {
     pub(super) kernels: Vec<Kernel>,
     pub(super) kernel: usize,
@@ -316,7 +313,7 @@ impl App {
     }
 
     pub(super) fn offer_targets(&mut self, title: &str, choice: fn(String) -> Choice) {
-        let others = OTHER_TARGETS.into_iter().flat_map(warpway_compiler::check_target);
+        let others = crate::TARGETS.into_iter().flat_map(warpway_compiler::check_target);
         let others = others.filter(|name| self.tracks.iter().all(|track| track.target != *name));
         let names = self.tracks.iter().map(|track| track.name()).chain(others);
         self.offer(title, names.map(|name| (name.clone(), choice(name))).collect());

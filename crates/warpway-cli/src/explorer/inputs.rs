@@ -1,17 +1,17 @@
 //! Finds the kernels to explore, each with the job that its build runs.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::Value;
-use warpway_compiler::{Source, Toolchain};
+use warpway_compiler::{Input, Source, Toolchain};
 
 use crate::catalog::{self, Catalog};
 use crate::failure::{Failure, Result};
 
 pub(crate) enum Inputs {
     Files {
-        paths: Vec<PathBuf>,
+        inputs: Vec<Input>,
         kernel: String,
         target: Option<String>,
     },
@@ -35,12 +35,12 @@ impl Inputs {
     /// At least one.
     pub(super) fn kernels(&self) -> Result<Vec<Kernel>> {
         let (catalogs, refusals) = match self {
-            Inputs::Files { paths, kernel, target } => {
+            Inputs::Files { inputs, kernel, target } => {
                 return Ok(vec![Kernel {
                     name: kernel.clone(),
                     symbol: kernel.clone(),
                     label: kernel.clone(),
-                    source: Source::new(paths, kernel),
+                    source: Source::new(inputs.clone(), kernel),
                     targets: vec![target.clone().unwrap_or("cpu".into())],
                     toolchain: Toolchain::find()?,
                     is_refused: false,
@@ -108,13 +108,12 @@ type Refusal = (PathBuf, String);
 
 /// Builds the package, and returns the catalogs of its programs, whether refused or not.
 fn build(options: &[String]) -> Result<(Vec<PathBuf>, Vec<Refusal>)> {
-    let cargo = std::env::current_exe().unwrap_or_default().with_file_name("cargo-warpway");
-    let answer = Command::new(&cargo)
+    let answer = crate::cargo::command()
         .args(["build", "--keep-going", "--message-format=json"])
         .args(options)
         .stderr(Stdio::inherit())
         .output()
-        .map_err(|error| Failure::io("run", &cargo, error))?;
+        .map_err(|error| Failure::io("run", "cargo".as_ref(), error))?;
     let (mut catalogs, mut refusals, mut errors) = (Vec::new(), Vec::new(), String::new());
     for event in serde_json::Deserializer::from_slice(&answer.stdout).into_iter::<Value>().flatten()
     {

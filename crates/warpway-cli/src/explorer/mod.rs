@@ -24,7 +24,9 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use ratatui::crossterm::{execute, terminal};
 use warpway_compiler::Stage;
 
+use crate::environment::variable;
 use crate::failure::{Failure, Result};
+use crate::progress::Progress;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum View {
@@ -68,7 +70,9 @@ pub(crate) fn text(inputs: &Inputs, start: &Start) -> Result<(Vec<u8>, Result<()
 pub(crate) fn browse(inputs: &Inputs, start: &Start) -> Result<()> {
     let kernels = inputs.kernels()?;
     let chosen = inputs::choose(&kernels, start.kernel.as_deref())?;
+    let progress = Progress::on_standard_error(format!("compiling `{}`", kernels[chosen[0]].name));
     let mut app = App::open(kernels, chosen[0], start)?;
+    drop(progress);
     if chosen.len() > 1 {
         app.offer_kernels(&chosen);
     }
@@ -110,8 +114,8 @@ fn aside<T>(screen: &mut DefaultTerminal, work: impl FnOnce() -> T) -> std::io::
 }
 
 fn edit(place: &Place) -> Result<()> {
-    let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let editor = set("VISUAL").or_else(|| set("EDITOR")).unwrap_or("vi".into());
+    let editor = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or("vi".into());
+    let editor = editor.to_string_lossy().into_owned();
     // The variable may hold options, as in `emacs -nw`.
     let status = Command::new("sh")
         .args(["-c", &format!("{editor} \"$@\""), "sh", &format!("+{}", place.line)])

@@ -57,7 +57,7 @@ pub(super) fn run(kernel: &Kernel, targets: &[String]) -> Result<Vec<Rc<Track>>>
     let folder = Rc::new(folder);
     let mut job = Job::new(kernel.source.clone(), targets.to_vec());
     job.dump = Some(folder.path().join(STEM));
-    let image = crate::worker(&kernel.toolchain).compile(&job).and_then(|compiled| {
+    let image = crate::worker::new(&kernel.toolchain)?.compile(&job).and_then(|compiled| {
         Image::from_bytes(&compiled.image).map_err(|error| Error::Internal(error.to_string()))
     });
     let file = |label: &str, stage: Stage| {
@@ -155,8 +155,9 @@ impl Track {
             }
             Some(Stage::Asm) => {
                 let legal = self.steps[index - 1].text();
+                let worker = crate::worker::new(&self.toolchain).ok();
                 let twin =
-                    crate::worker(&self.toolchain).locate(&self.target, &self.variant, legal);
+                    worker.and_then(|mut it| it.locate(&self.target, &self.variant, legal).ok());
                 let twin = twin.unwrap_or_default();
                 Listing::of_assembly(
                     &step.text(),

@@ -21,9 +21,8 @@ impl Dump {
     /// Removes what earlier builds of the program have left in `folder`.
     pub(super) fn start(folder: &Path, program: &Record) -> Result<Dump> {
         // A crate's name does not tell a program from its own tests, or from another package's.
-        let (mut hasher, invocation) = (DefaultHasher::new(), &program.invocation);
-        let source = invocation.source().map(|source| program.directory.join(source));
-        (program.package(), source, invocation.last("--test")).hash(&mut hasher);
+        let mut hasher = DefaultHasher::new();
+        (program.package(), program.source(), program.invocation.last("--test")).hash(&mut hasher);
         let prefix = format!("{}-{:08x}.", program.name(), hasher.finish() as u32);
 
         let clear = || -> std::io::Result<()> {

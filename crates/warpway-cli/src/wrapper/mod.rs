@@ -6,11 +6,15 @@
 
 mod dep_info;
 mod dump;
+mod graph;
 mod invocation;
 mod kernels;
+mod launcher;
+mod parallel;
 mod record;
 mod replay;
 mod seed;
+mod settings;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -19,10 +23,16 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::{Duration, SystemTime};
 
+use graph::Graph;
 use invocation::Invocation;
-use record::{Graph, Record};
+pub(crate) use launcher::check_version;
+use record::Record;
+use settings::Settings;
+pub(crate) use settings::targets;
 
+use crate::environment::{is_executable, variable};
 use crate::failure::{Failure, Result};
+use crate::progress::Progress;
 
 /// Whether the arguments are cargo's for a wrapper: a compiler, then its own.
 pub(crate) fn is_called(arguments: &[OsString]) -> bool {
@@ -31,14 +41,16 @@ pub(crate) fn is_called(arguments: &[OsString]) -> bool {
         !name.starts_with('-') && (name.contains("rustc") || name.contains("clippy-driver"))
     };
     // Between the two may stand a wrapper that is only for the workspace's members.
-    let is_program = |argument: &OsString| argument.as_encoded_bytes().contains(&b'/');
+    let is_program = |argument: &OsString| {
+        argument.as_encoded_bytes().contains(&b'/') && is_executable(argument.as_ref())
+    };
     arguments
         .first()
         .is_some_and(|first| is_compiler(first) || is_program(first) && arguments.len() > 1)
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
-    let chained = std::env::var_os("WARPWAY_RUSTC_WRAPPER").filter(|wrapper| !wrapper.is_empty());
+    let chained = variable("WARPWAY_RUSTC_WRAPPER");
     let mut words = chained.iter().chain(arguments);
     let mut host = Command::new(words.next().expect("there is a compiler"));
     host.args(words);
@@ -48,7 +60,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
     if arguments.iter().any(|argument| argument == "-vV") {
         // Cargo hashes this answer, so what was built without us is never taken for what was built with us.
         let answer = host.output().map_err(cannot_run)?;
-        let ours = concat!("warpway: ", env!("CARGO_PKG_VERSION"), "\n");
+        let ours = format!("warpway: {}\n", crate::VERSION);
         let _ = std::io::stderr().write_all(&answer.stderr);
         let _ = std::io::stdout().write_all(&[&answer.stdout, ours.as_bytes()].concat());
         return Ok(exit_code(answer.status));
@@ -73,16 +85,19 @@ fn compile(record: Record, mut host: Command) -> Result<ExitCode> {
     }
     let graph = if record.invocation.is_program() { Graph::of_launching(record)? } else { None };
     let Some(graph) = graph else { return Err(cannot_run(host.exec())) };
+    graph.crates.iter().try_for_each(|it| launcher::check(&it.record))?;
     if !is_library {
         seed::fix(&mut host, graph.root())?;
     }
 
     let _alone = replay::lock(&graph.root().device_path("program.lock"))?;
-    let settings = kernels::Settings::read(graph.root())?;
-    let object = match replay::replay(&graph) {
-        Ok(program) => kernels::compile(graph.root(), &program, &settings)?,
+    let settings = Settings::read(graph.root())?;
+    let progress = Progress::under_cargo();
+    let object = match replay::replay(&graph, &progress) {
+        Ok(program) => kernels::compile(graph.root(), &program, &settings, progress)?,
         // Most likely the code is wrong, and the host's compiler will say how in cargo's format.
         Err(failure) => {
+            drop(progress);
             let status = host.status().map_err(cannot_run)?;
             return if status.success() { Err(failure) } else { Ok(exit_code(status)) };
         }
@@ -91,7 +106,7 @@ fn compile(record: Record, mut host: Command) -> Result<ExitCode> {
     argument.push(object);
     let status = host.arg(argument).status().map_err(cannot_run)?;
     if status.success() {
-        dep_info::extend(&graph.root().dep_info(), &settings.files, &kernels::VARIABLES)?;
+        dep_info::extend(&graph.root().dep_info(), &settings.files, &settings::VARIABLES)?;
     }
     Ok(exit_code(status))
 }
@@ -107,34 +122,4 @@ pub(crate) fn write_witness(path: &Path, content: &[u8]) -> Result<()> {
 
 fn exit_code(status: std::process::ExitStatus) -> ExitCode {
     status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into())
-}
-
-/// Calls `work` for each item, on as many threads as there are cores, each with its own `state`.
-fn in_parallel<T: Sync, S, R: Send>(
-    items: &[T],
-    state: impl Fn() -> S + Sync,
-    work: impl Fn(&mut S, &T) -> R + Sync,
-) -> Vec<R> {
-    let jobs = std::env::var("CARGO_BUILD_JOBS").ok().and_then(|jobs| jobs.parse().ok());
-    let threads =
-        jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(items.len());
-    let queue = std::sync::Mutex::new(items.iter().enumerate());
-    let next = || queue.lock().ok()?.next();
-    let drain = || {
-        let mut state = state();
-        std::iter::from_fn(next)
-            .map(|(index, item)| (index, work(&mut state, item)))
-            .collect::<Vec<_>>()
-    };
-    let mut results: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..threads).map(|_| scope.spawn(drain)).collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect()
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -1,6 +1,6 @@
-//! What is kept of each library's compilation, and the graph of crates that the records form.
+//! What is kept of each library's compilation.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -49,13 +49,13 @@ impl Record {
         Record { uses_macros, ..record }
     }
 
-    fn of(library: &Path) -> Option<Record> {
+    pub(super) fn of(library: &Path) -> Option<Record> {
         serde_json::from_slice(&std::fs::read(Record::path_for(library)?).ok()?).ok()
     }
 
     /// Cargo finds a library fresh after its target folder or workspace has been moved or copied.
     /// This follows it to `library`, and a member of the workspace to that of `program`.
-    fn follow(mut self, library: &Path, program: Option<&Path>) -> Record {
+    pub(super) fn follow(mut self, library: &Path, program: Option<&Path>) -> Record {
         let depth = if self.invocation.last("--target").is_some() { 3 } else { 2 };
         let target = |deps: &Path| deps.ancestors().nth(depth).map(PathBuf::from);
         let targets = target(&self.host_folder()).zip(library.parent().and_then(target));
@@ -87,13 +87,13 @@ impl Record {
     }
 
     /// The root of the workspace, if the crate lies within it. Only then is its source relative.
-    fn workspace(&self) -> Option<&Path> {
+    pub(super) fn workspace(&self) -> Option<&Path> {
         self.invocation.source().filter(|source| source.is_relative()).map(|_| &*self.directory)
     }
 
     /// What the crate is compiled for, if that cannot launch kernels.
     pub(super) fn foreign_target(&self) -> Option<&str> {
-        self.invocation.last("--target").filter(|&target| target != "x86_64-unknown-linux-gnu")
+        self.invocation.last("--target").filter(|&target| target != crate::HOST)
     }
 
     pub(super) fn name(&self) -> &str {
@@ -102,6 +102,11 @@ impl Record {
 
     pub(super) fn package(&self) -> &str {
         self.variables.get("CARGO_PKG_NAME").map_or("", String::as_str)
+    }
+
+    /// The crate's root file.
+    pub(super) fn source(&self) -> Option<PathBuf> {
+        self.invocation.source().map(|source| self.directory.join(source))
     }
 
     pub(super) fn stem(&self) -> String {
@@ -149,74 +154,9 @@ impl Record {
     }
 
     /// The libraries that the crate names.
-    fn externs(&self) -> impl Iterator<Item = PathBuf> {
+    pub(super) fn externs(&self) -> impl Iterator<Item = PathBuf> {
         self.invocation
             .all("--extern")
             .filter_map(|it| Some(self.directory.join(it.split_once('=')?.1)))
-    }
-}
-
-/// A program's crates, each after those that it depends on.
-pub(super) struct Graph {
-    pub(super) crates: Vec<Crate>,
-    workspace: Option<PathBuf>,
-}
-
-pub(super) struct Crate {
-    pub(super) record: Record,
-    pub(super) dependencies: Vec<usize>,
-    /// Whether it is the launcher or depends on it, and so can hold kernels.
-    pub(super) launches: bool,
-}
-
-impl Graph {
-    /// The graph of the program that `root` compiles, if that can hold kernels.
-    pub(super) fn of_launching(root: Record) -> Result<Option<Graph>> {
-        let workspace = root.workspace().map(PathBuf::from);
-        let (mut graph, mut unknown) = (Graph { crates: Vec::new(), workspace }, Vec::new());
-        let root = graph.add(root, &mut HashMap::new(), &mut unknown);
-        let is_launcher = |path: &PathBuf| {
-            path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"libwarpway-"))
-        };
-        match unknown.first() {
-            Some(library) if graph.crates[root].launches || unknown.iter().any(is_launcher) => {
-                Err(Failure::refused(format!(
-                    "there is no record of how {} was compiled, so it cannot be compiled for a device; run `cargo clean`",
-                    library.display()
-                )))
-            }
-            _ => Ok(graph.crates[root].launches.then_some(graph)),
-        }
-    }
-
-    fn add(
-        &mut self,
-        record: Record,
-        known: &mut HashMap<PathBuf, usize>,
-        unknown: &mut Vec<PathBuf>,
-    ) -> usize {
-        let mut dependencies = Vec::new();
-        for library in record.externs() {
-            let path = Record::path_for(&library).unwrap_or_default();
-            if let Some(&index) = known.get(&path) {
-                dependencies.push(index);
-            } else if let Some(record) = Record::of(&library) {
-                let record = record.follow(&library, self.workspace.as_deref());
-                let index = self.add(record, known, unknown);
-                known.insert(path, index);
-                dependencies.push(index);
-            } else if library.extension().is_none_or(|extension| extension != "so") {
-                // A procedural macro has no record, and serves both builds.
-                unknown.push(library);
-            }
-        }
-        let is_launcher = record.package() == "warpway" && record.invocation.is_library();
-        let launches = is_launcher || dependencies.iter().any(|&index| self.crates[index].launches);
-        self.crates.push(Crate { record, dependencies, launches });
-        self.crates.len() - 1
-    }
-
-    pub(super) fn root(&self) -> &Record {
-        &self.crates[self.crates.len() - 1].record
     }
 }

@@ -4,13 +4,17 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use warpway_compiler::Program;
 
+use super::graph::{Crate, Graph};
 use super::invocation::Invocation;
-use super::record::{Crate, Graph, Record, is_per_crate};
-use super::{dep_info, in_parallel, seed};
+use super::parallel::in_parallel;
+use super::record::{Record, is_per_crate};
+use super::{dep_info, seed};
 use crate::failure::{Failure, Result};
+use crate::progress::Progress;
 
 /// The host's options that are about its output, and not about what the code means.
 const DROPPED: [&str; 25] = [
@@ -64,11 +68,12 @@ pub(super) fn lock(path: &Path) -> Result<File> {
         .map_err(|error| Failure::io("lock", path, error))
 }
 
-pub(super) fn replay(graph: &Graph) -> Result<Program> {
+pub(super) fn replay(graph: &Graph, progress: &Progress) -> Result<Program> {
     let (root, libraries) = graph.crates.split_last().expect("a graph has its root");
     if let Some(target) = root.record.foreign_target() {
         return Err(Failure::refused(format!(
-            "kernels need the host x86_64-unknown-linux-gnu, not {target}"
+            "kernels need the host {}, not {target}",
+            crate::HOST
         )));
     }
     let (mut stamps, mut levels) = (Vec::new(), Vec::<usize>::new());
@@ -76,13 +81,25 @@ pub(super) fn replay(graph: &Graph) -> Result<Program> {
         stamps.push(stamp(library, &stamps));
         levels.push(library.dependencies.iter().map(|&index| levels[index] + 1).max().unwrap_or(0));
     }
+    let (started, count) = (AtomicUsize::new(0), graph.crates.len());
+    let announce = |Crate { record, .. }: &Crate| {
+        let (number, name) = (started.fetch_add(1, Ordering::Relaxed) + 1, record.name());
+        progress.say(format!("building crate {number}/{count} for devices: {name}"));
+    };
     for level in 0..=levels.iter().copied().max().unwrap_or(0) {
         let ready: Vec<_> = (0..libraries.len()).filter(|&index| levels[index] == level).collect();
-        let results =
-            in_parallel(&ready, || (), |(), &index| refresh(&libraries[index], stamps[index]));
+        let results = in_parallel(
+            &ready,
+            || (),
+            |(), &index| {
+                announce(&libraries[index]);
+                refresh(&libraries[index], stamps[index])
+            },
+        );
         results.into_iter().collect::<Result<()>>()?;
     }
 
+    announce(root);
     let bitcode = root.record.device_folder().join(format!("{}.bc", root.record.stem()));
     let mut rustc = command(root, &[]);
     rustc.arg("--emit=llvm-bc").arg("--out-dir").arg(root.record.device_folder());

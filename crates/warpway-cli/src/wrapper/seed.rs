@@ -4,13 +4,13 @@
 //! numbered in that order, so two of one size could swap their `TypeId`s unnoticed, and each launch
 //! would run the other's code. `std` gets its hash keys from `getrandom`, which can be interposed.
 
-use std::env;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::record::Record;
 use super::replay::lock;
+use crate::environment::variable;
 use crate::failure::{Failure, Result};
 
 const SOURCE: &str = include_str!("seed/library.rs");
@@ -23,7 +23,7 @@ pub(super) fn fix(rustc: &mut Command, record: &Record) -> Result<()> {
     let library = library(record)?;
     let mut prepend = |name: &str, path: &Path| {
         let mut value = path.as_os_str().to_owned();
-        if let Some(old) = env::var_os(name).filter(|old| !old.is_empty()) {
+        if let Some(old) = variable(name) {
             value.extend([":".into(), old]);
         }
         rustc.env(name, value);

@@ -2,10 +2,14 @@
 //! is compiled once for each profile. Every path has a space in it.
 #![allow(dead_code)]
 
+mod folder;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+#[allow(unused_imports)]
+pub use folder::{Folder, SCALE};
 use serde_json::Value;
 
 pub const WARPWAY: &str = env!("CARGO_BIN_EXE_warpway");
@@ -27,7 +31,7 @@ pub const UNSET: [&str; 11] = [
     "EDITOR",
 ];
 
-const PROFILES: &str = "
+pub const PROFILES: &str = "
 [profile.dev]
 debug = false
 incremental = false

@@ -281,7 +281,19 @@ impl<'a> Run<'a> {
 
 /// Reads the flags from the first function that the kernel calls, which the user's compiler made.
 fn host_flags(input: &Module) -> Option<String> {
-    const BASELINE: [&str; 7] = ["+cmov", "+cx8", "+fxsr", "+mmx", "+sse", "+sse2", "+x87"];
+    const BASELINE: [&str; 9] =
+        ["+64bit", "+cmov", "+cx8", "+fxsr", "+mmx", "+nopl", "+sse", "+sse2", "+x87"];
+    // Zig also lists how code is tuned, which adds no instructions.
+    const TUNING: [&str; 8] = [
+        "+slow-",
+        "+fast-",
+        "+prefer-",
+        "+false-deps-",
+        "+tuning-",
+        "+idiv",
+        "+macrofusion",
+        "+vzeroupper",
+    ];
     let entry =
         names::kernel(input).instructions().into_iter().find_map(|it| it.called_function())?;
     let cpu = entry
@@ -292,6 +304,7 @@ fn host_flags(input: &Module) -> Option<String> {
         let extra: Vec<_> = features
             .split(',')
             .filter(|it| it.starts_with('+') && !BASELINE.contains(it))
+            .filter(|it| !TUNING.iter().any(|start| it.starts_with(start)))
             .collect();
         (!extra.is_empty()).then(|| extra.join(","))
     })

@@ -4,10 +4,9 @@ use warpway_llvm::{Context, Module};
 use warpway_metallib::Library;
 
 use super::{ModuleFormat, Translation, spirv};
+use crate::frontends::input::{decode, parse_llvm};
+use crate::libraries::is_bitcode;
 use crate::{Error, Result};
-
-/// Bare bitcode, and bitcode in the wrapper that Apple's tools write.
-const BITCODE: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 pub(super) fn read(context: &Context, translation: &Translation) -> Result<Module> {
     let Translation { name, input, .. } = translation;
@@ -20,10 +19,11 @@ pub(super) fn read(context: &Context, translation: &Translation) -> Result<Modul
     if input.is_empty() {
         return Err(bad(name, "it is empty"));
     }
-    if input.contains(&0) && !BITCODE.iter().any(|magic| input.starts_with(magic)) {
-        return Err(bad(name, "this is not SPIR-V, LLVM text or bitcode, or a Metal library"));
+    if is_bitcode(input) {
+        return parse(context, name, input);
     }
-    parse(context, name, input.strip_prefix(b"\xef\xbb\xbf").unwrap_or(input))
+    let unknown = || bad(name, "this is not SPIR-V, LLVM text or bitcode, or a Metal library");
+    parse(context, name, &decode(input).ok_or_else(unknown)?)
 }
 
 pub(super) fn bad(name: &str, why: impl std::fmt::Display) -> Error {
@@ -31,11 +31,7 @@ pub(super) fn bad(name: &str, why: impl std::fmt::Display) -> Error {
 }
 
 fn parse(context: &Context, name: &str, content: &[u8]) -> Result<Module> {
-    let module = context.parse(name, content).map_err(|error| match error.to_string() {
-        located if located.starts_with(name) => Error::Input(located.replacen(" error:", "", 1)),
-        other => bad(name, other),
-    })?;
-    spirv::separate_called_kernels(&module);
+    let module = parse_llvm(context, name, content)?;
     module.verify().map_err(|error| bad(name, error))?;
     Ok(module)
 }

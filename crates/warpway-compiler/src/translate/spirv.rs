@@ -3,7 +3,6 @@
 mod carry_arguments;
 mod forward_aliases;
 mod replace_intrinsics;
-mod separate_called_kernels;
 mod take_apart_values;
 
 use std::str::FromStr;
@@ -12,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use warpway_llvm::{AtomicOp, Context, Module, Opcode, Ordering, Type, TypeKind, Value};
 use warpway_spirv::{Extensions, ReadOptions, WriteOptions};
 
-pub(crate) use self::separate_called_kernels::separate_called_kernels;
 use crate::{Error, Result, legalize, passes};
 
 type Pass = fn(&mut Module) -> Result<()>;

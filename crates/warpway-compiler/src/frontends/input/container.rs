@@ -38,8 +38,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
         embedded(bytes).map_err(|error| format!("this object is corrupt: {error}"))
     } else if warpway_spirv::is_spirv(bytes) {
         Ok(Content::Modules(vec![bytes.into()]))
-    } else if !bytes.contains(&0) {
-        Ok(Content::Modules(text::modules(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))))
+    } else if let Some(text) = text::decode(bytes) {
+        Ok(Content::Modules(text::modules(&text)))
     } else if OTHER_OBJECTS.iter().any(|magic| bytes.starts_with(magic)) {
         Err("of objects, only ELF is read; compile with -emit-llvm, and pass the bitcode".into())
     } else {

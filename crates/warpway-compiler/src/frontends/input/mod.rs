@@ -10,6 +10,7 @@ mod julia;
 mod link;
 mod neon;
 mod opencl;
+mod separate_called_kernels;
 mod text;
 mod zig;
 
@@ -21,6 +22,7 @@ use crate::validate::explain;
 use crate::{Code, Error, Result, names, passes};
 use container::Content;
 pub(crate) use link::{link, search};
+pub(crate) use text::decode;
 
 pub(crate) fn bad(path: &Path, why: impl std::fmt::Display) -> Error {
     Error::Input(format!("{}: {why}", path.display()))
@@ -52,17 +54,32 @@ fn parse(context: &Context, path: &Path, content: &[u8]) -> Result<Module> {
         let read = warpway_spirv::read_module(context, &name, content, &Default::default());
         return read.map_err(|error| bad(path, error));
     }
-    context.parse(&name, content).map_err(|error| {
-        let mut why = error.to_string();
-        if why.contains("no longer supported") {
-            why +=
-                "\nLLVM reads old bitcode but not all old text: pass bitcode (clang -c -emit-llvm)";
-        }
-        match why.starts_with(&name) {
+    parse_llvm(context, &name, content)
+}
+
+/// One module of text or bitcode, not yet verified.
+pub(crate) fn parse_llvm(context: &Context, name: &str, content: &[u8]) -> Result<Module> {
+    /// LLVM quotes the line at fault, which in a file of another kind can be of any length.
+    const LONGEST_LINE: usize = 500;
+    let module = context.parse(name, content).map_err(|error| {
+        let why = error.to_string();
+        let hint = if why.contains("no longer supported") {
+            "\nLLVM reads old bitcode but not all old text: pass bitcode (clang -c -emit-llvm)"
+        } else if why.contains("expected top-level entity") {
+            "\nif this is not LLVM text, compile it first (clang -c -emit-llvm), or assemble it (spirv-as)"
+        } else {
+            ""
+        };
+        let is_shown = |&(number, line): &(usize, &str)| number == 0 || line.len() <= LONGEST_LINE;
+        let lines: Vec<_> = why.lines().enumerate().take_while(is_shown).map(|it| it.1).collect();
+        let why = lines.join("\n") + hint;
+        match why.starts_with(name) {
             true => Error::Input(why.replacen(" error:", "", 1)),
-            false => bad(path, why),
+            false => bad(name.as_ref(), why),
         }
-    })
+    })?;
+    separate_called_kernels::separate_called_kernels(&module);
+    Ok(module)
 }
 
 fn prepare(mut module: Module, host: &Machine) -> Result<Module> {

@@ -1,4 +1,4 @@
-//! Changes to LLVM text, for what the C API cannot change: the types throughout a module.
+//! LLVM text: its encodings, and changes to it for what the C API cannot change: the types throughout a module.
 
 use std::borrow::Cow;
 
@@ -6,9 +6,25 @@ use warpway_llvm::Module;
 
 use crate::{Error, Result};
 
+/// The text in `bytes` as UTF-8 with no byte-order mark, unless they are no text. PowerShell's `>`
+/// writes UTF-16.
+pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let wide = |units: &[u8], read: fn([u8; 2]) -> u16| {
+        let (units, []) = units.as_chunks() else { return None };
+        let units = char::decode_utf16(units.iter().copied().map(read));
+        Some(Cow::Owned(units.map(|it| it.ok()).collect::<Option<String>>()?.into_bytes()))
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes)?,
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest.into(),
+    };
+    (!text.contains(&0)).then_some(text)
+}
+
 /// The modules that were printed one after the other into `text`, as today's LLVM reads them.
 /// Each keeps its line numbers.
-pub(super) fn modules(text: &[u8]) -> Vec<Cow<'_, [u8]>> {
+pub(super) fn modules(text: &[u8]) -> Vec<Cow<'static, [u8]>> {
     let (mut modules, mut module) = (Vec::new(), Vec::new());
     let mut has_header = false;
     for (number, line) in text.split_inclusive(|&byte| byte == b'\n').enumerate() {

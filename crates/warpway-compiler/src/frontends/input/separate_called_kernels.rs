@@ -11,7 +11,7 @@ use warpway_llvm::{Builder, Linkage, Module, Place};
 const SPIR_FUNC: u32 = 75;
 const SPIR_KERNEL: u32 = 76;
 
-pub(crate) fn separate_called_kernels(module: &Module) {
+pub(super) fn separate_called_kernels(module: &Module) {
     for kernel in module.functions().into_iter().filter(|it| it.convention() == SPIR_KERNEL) {
         let (calls, signature) = (kernel.calls(), kernel.content_type());
         if calls.is_empty() || !signature.result().is_void() {

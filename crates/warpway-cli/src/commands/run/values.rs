@@ -1,7 +1,11 @@
 //! The arguments of `warpway run`, and how their values are printed.
 
+use std::path::Path;
+
 use warpway::raw::Argument;
 
+use super::npy;
+use crate::commands::input::is_standard;
 use crate::failure::{Failure, Result};
 
 /// A type of number.
@@ -29,7 +33,19 @@ pub(super) enum Value {
 }
 
 impl Value {
-    pub(super) fn parse(text: &str) -> Result<Value> {
+    /// What a word of the command line stands for. A file is read only if the word is nothing else.
+    pub(super) fn of(word: &Path) -> Result<Value> {
+        Value::parse(&word.to_string_lossy()).or_else(|failure| {
+            let is_named = word.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
+            if is_named || is_standard(word) || word.exists() {
+                npy::read(word)
+            } else {
+                Err(failure)
+            }
+        })
+    }
+
+    fn parse(text: &str) -> Result<Value> {
         let bad = |why: &str| Failure::usage(format!("the argument `{text}` {why}"));
         let typed = |separator| {
             text.split_once(separator).and_then(|(name, rest)| Some((Number::named(name)?, rest)))
@@ -45,10 +61,6 @@ impl Value {
         } else if let Some((number, count)) = typed('[') {
             let count = count.strip_suffix(']').and_then(|count| count.parse().ok());
             Ok(Value::Zeros(number, count.ok_or_else(|| bad("needs a length in its brackets"))?))
-        } else if text.ends_with(".npy") || std::path::Path::new(text).is_file() {
-            let bytes =
-                std::fs::read(text).map_err(|error| Failure::io("read", text.as_ref(), error))?;
-            super::npy::read(&bytes).map_err(|why| Failure::refused(format!("{text}: {why}")))
         } else {
             Err(bad(
                 "is no scalar (u32:7), vector (f32:1,2), buffer (f32[256]), .npy file or local memory (local:1024); the types are u8 to u128, i8 to i128, usize, isize, f32 and f64",

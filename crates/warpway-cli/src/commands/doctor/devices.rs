@@ -1,0 +1,68 @@
+//! Checks the drivers, and runs a kernel on each device.
+
+use std::io::Write;
+
+use warpway::Device;
+
+use super::{PROBE, Report, ask};
+use crate::environment::variable;
+use crate::progress::Progress;
+
+/// The errors of OpenCL have their own remedies.
+const DRIVERS: [(&str, &str); 3] = [
+    ("cuda", "for an NVIDIA GPU, install its driver, and see that `nvidia-smi` lists the GPU"),
+    ("hip", "for an AMD GPU, install ROCm 6 or 7, and see that `rocminfo` lists the GPU"),
+    ("opencl", ""),
+];
+
+pub(super) fn check(report: &mut Report, compiles: bool) {
+    let devices = match Device::all() {
+        Ok(devices) => devices,
+        Err(error) => return report.problem("devices", &error.to_string(), ""),
+    };
+    for (driver, remedy) in DRIVERS {
+        match Device::open_named(driver) {
+            Ok(_) => report.ok(driver, "the driver works"),
+            Err(error) => report.note(driver, &error.to_string(), remedy),
+        }
+    }
+    for device in devices {
+        match compiles.then(|| run_probe(&device.name())) {
+            Some(Ok(())) => report.ok("device", &format!("{device} runs a kernel")),
+            Some(Err(why)) => report.problem(
+                "device",
+                &format!("{device}: {why}"),
+                "update its driver, or name another in WARPWAY_DEVICE",
+            ),
+            None => report.note(
+                "device",
+                &format!("{device} was not tried"),
+                "mend the toolchain first",
+            ),
+        }
+    }
+    let chooser =
+        if variable("WARPWAY_DEVICE").is_some() { ", as WARPWAY_DEVICE says" } else { "" };
+    match Device::open() {
+        Ok(device) => report.ok("default", &format!("programs run on {}{chooser}", device.name())),
+        Err(error) => report.problem(
+            "default",
+            &error.to_string(),
+            "unset it, or give it a name from `warpway devices`",
+        ),
+    }
+}
+
+/// In another process, which the driver's compiler may crash.
+fn run_probe(device: &str) -> Result<(), String> {
+    let _progress = Progress::on_standard_error(format!("running a kernel on {device}"));
+    let source = tempfile::NamedTempFile::new()
+        .and_then(|mut it| it.write_all(PROBE.as_bytes()).map(|()| it));
+    let source = source.map_err(|error| format!("cannot write a temporary file: {error}"))?;
+    let mut run = crate::worker::command();
+    run.arg("run").arg(source.path()).args(["--device", device]).env_remove("WARPWAY_DUMP");
+    match &*ask(run.args(["--kernel=probe", "--grid=4", "--print=0", "--", "u64[4]"]))? {
+        "0\n3\n6\n9" => Ok(()),
+        other => Err(format!("a kernel gives {other:?} for 0, 3, 6 and 9")),
+    }
+}

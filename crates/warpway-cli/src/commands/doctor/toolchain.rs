@@ -1,0 +1,113 @@
+//! Checks what compiles kernels: rustc, its LLVM, the linker, the cache and each target.
+
+use std::process::Command;
+
+use warpway_compiler::{Cache, Input, Job, Source, Toolchain};
+
+use super::{PROBE, Report, ask, reason};
+use crate::environment::{find, variable};
+use crate::failure::Result;
+use crate::progress::Progress;
+use crate::worker;
+
+const OLDEST: &str = env!("CARGO_PKG_RUST_VERSION");
+
+/// Returns whether kernels can be compiled.
+pub(super) fn check(report: &mut Report) -> bool {
+    let is_ready = check_rustc(report) && check_llvm(report);
+    match find("cc") {
+        Some(linker) => report.ok("linker", &linker.display().to_string()),
+        None => report.problem(
+            "linker",
+            "there is no `cc`, with which rustc links",
+            "install a C compiler (`build-essential` on Debian)",
+        ),
+    }
+    check_cache(report);
+    is_ready && check_targets(report)
+}
+
+fn check_rustc(report: &mut Report) -> bool {
+    let remedy =
+        format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", crate::HOST);
+    let numbers = |text: &str| -> Vec<u32> {
+        text.split(['.', '-']).map_while(|it| it.parse().ok()).collect()
+    };
+    let found = ask(Command::new(variable("RUSTC").unwrap_or("rustc".into())).arg("-vV")).and_then(
+        |answer| {
+            let field =
+                |key| answer.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("unknown");
+            let (release, host) = (field("release: "), field("host: "));
+            let text = format!("{release}, for {host}");
+            if host == crate::HOST && numbers(release) >= numbers(OLDEST) {
+                Ok(text)
+            } else {
+                Err(text)
+            }
+        },
+    );
+    match &found {
+        Ok(text) => report.ok("rustc", text),
+        Err(why) => report.problem("rustc", why, &remedy),
+    }
+    found.is_ok()
+}
+
+fn check_llvm(report: &mut Report) -> bool {
+    let found = ask(worker::command().arg(worker::NAME_LLVM));
+    let is_chosen = variable("WARPWAY_LLVM").is_some();
+    match &found {
+        Ok(text) if is_chosen => report.ok("LLVM", &format!("{text}, from WARPWAY_LLVM")),
+        Ok(text) => report.ok("LLVM", text),
+        Err(why) => report.problem(
+            "LLVM",
+            why,
+            if is_chosen { "unset WARPWAY_LLVM to use rustc's own" } else { "" },
+        ),
+    }
+    found.is_ok()
+}
+
+fn check_cache(report: &mut Report) {
+    const REMEDY: &str =
+        "builds are slower without one; set WARPWAY_CACHE to a folder that you can write to";
+    let Some(cache) = Cache::find() else { return report.note("cache", "there is none", REMEDY) };
+    let folder = cache.folder();
+    match std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)) {
+        Ok(_) => report.ok("cache", &folder.display().to_string()),
+        Err(error) => report.note(
+            "cache",
+            &format!("cannot write to {}: {}", folder.display(), error.kind()),
+            REMEDY,
+        ),
+    }
+}
+
+/// Returns whether the CPU is among those that work.
+fn check_targets(report: &mut Report) -> bool {
+    let compile = || -> Result<_> {
+        let _progress = Progress::on_standard_error("compiling a kernel for each target".into());
+        let mut worker = worker::new(&Toolchain::find()?)?;
+        let source = Source::new([Input::Bytes("probe.ll".into(), PROBE.into())], "probe");
+        Ok(crate::TARGETS.map(|target| {
+            let mut job = Job::new(source.clone(), vec![target.into()]);
+            job.uses_cache = false;
+            (target, worker.compile(&job).err().map(reason))
+        }))
+    };
+    let outcomes = compile().map_or_else(|failure| vec![("cpu", Some(reason(failure)))], Vec::from);
+    let working: Vec<_> = outcomes.iter().filter(|it| it.1.is_none()).map(|it| it.0).collect();
+    if !working.is_empty() {
+        report.ok("targets", &format!("a kernel compiles for {}", working.join(", ")));
+    }
+    for (target, why) in outcomes.iter().filter_map(|(target, why)| Some((target, why.as_ref()?))) {
+        let (text, remedy) =
+            (format!("{target}: {why}"), "rustup's toolchains have all that a target needs");
+        if working.is_empty() {
+            report.problem("targets", &text, remedy);
+            break;
+        }
+        report.note("targets", &text, remedy);
+    }
+    working.contains(&"cpu")
+}

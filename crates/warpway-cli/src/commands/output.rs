@@ -1,0 +1,112 @@
+//! Writing a command's results: files whole or not at all, and to a reader that may stop early.
+
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::input::{is_descriptor, is_standard};
+use crate::failure::{Failure, Result};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Writes to standard output.
+pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    print_with(|out| out.write_all(bytes.as_ref()))
+}
+
+/// The same, piece by piece.
+pub(super) fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let outcome = write(&mut out).and_then(|()| out.flush());
+    unless_closed(outcome).map_err(|error| Failure::io("write", "the output".as_ref(), error))
+}
+
+fn unless_closed(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Fails if writing `output` would destroy one of `inputs`.
+pub(super) fn check_is_no_input(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    if !inputs.iter().any(|input| is_same_file(input, output)) {
+        return Ok(());
+    }
+    let why = "is an input, so it cannot be an output; name another file";
+    Err(Failure::usage(format!("{} {why}", output.display())))
+}
+
+/// Whether the two outputs would overwrite each other.
+pub(super) fn is_same_output(first: &Path, second: &Path) -> bool {
+    let [a, b] = [first, second].map(|path| destination(path).ok());
+    first == second || is_same_file(first, second) || a.is_some() && a == b
+}
+
+fn is_same_file(first: &Path, second: &Path) -> bool {
+    let identity = |path: &Path| {
+        let file = path.metadata().ok().filter(|it| it.is_file() && !is_standard(path));
+        file.map(|it| (it.dev(), it.ino()))
+    };
+    identity(first).is_some() && identity(first) == identity(second)
+}
+
+/// Writes each content to its path. No file is replaced until all are ready, and then in one step.
+pub(super) fn write(files: &[(&Path, &[u8])]) -> Result<()> {
+    let (mut ready, mut streams) = (Vec::new(), Vec::new());
+    for &(path, content) in files {
+        // A device or a pipe cannot be replaced.
+        let is_special = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+        if is_standard(path) || is_descriptor(path) || is_special {
+            streams.push((path, content));
+        } else {
+            ready
+                .push((path, prepare(path, content).map_err(|it| Failure::io("write", path, it))?));
+        }
+    }
+    for (path, content) in streams {
+        if is_standard(path) {
+            print(content)?;
+        } else {
+            let outcome =
+                File::options().append(true).open(path).and_then(|mut it| it.write_all(content));
+            unless_closed(outcome).map_err(|error| Failure::io("write", path, error))?;
+        }
+    }
+    ready.into_iter().try_for_each(|(path, (file, destination))| {
+        file.persist(destination).map(drop).map_err(|it| Failure::io("write", path, it.error))
+    })
+}
+
+/// A finished file beside the one that it is to replace, and the path of that.
+fn prepare(path: &Path, content: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+    let destination = destination(path)?;
+    // Renaming would pass over a file's own permissions.
+    let old = match File::options().write(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        old => Some(old?.metadata()?.permissions()),
+    };
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".warpway-").permissions(Permissions::from_mode(0o666));
+    // Its errors name the temporary file, which the user knows nothing of.
+    let file = builder.tempfile_in(destination.parent().unwrap_or(&destination));
+    let mut file = file.map_err(|error| error.kind())?;
+    file.as_file_mut().write_all(content)?;
+    old.map(|old| file.as_file().set_permissions(old)).transpose()?;
+    Ok((file, destination))
+}
+
+/// Where `path` leads, even if no file is there yet.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return Err(ErrorKind::IsADirectory.into());
+    }
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let links = std::iter::successors(Some(std::path::absolute(path)?), follow);
+    let end = links.take(MOST_LINKS).last().unwrap_or_default();
+    match end.parent().zip(end.file_name()) {
+        Some((folder, name)) => Ok(folder.canonicalize()?.join(name)),
+        None => Err(ErrorKind::IsADirectory.into()),
+    }
+}

@@ -1,0 +1,30 @@
+//! What a kernel prints. The launcher shows it with `print!`, which panics if the reader has gone.
+
+use std::io::{self, IsTerminal, Seek, Write};
+use std::os::fd::AsFd;
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::stdio::dup2_stdout;
+
+use crate::commands::output;
+use crate::failure::{Failure, Result};
+
+/// Holds back what `launch` writes to standard output, and then prints it as any other result.
+pub(super) fn pass_on(launch: impl FnOnce() -> Result<()>) -> Result<()> {
+    let mut out = io::stdout();
+    if out.is_terminal() {
+        return launch();
+    }
+    let hold = || -> io::Result<_> {
+        let real = out.as_fd().try_clone_to_owned()?;
+        let mut held = std::fs::File::from(memfd_create("printed", MemfdFlags::CLOEXEC)?);
+        dup2_stdout(&held)?;
+        let outcome = launch();
+        out.flush()?;
+        dup2_stdout(real)?;
+        held.rewind().map(|()| (held, outcome))
+    };
+    let (mut held, outcome) =
+        hold().map_err(|it| Failure::io("write", "the output".as_ref(), it))?;
+    outcome.and(output::print_with(|out| io::copy(&mut held, out).map(drop)))
+}

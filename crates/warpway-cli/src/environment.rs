@@ -1,0 +1,34 @@
+//! Variables, and the programs on the path.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// The value of a variable. An empty one counts as unset.
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+pub(crate) fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+}
+
+/// The file that a shell would run for `program`, with no links in its path.
+pub(crate) fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let (program, path) = (program.as_ref(), variable("PATH").unwrap_or_default());
+    let found = match program.as_encoded_bytes().contains(&b'/') {
+        true => Some(program.into()).filter(|it: &PathBuf| is_executable(it)),
+        false => env::split_paths(&path).map(|it| it.join(program)).find(|it| is_executable(it)),
+    };
+    found?.canonicalize().ok()
+}
+
+pub(crate) fn this_program() -> PathBuf {
+    env::current_exe().unwrap_or("warpway".into())
+}
+
+/// What to type to run this program: its name if the path leads here, else where it is.
+pub(crate) fn this_command() -> PathBuf {
+    if find("warpway") == Some(this_program()) { "warpway".into() } else { this_program() }
+}
