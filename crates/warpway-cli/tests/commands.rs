@@ -93,10 +93,7 @@ fn every_stage_is_the_same_from_emit_the_dump_and_the_explorer() {
 #[test]
 fn devices_lists_the_cpu() {
     let listed = Folder::new().warpway("devices").prints();
-    assert!(
-        listed.lines().any(|it| it.starts_with("cpu") && it.contains("for the target cpu")),
-        "{listed}"
-    );
+    assert!(listed.lines().any(|it| it.split_whitespace().take(2).eq(["cpu", "cpu"])), "{listed}");
 }
 
 #[test]
@@ -110,7 +107,7 @@ fn each_mistake_has_its_exit_status_and_its_message() {
     for (status, command, message) in [
         (1, compile("missing.ll"), "missing.ll"),
         (1, compile("."), "cannot read .: Is a directory"),
-        (1, compile("empty.ll"), "no function `scale`"),
+        (1, compile("empty.ll"), "empty.ll: it is empty"),
         (1, compile("host.ll"), "they have `host`"),
         (1, compile("typo.ll"), "typo.ll:15:8"),
         (1, compile("invalid.ll"), "invalid.ll"),

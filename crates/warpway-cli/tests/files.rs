@@ -57,12 +57,14 @@ fn what_is_no_code_or_too_large_is_refused_with_its_cause() {
     let folder = Folder::of_kernels();
     folder.write("packed", b"\x1f\x8b\x08\0");
     folder.write("source", "void scale(int *out) {}");
+    folder.write("coloured", format!("\x1b[1m{SCALE}"));
     folder.write("one-line", "word ".repeat(100_000));
     File::create(folder.path("large")).unwrap().set_len((1 << 30) + 1).unwrap();
     for command in COMMANDS {
         for (input, cause) in [
             ("packed", "packed: this is a gzip file"),
             ("source", "compile it first"),
+            ("coloured", "colour codes"),
             ("one-line", "one-line:1:1"),
             ("large", "large: it is past the limit of 1 GiB"),
         ] {

@@ -80,6 +80,7 @@ fn read_start(path: &Path, length: u64) -> Result<Vec<u8>> {
     match unpacking(&content) {
         Some(advice) => Err(refuse(advice)),
         None if content.len() as u64 > LARGEST_MODULE => Err(too_large()),
+        None if content.is_empty() => Err(refuse("it is empty".into())),
         None => Ok(content),
     }
 }

@@ -14,7 +14,7 @@ const OLDEST: &str = env!("CARGO_PKG_RUST_VERSION");
 
 /// Returns whether kernels can be compiled.
 pub(super) fn check(report: &mut Report) -> bool {
-    let is_ready = check_rustc(report) && check_llvm(report);
+    let is_ready = check_rustc(report).is_some_and(|llvm| check_llvm(report, llvm));
     match find("cc") {
         Some(linker) => report.ok("linker", &linker.display().to_string()),
         None => report.problem(
@@ -27,43 +27,43 @@ pub(super) fn check(report: &mut Report) -> bool {
     is_ready && check_targets(report)
 }
 
-fn check_rustc(report: &mut Report) -> bool {
-    let remedy =
-        format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", crate::HOST);
-    let numbers = |text: &str| -> Vec<u32> {
-        text.split(['.', '-']).map_while(|it| it.parse().ok()).collect()
-    };
-    let found = ask(Command::new(variable("RUSTC").unwrap_or("rustc".into())).arg("-vV")).and_then(
-        |answer| {
-            let field =
-                |key| answer.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("unknown");
-            let (release, host) = (field("release: "), field("host: "));
-            let text = format!("{release}, for {host}");
-            if host == crate::HOST && numbers(release) >= numbers(OLDEST) {
-                Ok(text)
-            } else {
-                Err(text)
-            }
-        },
-    );
-    match &found {
-        Ok(text) => report.ok("rustc", text),
-        Err(why) => report.problem("rustc", why, &remedy),
-    }
-    found.is_ok()
+fn numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '-']).map_while(|it| it.parse().ok()).collect()
 }
 
-fn check_llvm(report: &mut Report) -> bool {
-    let found = ask(worker::command().arg(worker::NAME_LLVM));
+/// Returns the major version of its LLVM, unless it is of no use.
+fn check_rustc(report: &mut Report) -> Option<u32> {
+    let remedy =
+        format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", crate::HOST);
+    let answer = ask(Command::new(variable("RUSTC").unwrap_or("rustc".into())).arg("-vV"));
+    let answer = answer.map_err(|why| report.problem("rustc", &why, &remedy)).ok()?;
+    let [release, host, llvm] = ["release: ", "host: ", "LLVM version: "]
+        .map(|key| answer.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("unknown"));
+    let text = format!("{release}, for {host}, on LLVM {llvm}");
+    let is_supported = host == crate::HOST && numbers(release) >= numbers(OLDEST);
+    let major = numbers(llvm).first().copied().filter(|_| is_supported);
+    match major {
+        Some(_) => report.ok("rustc", &text),
+        None => report.problem("rustc", &text, &remedy),
+    }
+    major
+}
+
+fn check_llvm(report: &mut Report, of_rustc: u32) -> bool {
     let is_chosen = variable("WARPWAY_LLVM").is_some();
+    let found = ask(worker::command().arg(worker::NAME_LLVM)).and_then(|text| {
+        let text = if is_chosen { text + ", from WARPWAY_LLVM" } else { text };
+        match numbers(&text).first() < Some(&of_rustc) {
+            true => {
+                Err(format!("{text}, is older than rustc's and cannot read all that it writes"))
+            }
+            false => Ok(text),
+        }
+    });
+    let remedy = if is_chosen { "unset WARPWAY_LLVM to use rustc's own" } else { "" };
     match &found {
-        Ok(text) if is_chosen => report.ok("LLVM", &format!("{text}, from WARPWAY_LLVM")),
         Ok(text) => report.ok("LLVM", text),
-        Err(why) => report.problem(
-            "LLVM",
-            why,
-            if is_chosen { "unset WARPWAY_LLVM to use rustc's own" } else { "" },
-        ),
+        Err(why) => report.problem("LLVM", why, remedy),
     }
     found.is_ok()
 }

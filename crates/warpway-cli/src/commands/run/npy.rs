@@ -96,7 +96,7 @@ fn parse_header(header: &str) -> std::result::Result<Header, String> {
     let name = description
         .strip_prefix(['\'', '"'])
         .and_then(|rest| rest.split(['\'', '"']).next())
-        .unwrap_or("a record");
+        .ok_or("its elements are records; save each field as an array")?;
     let number = number(name).ok_or_else(|| {
         format!("its elements are `{name}`; use integers, booleans, float32 or float64")
     })?;
@@ -163,7 +163,7 @@ mod tests {
         assert!(
             read(&file("[('a', '<u4')]", "False", "(1,)", &[0; 4]))
                 .unwrap_err()
-                .contains("a record")
+                .contains("records")
         );
         for shape in ["(4611686018427387904, 8)", "(1073741825,)"] {
             assert!(read(&file("'<u4'", "False", shape, &[])).unwrap_err().contains("4 GiB"));

@@ -43,7 +43,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
     } else if OTHER_OBJECTS.iter().any(|magic| bytes.starts_with(magic)) {
         Err("of objects, only ELF is read; compile with -emit-llvm, and pass the bitcode".into())
     } else {
-        Err("this is neither LLVM text nor bitcode, SPIR-V, an object or an archive".into())
+        Err("this is neither LLVM text nor bitcode, SPIR-V, an object or an archive (text has no NUL bytes)".into())
     }
 }
 

@@ -18,6 +18,7 @@ use std::path::Path;
 
 use warpway_llvm::{Builder, Context, Machine, Module, Opcode, Type, Value};
 
+use crate::libraries::is_bitcode;
 use crate::validate::explain;
 use crate::{Code, Error, Result, names, passes};
 use container::Content;
@@ -65,6 +66,8 @@ pub(crate) fn parse_llvm(context: &Context, name: &str, content: &[u8]) -> Resul
         let why = error.to_string();
         let hint = if why.contains("no longer supported") {
             "\nLLVM reads old bitcode but not all old text: pass bitcode (clang -c -emit-llvm)"
+        } else if !is_bitcode(content) && content.windows(2).any(|pair| pair == b"\x1b[") {
+            "\nit holds a terminal's colour codes: save it without them"
         } else if why.contains("expected top-level entity") {
             "\nif this is not LLVM text, compile it first (clang -c -emit-llvm), or assemble it (spirv-as)"
         } else {
