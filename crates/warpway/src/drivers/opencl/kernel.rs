@@ -69,7 +69,10 @@ impl Program {
 
     /// Takes the binary from the cache, or else builds it and puts it there.
     fn of(queue: &Arc<Queue>, module: &[u8]) -> Result<Program> {
+        static ALONE: Mutex<()> = Mutex::new(());
         let hardware = &queue.hardware;
+        // PoCL has crashed while two threads were building. It calls `strtok`, which they would share.
+        let _alone = hardware.is_pocl().then(|| lock(&ALONE));
         let options = match (hardware.is_version_3, hardware.has_division_option) {
             (true, true) => c"-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt",
             (true, false) => c"-cl-std=CL3.0",
