@@ -72,3 +72,12 @@ fn f32_methods_use_no_f64_and_no_stack() {
     assert!(text.contains("sqrt.rn.f32"));
     assert_lacks(&text, &[".f64", ".local"]);
 }
+
+#[test]
+fn a_float_in_a_message_is_formatted_by_the_host() {
+    let (_, text) = ptx_of(|i, xs| {
+        assert!(xs[i] > 0.0, "{} is not above {:.1}", xs[i], f64::from(xs[0]));
+        xs[i]
+    });
+    assert_lacks(&text, &[".func", ".local"]);
+}

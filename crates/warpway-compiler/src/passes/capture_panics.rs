@@ -110,7 +110,11 @@ pub(super) fn is_portable_call(call: Value<'_>) -> bool {
 /// can change, and no question to the device.
 fn runs_on_host(constant: Value<'_>) -> bool {
     reachable(constant).into_iter().all(|symbol| match symbol.is_function() {
-        true => !symbol.name().starts_with("warpway_") || symbol.name() == names::OPAQUE,
+        true => {
+            let name = symbol.name();
+            // A formatter's own panics have been spelt out as faults by now.
+            !name.starts_with("warpway_") || name == names::OPAQUE || name == names::FAULT
+        }
         false => symbol.is_read_only(),
     })
 }
