@@ -166,8 +166,12 @@ fn threads_get_their_own_results_and_faults_in_flat_memory() {
     });
 
     let faults: usize = results.iter().map(|(faults, _)| faults).sum();
-    // The first rounds fill the allocators' pools.
-    let ([heap, resident], [last_heap, last_resident]) = (results[0].1[2], results[0].1[9]);
+    // The first round fills the allocators' pools. A leak raises the least of several rounds, which
+    // work that is still queued for a starved thread does not.
+    let least =
+        |rounds: &[[isize; 2]]| [0, 1].map(|at| rounds.iter().map(|it| it[at]).min().unwrap());
+    let ([heap, resident], [last_heap, last_resident]) =
+        (least(&results[0].1[1..4]), least(&results[0].1[7..]));
     println!(
         "{} launches and {faults} faults on {}: the heap went from {heap} to {last_heap} bytes, \
          and resident memory from {} to {} KiB",

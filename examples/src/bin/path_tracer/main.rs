@@ -15,7 +15,7 @@ const USAGE: &str = "\
 Renders spheres of glass, metal and clay to a PNG.
 
   --width N, --height N   in pixels; by default 960 and 420
-  --samples N             paths for each pixel; by default 64
+  --samples N             paths for each pixel; by default 256
   --output FILE           by default path_tracer.png
   --check                 render again on the host, which must give the same bits";
 
@@ -28,7 +28,7 @@ fn main() -> ExitCode {
 
 fn render(mut options: Options) -> Result {
     let (width, height) = (options.count("--width", 960)?, options.count("--height", 420)?);
-    let (samples, path) = (options.count("--samples", 64)?, options.output("path_tracer.png")?);
+    let (samples, path) = (options.count("--samples", 256)?, options.output("path_tracer.png")?);
     let check = options.check()?;
 
     let (camera, scene) = (scene::camera(width, height), scene::spheres());
