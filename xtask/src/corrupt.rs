@@ -15,8 +15,8 @@ use warpway_compiler::{Cause, Error, Input, Job, Source, Stage, Toolchain, Worke
 
 use crate::Result;
 use crate::project::{Project, target};
+use crate::random::Random;
 pub(crate) use inputs::JULIA;
-use mutate::Random;
 
 pub(crate) const TARGETS: [&str; 5] = ["cpu", "ptx", "spirv", "gcn", "metal"];
 const TIME: Duration = Duration::from_secs(20);
@@ -58,7 +58,7 @@ pub(crate) fn feed(folder: &Path, seeds: Range<u64>) -> Result {
 
     let (mut counts, mut faults) = (BTreeMap::new(), Vec::new());
     for seed in seeds {
-        let (mut random, input) = (Random::new(seed), &inputs[seed as usize % inputs.len()]);
+        let (mut random, input) = (Random(seed), &inputs[seed as usize % inputs.len()]);
         let bytes = mutate::corrupt(&mut random, &input.bytes);
         let target = TARGETS[random.below(TARGETS.len())];
         let stop_at = match random.below(10) {

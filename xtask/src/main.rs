@@ -8,6 +8,7 @@ mod corrupt;
 mod gpu_kit;
 mod install;
 mod project;
+mod random;
 mod suites;
 
 use std::process::ExitCode;

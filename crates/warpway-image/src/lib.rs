@@ -40,6 +40,7 @@ record! {
         #[doc(hidden)]
         reporter: Option<Build>,
         /// Faster code for some of the builds.
+        #[doc(hidden)]
         shortcuts: Vec<Shortcut>,
     }
 

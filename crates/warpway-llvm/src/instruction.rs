@@ -250,6 +250,7 @@ impl<'m> Value<'m> {
 
     /// Makes an `add`, `sub`, `mul` or `shl` poison if it overflows as signed. Anything else stays
     /// as it is.
+    #[doc(hidden)]
     pub fn promise_no_signed_wrap(self) {
         use Opcode::{Add, Mul, Shl, Sub};
         if self.is_instruction() && matches!(self.opcode(), Some(Add | Sub | Mul | Shl)) {

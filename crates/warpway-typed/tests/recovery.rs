@@ -44,8 +44,7 @@ fn the_caller_outranks_uses_and_names() {
     assert_eq!(signature(&module, &Fixed::default(), "_Z3getPf"), "float*(float*)");
     let (function, mut fixed) = (module.function("_Z3getPf").unwrap(), Fixed::default());
     fixed.pointee(function.parameters()[0], module.int(32).vector(3));
-    fixed.result_pointee(function, module.double());
-    assert_eq!(signature(&module, &fixed, "_Z3getPf"), "double*(<3 x i32>*)");
+    assert_eq!(signature(&module, &fixed, "_Z3getPf"), "<3 x i32>*(<3 x i32>*)");
 }
 
 #[test]

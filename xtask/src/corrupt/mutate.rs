@@ -1,20 +1,6 @@
 //! The corruptions. Text is also changed word by word, which often leaves a valid module.
 
-/// SplitMix64.
-pub(super) struct Random(u64);
-
-impl Random {
-    pub(super) fn new(seed: u64) -> Random {
-        Random(seed)
-    }
-
-    pub(super) fn below(&mut self, end: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed ^ mixed >> 31) as usize % end.max(1)
-    }
-}
+use crate::random::Random;
 
 /// Something that differs from `valid`.
 pub(super) fn corrupt(random: &mut Random, valid: &[u8]) -> Vec<u8> {

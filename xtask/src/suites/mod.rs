@@ -10,6 +10,7 @@ mod languages;
 mod metal;
 mod opencl;
 mod races;
+mod random_ir;
 pub(crate) mod soak;
 mod translate;
 mod typed;

@@ -1,12 +1,9 @@
 //! SPIR-V: checked by `spirv-val`, and run on two OpenCL runtimes for the CPU.
 
 mod modules;
-mod random;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-pub(super) use random::Random;
 
 use super::{Built, Tests, on_all_cores, output};
 use crate::Result;

@@ -36,7 +36,8 @@ define void @control(ptr %out) {
   ret void
 }";
 
-/// Whole groups skip the barrier, until the builtin is swapped behind the compiler's back.
+/// Whole groups skip the barrier, until the builtin is swapped behind the compiler's back. The
+/// atomics give the barrier something to order, without which it would be dropped.
 const BRANCHING: &str = "
 declare i64 @warpway_group_id(i32)
 declare void @warpway_barrier()
@@ -45,7 +46,9 @@ define void @control(ptr %out) {
   %is.first = icmp eq i64 %group, 0
   br i1 %is.first, label %wait, label %end
 wait:
+  atomicrmw add ptr %out, i32 1 monotonic
   call void @warpway_barrier()
+  atomicrmw add ptr %out, i32 1 monotonic
   br label %end
 end:
   ret void
@@ -109,7 +112,7 @@ fn check_controls(folder: &Path) -> Result {
 fn check_program(program: &Path, seed: u64, folder: &Path) -> Result {
     let (name, module) = (name_after("define void @", program)?, folder.join(format!("{seed}.ll")));
     compile(program, &name, &module, str::to_owned)?;
-    let (mut random, mut faults) = (super::opencl::Random(seed), 0);
+    let (mut random, mut faults) = (crate::random::Random(seed), 0);
     for launch in 0..=LAUNCHES {
         let input: Vec<_> = (0..16).map(|_| (random.next() as u32 | 1 << 31).to_string()).collect();
         // Checks count from 1. Early ones are likelier, because an item may make only a few.

@@ -35,6 +35,7 @@ pub(super) fn run(tests: &Tests) -> Result {
     std::fs::create_dir_all(folder())?;
     if let Some(host) = from_debian(22) {
         modules::run(&versions, &host)?;
+        modules::run_random(&versions, &host)?;
     }
     if tests.checker(debian("llvm-spirv-15", "llvm-spirv-15"), "llvm-spirv").is_some() {
         modules::restore_lost_types(&versions)?;

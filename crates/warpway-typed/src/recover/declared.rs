@@ -34,10 +34,6 @@ impl<'m> Recovery<'m> {
             let (parameter, pointee) = (self.value(parameter), self.memory(pointee));
             self.point(parameter, pointee);
         }
-        for &(function, pointee) in &fixed.results {
-            let (result, pointee) = (self.signature(function)[0], self.memory(pointee));
-            self.point(result, pointee);
-        }
         for variable in self.module.variables() {
             if variable.linkage() == Linkage::Appending && variable.name().starts_with("llvm.") {
                 self.apply_list(variable);

@@ -26,7 +26,6 @@ pub(crate) use uses::access;
 #[derive(Default)]
 pub struct Fixed<'m> {
     parameters: Vec<(Value<'m>, Type<'m>)>,
-    results: Vec<(Value<'m>, Type<'m>)>,
 }
 
 impl<'m> Fixed<'m> {
@@ -34,12 +33,6 @@ impl<'m> Fixed<'m> {
     pub fn pointee(&mut self, parameter: Value<'m>, pointee: Type<'m>) {
         assert!(parameter.kind() == ValueKind::Argument && parameter.ty().is_pointer());
         self.parameters.push((parameter, pointee));
-    }
-
-    /// Makes a function's result point at `pointee`.
-    pub fn result_pointee(&mut self, function: Value<'m>, pointee: Type<'m>) {
-        assert!(function.is_function() && function.content_type().result().is_pointer());
-        self.results.push((function, pointee));
     }
 }
 

@@ -1,18 +1,17 @@
 //! Runs IR that defines `i64 @f(i64, i64)` on OpenCL and on the CPU device, and compares.
 
+use std::fs;
 use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
-use super::{Runtime, random};
+use super::Runtime;
 use crate::Result;
 use crate::project::{self, root, target};
-use crate::suites::{on_all_cores, output};
+use crate::random::seeds;
+use crate::suites::{on_all_cores, output, random_ir};
 
 const ITEMS: usize = 64;
-/// `WARPWAY_SEEDS=100..200` tries others.
-const SEEDS: &str = "0..6";
 
 /// Gives each item two arguments of its own magnitudes, the second not zero.
 const KERNEL: &str = "
@@ -76,11 +75,9 @@ pub(super) fn run(
         Ok(())
     };
     let mut modules = project::files(&root().join("tests/ir"), ".ll")?;
-    let seeds = env::var("WARPWAY_SEEDS").unwrap_or(SEEDS.into());
-    let (first, end) = seeds.split_once("..").ok_or("WARPWAY_SEEDS must be like 0..10")?;
-    for seed in first.parse()?..end.parse()? {
+    for seed in seeds(0..6)? {
         modules.push(folder.join(format!("random-{seed}.ll")));
-        fs::write(&modules[modules.len() - 1], random::module(seed))?;
+        fs::write(&modules[modules.len() - 1], random_ir::module(seed))?;
     }
     on_all_cores(&modules, check)?;
     eprintln!("compared {} modules with `cpu` on {} runtimes", modules.len(), runtimes.len());

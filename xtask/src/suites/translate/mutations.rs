@@ -7,31 +7,23 @@ use std::path::PathBuf;
 use warpway_spirv::{ReadOptions, read};
 
 use crate::Result;
+use crate::random::Random;
 use crate::suites::on_all_cores;
 
 /// Each module is changed until this many of its bytes have been read.
 const BYTES: usize = 600_000;
 
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, end: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % end
-    }
-
-    /// Most operands are small ids, so most changes make others.
-    fn mutate(&mut self, words: &mut Vec<u32>) {
-        let (at, other) = (self.below(words.len()), self.below(words.len()));
-        match self.below(16) {
-            0 => words.truncate(at + 1),
-            1 => words.insert(at, words[other]),
-            2 => words[at] = [0, u32::MAX, 1 << 31, 1 << 16][self.below(4)],
-            3..6 => words[at] ^= 1 << self.below(32),
-            6..9 => words[at] = words[other],
-            9..12 => words[at] = words[at] & !0xffff | self.below(400) as u32,
-            _ => words[at] = words[at].wrapping_add(self.below(7) as u32).wrapping_sub(3),
-        }
+/// Most operands are small ids, so most changes make others.
+fn mutate(random: &mut Random, words: &mut Vec<u32>) {
+    let (at, other) = (random.below(words.len()), random.below(words.len()));
+    match random.below(16) {
+        0 => words.truncate(at + 1),
+        1 => words.insert(at, words[other]),
+        2 => words[at] = [0, u32::MAX, 1 << 31, 1 << 16][random.below(4)],
+        3..6 => words[at] ^= 1 << random.below(32),
+        6..9 => words[at] = words[other],
+        9..12 => words[at] = words[at] & !0xffff | random.below(400) as u32,
+        _ => words[at] = words[at].wrapping_add(random.below(7) as u32).wrapping_sub(3),
     }
 }
 
@@ -47,7 +39,7 @@ pub(super) fn run(modules: &[PathBuf]) -> Result {
         }
         for seed in 0..(BYTES / bytes.len()).min(500) {
             let (mut random, mut words) = (Random(seed as u64), words.clone());
-            (0..=random.below(3)).for_each(|_| random.mutate(&mut words));
+            (0..=random.below(3)).for_each(|_| mutate(&mut random, &mut words));
             options.environment = ["CL1.2", "CL2.0", "SPV-IR"][seed % 3].parse()?;
             let changed: Vec<_> = words.iter().flat_map(|it| it.to_le_bytes()).collect();
             let is_placed = |error: warpway_spirv::ReadError| {

@@ -15,11 +15,10 @@ use std::process::Command;
 use super::{Old, folder, random, translate};
 use crate::Result;
 use crate::project::{self, root};
-use crate::suites::{on_all_cores, output};
+use crate::random::seeds;
+use crate::suites::{on_all_cores, output, random_ir};
 
 const DRIVER: &str = include_str!("driver.ll");
-/// `WARPWAY_SEEDS=100..200` tries others.
-const SEEDS: &str = "0..12";
 const AS_HOST: [&str; 2] =
     ["-mtriple=x86_64-unknown-linux-gnu", "-data-layout=e-m:e-i64:64-f80:128-n8:16:32:64-S128"];
 
@@ -32,6 +31,22 @@ pub(super) fn run(versions: &[Old], host: &Old) -> Result {
     on_all_cores(&modules, |module| check(module, versions, host))?;
     eprintln!("checked {} modules with {} versions of LLVM", modules.len(), versions.len());
     Ok(())
+}
+
+/// The old back ends fail or hang on these programs' wide integers, so the current LLVM runs what
+/// the old ones have verified.
+pub(super) fn run_random(versions: &[Old], host: &Old) -> Result {
+    let jobs: Vec<_> = seeds(0..3)?.zip(versions.iter().cycle()).collect();
+    on_all_cores(&jobs, |&(seed, old)| {
+        let (program, text) =
+            (folder().join(format!("program-{seed}.ll")), random_ir::module(seed));
+        fs::write(&program, text + DRIVER)?;
+        let expected = output(host.tool("lli").arg("-O0").arg(&program))?;
+        let returned = translate(&translate(&program, "spv", &[])?, "bc", &[])?;
+        [returned, old.write(&program)?]
+            .iter()
+            .try_for_each(|it| host.expect(it, &["-O0"], &expected))
+    })
 }
 
 /// A copy of a module, with the driver if it can be run.
@@ -111,9 +126,7 @@ fn check_text(bitcode: &Path, text: &str, old: &Old) -> Result {
 }
 
 pub(super) fn verify_random(versions: &[Old]) -> Result {
-    let seeds = std::env::var("WARPWAY_SEEDS").unwrap_or(SEEDS.into());
-    let (first, end) = seeds.split_once("..").ok_or("WARPWAY_SEEDS must be like 0..10")?;
-    let jobs: Vec<_> = (first.parse()?..end.parse()?).zip(versions.iter().cycle()).collect();
+    let jobs: Vec<_> = seeds(0..12)?.zip(versions.iter().cycle()).collect();
     on_all_cores(&jobs, |&(seed, old)| {
         let module = folder().join(format!("random-{seed}.ll"));
         fs::write(&module, random::module(seed))?;

@@ -3,6 +3,8 @@
 
 use std::fmt::Write;
 
+use crate::random::Random;
+
 const TYPES: [&str; 10] = [
     "i8",
     "i64",
@@ -29,7 +31,7 @@ const PATHS: [(&str, &[u32]); 6] = [
 const COUNT: usize = 4;
 
 struct Generator {
-    state: u64,
+    random: Random,
     /// The pointers that may be used here.
     pointers: Vec<String>,
 }
@@ -38,12 +40,12 @@ pub(super) fn module(seed: u64) -> String {
     let symbols = (0..COUNT).flat_map(|n| [format!("@g{n}"), format!("@f{n}")]);
     let pointers =
         symbols.chain(["null".into(), "getelementptr (%list, ptr @g0, i64 1, i32 1)".into()]);
-    let mut generator = Generator { state: seed, pointers: pointers.collect() };
+    let mut generator = Generator { random: Random(seed), pointers: pointers.collect() };
     let mut text =
         "%list = type { i64, ptr }\n%tree = type { [2 x ptr], { ptr, i64 } }\n".to_owned();
     for n in 0..COUNT {
         let [a, b] = generator.pointers();
-        let _ = match generator.below(3) {
+        let _ = match generator.random.below(3) {
             0 => writeln!(text, "@g{n} = global [2 x ptr] [ptr {a}, ptr {b}]"),
             1 => writeln!(text, "@g{n} = global %list {{ i64 1, ptr {a} }}"),
             _ => writeln!(
@@ -56,24 +58,16 @@ pub(super) fn module(seed: u64) -> String {
 }
 
 impl Generator {
-    fn below(&mut self, limit: usize) -> usize {
-        self.state = self
-            .state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (self.state >> 33) as usize % limit
-    }
-
     fn pointers<const N: usize>(&mut self) -> [String; N] {
         std::array::from_fn(|_| {
-            let index = self.below(self.pointers.len());
+            let index = self.random.below(self.pointers.len());
             self.pointers[index].clone()
         })
     }
 
     fn parameter(&mut self) -> String {
-        match self.below(4) {
-            0 => format!("ptr byval({})", TYPES[self.below(TYPES.len())]),
+        match self.random.below(4) {
+            0 => format!("ptr byval({})", TYPES[self.random.below(TYPES.len())]),
             _ => "ptr".into(),
         }
     }
@@ -81,7 +75,8 @@ impl Generator {
     fn function(&mut self, n: usize) -> String {
         let (constants, [start]) = (self.pointers.len(), self.pointers());
         self.pointers.extend(["%a", "%b", "%again"].map(String::from));
-        let body: String = (0..self.below(24)).map(|index| self.instruction(index)).collect();
+        let body: String =
+            (0..self.random.below(24)).map(|index| self.instruction(index)).collect();
         let ([callee, argument, result], parameter) = (self.pointers(), self.parameter());
         self.pointers.truncate(constants);
         format!(
@@ -101,11 +96,11 @@ impl Generator {
 
     /// Instructions of which the last gives a new pointer.
     fn instruction(&mut self, n: usize) -> String {
-        let ([a, b, c], ty) = (self.pointers(), TYPES[self.below(TYPES.len())]);
-        let ((whole, path), parameter) = (PATHS[self.below(PATHS.len())], self.parameter());
+        let ([a, b, c], ty) = (self.pointers(), TYPES[self.random.below(TYPES.len())]);
+        let ((whole, path), parameter) = (PATHS[self.random.below(PATHS.len())], self.parameter());
         let join =
             |prefix| path.iter().map(|index| format!(", {prefix}{index}")).collect::<String>();
-        let (first, last) = match self.below(11) {
+        let (first, last) = match self.random.below(11) {
             0 => (format!("store ptr {a}, ptr {b}"), format!("load ptr, ptr {c}")),
             1 => (format!("store {ty} zeroinitializer, ptr {a}"), format!("alloca {ty}")),
             2 => (String::new(), format!("getelementptr {ty}, ptr {a}, i64 8")),

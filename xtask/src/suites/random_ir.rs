@@ -1,22 +1,13 @@
 //! Random IR without undefined behaviour: integers of any width, vectors, floats, pointers into
 //! three kinds of memory, atomics, any control flow, and calls that recurse.
 
+use crate::random::Random;
+
 const FUNCTIONS: u64 = 3;
 const BLOCKS: u64 = 5;
 const STEPS: u64 = 5;
 const WIDTHS: [u64; 16] = [1, 3, 8, 16, 17, 24, 32, 33, 48, 63, 64, 65, 96, 128, 200, 256];
 const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
-
-/// Seeded numbers.
-pub(crate) struct Random(pub(crate) u64);
-
-impl Random {
-    pub(crate) fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb).rotate_left(32)
-    }
-}
 
 struct Generator {
     random: Random,
