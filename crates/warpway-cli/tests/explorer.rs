@@ -122,8 +122,10 @@ fn a_kernel_and_a_target_are_picked_from_lists() {
         "explored_norm  (in explored at src/main.rs:11)",
     ]);
     terminal.press("j\r", &[" explored::norm", "fmul"]);
-    terminal.press("T", &["Targets", "> ptx:sm_75", "cpu:baseline", "cpu:avx2"]);
-    terminal.press("j\rN/sqrt\r", &["cpu:baseline: assembly", ">  13 … sqrts"]);
+    terminal
+        .press("T", &["Targets", "> ptx:sm_75", "ptx:sm_75:shortcut", "cpu:baseline", "cpu:avx2"]);
+    terminal.press("j\rN/sqrt\r", &["ptx:sm_75:shortcut: assembly", ">  13 … sqrt.rn"]);
+    terminal.press("Tjj\rN/sqrt\r", &["cpu:baseline: assembly", ">  13 … sqrts"]);
     terminal.press("K\r", &[" explored::main::{{closure}}"]);
     terminal.press("?", &["Keys", "Backspace … return", "q … quit"]);
     terminal.press("q", &[]);
@@ -186,7 +188,7 @@ fn stages_are_stepped_through_and_compared() {
 fn two_targets_are_side_by_side_at_any_size() {
     let mut terminal = norm();
     terminal.press(
-        "NVj\r/sqrt.rn\r",
+        "NVjj\r/sqrt.rn\r",
         &["ptx:sm_75: assembly … cpu:baseline: assembly", "sqrt.rn", "sqrts"],
     );
     terminal.resize(40, 132);

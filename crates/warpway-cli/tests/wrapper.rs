@@ -240,6 +240,9 @@ fn a_dump_has_each_kernel_of_each_program_and_nothing_older() {
     };
     let count = |names: &[String], ending| names.iter().filter(|it| it.ends_with(ending)).count();
     let names = build("ptx");
+    let (shortcuts, whole): (Vec<_>, Vec<_>) =
+        names.iter().cloned().partition(|it| it.contains("-shortcut."));
+    assert_eq!(count(&shortcuts, ".ptx"), 4, "{names:#?}");
     for ending in [
         "0-input.ll",
         "1-linked.ll",
@@ -250,7 +253,7 @@ fn a_dump_has_each_kernel_of_each_program_and_nothing_older() {
         "6-asm.s",
         ".ptx",
     ] {
-        assert_eq!(count(&names, ending), 4, "{ending} in {names:#?}");
+        assert_eq!(count(&whole, ending), 4, "{ending} in {names:#?}");
     }
 
     std::fs::remove_dir_all(&dump).unwrap();
@@ -292,6 +295,8 @@ fn a_kernel_is_compiled_once_and_to_the_same_bytes_in_any_folder() {
     assert!(build(&first) == (true, images.clone()));
     first.replace("src/main.rs", "[1, 2]", "[3, 2]");
     assert!(build(&first).1 != images);
+    // The two share a target folder, and cargo would take the older file for built.
+    second.append("src/main.rs", "\n");
     assert!(build(&second).1 == images);
 }
 

@@ -251,6 +251,9 @@ impl App {
                 let (name, chosen) = (self.track.name(), &self.kernels[kernel]);
                 (self.tracks, self.kernel) = (track::run(chosen, &chosen.targets)?, kernel);
                 let refusing = self.tracks.iter().find(|track| track.outcome.is_err()).cloned();
+                // Not every kernel has every variant.
+                let has_variant = self.tracks.iter().any(|track| track.name() == name);
+                let name = if has_variant { name } else { self.track.target.clone() };
                 self.track = refusing.map_or_else(|| self.track_of(&name), Ok)?;
                 self.versus = None;
                 self.open_track();

@@ -3,6 +3,7 @@
 mod break_initializer_cycles;
 mod legalize_atomics;
 mod sink_extensions;
+mod sink_positions;
 pub(super) mod state;
 
 use warpway_image::Code;
@@ -115,7 +116,9 @@ impl Target for Ptx {
         module.strip_debug_info();
         state::drop_if_unused(module)?;
         legalize_atomics::legalize_atomics(module);
+        module.run_passes("function(sink)", None)?;
         sink_extensions::sink_extensions(module);
+        sink_positions::sink_positions(module);
         break_initializer_cycles::break_initializer_cycles(module);
         Ok(())
     }
