@@ -15,7 +15,7 @@ use cudarc::driver::sys::CUlimit::CU_LIMIT_STACK_SIZE;
 use cudarc::driver::sys::{self, CUresult};
 use warpway_image::{Build, Code, Image};
 
-use super::gpu::{self, Facts, Function};
+use super::gpu::{self, Facts, Function, Stream};
 use super::{Driver, Executable, Launch};
 use crate::{Error, Result};
 
@@ -91,8 +91,7 @@ unsafe impl Send for Queue {}
 // SAFETY: the driver's functions are thread-safe.
 unsafe impl Sync for Queue {}
 
-impl Queue {
-    /// Runs `calls` with the context current, and leaves the thread's as it was.
+impl Stream for Queue {
     fn enter<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         cuda!(cuCtxPushCurrent_v2(self.context))?;
         let result = calls();
@@ -100,14 +99,8 @@ impl Queue {
         result.and_then(|value| popped.map(|()| value))
     }
 
-    /// The same, then waits for the stream.
-    fn finish(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.enter(|| calls().and_then(|()| cuda!(cuStreamSynchronize(self.stream))))
-    }
-
-    /// Releases something once the stream is done with it. There is nobody to tell of a failure.
-    fn release(&self, call: impl FnOnce() -> Result<()>) {
-        let _ = self.enter(|| cuda!(cuStreamSynchronize(self.stream)).and(call()));
+    fn synchronize(&self) -> Result<()> {
+        cuda!(cuStreamSynchronize(self.stream))
     }
 }
 

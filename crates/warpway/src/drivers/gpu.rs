@@ -38,6 +38,24 @@ pub(super) const AMD: Limits = Limits {
 pub(super) const APPLE: Limits =
     Limits { group_size: [1024; 3], group_count: [u32::MAX as u64; 3], items: u32::MAX as u64 };
 
+/// A queue in a vendor's driver, whose calls work on the thread's current GPU.
+pub(super) trait Stream {
+    /// Runs `calls` with the stream's GPU current, and leaves the thread's as it was.
+    fn enter<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T>;
+    /// Waits for the stream, within [`Stream::enter`].
+    fn synchronize(&self) -> Result<()>;
+
+    /// Makes `calls`, then waits for the stream.
+    fn finish(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.enter(|| calls().and_then(|()| self.synchronize()))
+    }
+
+    /// Releases something once the stream is done with it. There is nobody to tell of a failure.
+    fn release(&self, call: impl FnOnce() -> Result<()>) {
+        let _ = self.enter(|| self.synchronize().and(call()));
+    }
+}
+
 /// A kernel in a vendor's driver.
 pub(super) trait Function: Send + Sync {
     /// Writes device memory, after the launches so far.

@@ -11,7 +11,7 @@ use library::{
 };
 use warpway_image::{Build, Code, Image};
 
-use super::gpu::{self, Facts, Function};
+use super::gpu::{self, Facts, Function, Stream};
 use super::{Driver, Executable, Launch};
 use crate::{Error, Result};
 
@@ -64,8 +64,7 @@ unsafe impl Send for Queue {}
 // SAFETY: the runtime's functions are thread-safe.
 unsafe impl Sync for Queue {}
 
-impl Queue {
-    /// Runs `calls` with the GPU current, and leaves the thread's as it was.
+impl Stream for Queue {
     fn enter<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut previous = 0;
         hip!(hipGetDevice(&mut previous))?;
@@ -77,14 +76,8 @@ impl Queue {
         result.and_then(|value| restored.map(|()| value))
     }
 
-    /// The same, then waits for the stream.
-    fn finish(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.enter(|| calls().and_then(|()| hip!(hipStreamSynchronize(self.stream))))
-    }
-
-    /// Releases something once the stream is done with it. There is nobody to tell of a failure.
-    fn release(&self, call: impl FnOnce() -> Result<()>) {
-        let _ = self.enter(|| hip!(hipStreamSynchronize(self.stream)).and(call()));
+    fn synchronize(&self) -> Result<()> {
+        hip!(hipStreamSynchronize(self.stream))
     }
 }
 
