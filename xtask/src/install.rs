@@ -34,7 +34,7 @@ pub(crate) fn check(versions: &[String]) -> Result {
         let user = || tempfile::tempdir().map(|home| User { llvm, toolchain, home });
         let (first, second) = (user()?, user()?);
         first.install_packages(&packages)?;
-        first.start_a_package("path = \"vendor/warpway\"")?;
+        first.start_a_package("path = \"third-party/warpway\"")?;
         let commit = second.install_from_git()?;
         second.start_a_package(&format!("rev = \"{commit}\""))?;
         eprintln!("both installations work with LLVM {llvm}");

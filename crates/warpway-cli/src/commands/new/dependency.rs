@@ -12,8 +12,8 @@ use crate::environment::this_program;
 const LAUNCHER: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/launcher.rs"));
 const BUILT_IN: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The folder of a package that gets those files.
-pub(super) const COPY: &str = "vendor";
+/// The folder of a package that gets those files. `cargo vendor` would empty one called `vendor`.
+pub(super) const COPY: &str = "third-party";
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Dependency {
