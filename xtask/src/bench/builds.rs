@@ -13,12 +13,14 @@ use crate::project::{self, Project, root};
 pub(super) struct Package(tempfile::TempDir);
 
 impl Package {
-    pub(super) fn new(name: &str) -> Result<Package> {
+    /// `dependencies` are folders of the repository.
+    pub(super) fn new(name: &str, dependencies: &[&str]) -> Result<Package> {
         let folder = tempfile::tempdir()?;
-        let warpway = serde_json::to_string(&root().join("crates/warpway"))?;
-        let manifest = format!(
-            "[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\npng = '0.18'\nwarpway.path = {warpway}\n"
-        );
+        let mut manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n");
+        for path in dependencies {
+            let (name, path) = (path.rsplit('/').next().unwrap_or(path), root().join(path));
+            manifest += &format!("{name}.path = {}\n", serde_json::to_string(&path)?);
+        }
         fs::create_dir(folder.path().join("src"))?;
         fs::write(folder.path().join("Cargo.toml"), manifest)?;
         fs::copy(root().join("Cargo.lock"), folder.path().join("Cargo.lock"))?;
@@ -48,8 +50,8 @@ impl Package {
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
-    let (package, main) =
-        (Package::new("demo")?, fs::read_to_string(root().join("examples/src/bin/mandelbrot.rs"))?);
+    let package = Package::new("demo", &["crates/warpway", "examples"])?;
+    let main = fs::read_to_string(root().join("examples/src/bin/mandelbrot.rs"))?;
     let time = |project: Option<&Project>| -> Result<(f64, String)> {
         let start = Instant::now();
         let answer = package.cargo(project).env("WARPWAY_TIMINGS", "1").output()?;

@@ -85,7 +85,7 @@ fn program(count: usize, steps: usize) -> Result<String> {
 }
 
 pub(super) fn scale(bench: &Bench) -> Result<Vec<Comparison>> {
-    let package = Package::new("scale")?;
+    let package = Package::new("scale", &["crates/warpway"])?;
     let measure = |count, steps| -> Result<[f64; 2]> {
         package.write(&program(count, steps)?)?;
         // This build only has to list the kernels, so it takes the quickest target.
