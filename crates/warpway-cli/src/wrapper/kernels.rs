@@ -1,7 +1,7 @@
 //! Compiles a program's kernels, into an object for its link.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -18,13 +18,13 @@ use crate::failure::{Failure, Result};
 use crate::progress::Progress;
 use crate::report::{Origin, warn};
 
-/// Returns the path of the object.
+/// Returns the images, one after the other.
 pub(super) fn compile(
     root: &Record,
     program: &Program,
     settings: &Settings,
     progress: Progress,
-) -> Result<PathBuf> {
+) -> Result<Vec<u8>> {
     let toolchain = Toolchain::of(&root.invocation.rustc)?;
     let mut first = crate::worker::new(&toolchain)?;
     progress.say(format!("finding the kernels of {}", root.name()));
@@ -72,13 +72,11 @@ pub(super) fn compile(
         crate::timings::show(&done);
     }
     let images: Vec<_> = done.iter().map(|(_, compiled)| &compiled.image[..]).collect();
-    let object = root.device_path("images.o");
-    fs::write(&object, wrap(&images.concat())).map_err(|it| Failure::io("write", &object, it))?;
-    Ok(object)
+    Ok(images.concat())
 }
 
-/// An object whose one section the linker keeps, although no symbol names it.
-fn wrap(images: &[u8]) -> Vec<u8> {
+/// Writes an object whose one section the linker keeps, although no symbol names it.
+pub(super) fn write_object(path: &Path, images: &[u8]) -> Result<()> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     let section =
         object.add_section(Vec::new(), warpway_image::SECTION.into(), SectionKind::ReadOnlyData);
@@ -89,5 +87,6 @@ fn wrap(images: &[u8]) -> Vec<u8> {
     object.append_section_data(section, images, 1);
     // Without this, some linkers make the stack executable.
     object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
-    object.write().expect("an object of two plain sections can be written")
+    let bytes = object.write().expect("an object of two plain sections can be written");
+    fs::write(path, bytes).map_err(|it| Failure::io("write", path, it))
 }

@@ -7,6 +7,7 @@
 mod dep_info;
 mod dump;
 mod graph;
+mod host;
 mod invocation;
 mod kernels;
 mod launcher;
@@ -24,6 +25,7 @@ use std::process::{Command, ExitCode};
 use std::time::{Duration, SystemTime};
 
 use graph::Graph;
+use host::Host;
 use invocation::Invocation;
 pub(crate) use launcher::check_version;
 use record::Record;
@@ -92,20 +94,34 @@ fn compile(record: Record, mut host: Command) -> Result<ExitCode> {
 
     let _alone = replay::lock(&graph.root().device_path("program.lock"))?;
     let settings = Settings::read(graph.root())?;
-    let progress = Progress::under_cargo();
-    let object = match replay::replay(&graph, &progress) {
-        Ok(program) => kernels::compile(graph.root(), &program, &settings, progress)?,
-        // Most likely the code is wrong, and the host's compiler will say how in cargo's format.
-        Err(failure) => {
-            drop(progress);
-            let status = host.status().map_err(cannot_run)?;
-            return if status.success() { Err(failure) } else { Ok(exit_code(status)) };
-        }
-    };
+    // A link that came too soon would fail for lack of this, and never take the last build's.
+    let object = graph.root().device_path("images.o");
+    let _ = std::fs::remove_file(&object);
     let mut argument = OsString::from("-Clink-arg=");
-    argument.push(object);
-    let status = host.arg(argument).status().map_err(cannot_run)?;
+    argument.push(&object);
+    host.arg(argument);
+    // Another wrapper may run the compiler where our pipe is out of reach.
+    let overlap = program == graph.root().invocation.rustc && parallel::cores() > 1;
+    let host = Host::start(host, overlap).map_err(cannot_run)?;
+
+    let progress = Progress::under_cargo();
+    let replayed = replay::replay(&graph, &progress);
+    let is_replayed = replayed.is_ok();
+    let images = replayed.and_then(|it| kernels::compile(graph.root(), &it, &settings, progress));
+    let written = kernels::write_object(&object, images.as_deref().unwrap_or_default());
+    if let (Err(failure), true) = (&images, is_replayed) {
+        // This is said before the wait for the host's compiler.
+        let code = failure.clone().shown_as(graph.root().invocation.format()).report();
+        if matches!(host, Host::Held(..)) {
+            let _ = host.finish();
+        }
+        return Ok(code);
+    }
+    // After a failed replay the code is most likely wrong, and this says how in cargo's format.
+    let status = host.finish().map_err(cannot_run)?;
+    written?;
     if status.success() {
+        images?;
         dep_info::extend(&graph.root().dep_info(), &settings.files, &settings::VARIABLES)?;
     }
     Ok(exit_code(status))

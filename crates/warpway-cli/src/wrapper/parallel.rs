@@ -1,14 +1,18 @@
 //! Work on all cores.
 
+/// How many a build may use.
+pub(super) fn cores() -> usize {
+    let jobs = std::env::var("CARGO_BUILD_JOBS").ok().and_then(|jobs| jobs.parse().ok());
+    jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
+}
+
 /// Calls `work` for each item, on as many threads as there are cores, each with its own `state`.
 pub(super) fn in_parallel<T: Sync, S, R: Send>(
     items: &[T],
     state: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, &T) -> R + Sync,
 ) -> Vec<R> {
-    let jobs = std::env::var("CARGO_BUILD_JOBS").ok().and_then(|jobs| jobs.parse().ok());
-    let threads =
-        jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(items.len());
+    let threads = cores().min(items.len());
     let queue = std::sync::Mutex::new(items.iter().enumerate());
     let next = || queue.lock().ok()?.next();
     let drain = || {
