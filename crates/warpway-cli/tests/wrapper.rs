@@ -301,6 +301,28 @@ fn a_kernel_is_compiled_once_and_to_the_same_bytes_in_any_folder() {
 }
 
 #[test]
+fn targets_compiled_side_by_side_give_the_same_image() {
+    let body = "let device = warpway::Device::open().unwrap();
+        let (xs, mut ys) = (device.upload(&[1u8]).unwrap(), device.zeros::<u8>(1).unwrap());
+        device.tabulate(&mut ys, &xs, |i, xs| { assert_ne!(xs[i], 0); xs[i] }).unwrap();";
+    let project = Project::program("parts", "", body);
+    let build = |cores: &str| {
+        project.append("src/main.rs", "\n");
+        let mut cargo = project.cargo("build");
+        cargo
+            .env("WARPWAY_TARGETS", "cpu:baseline,ptx,spirv")
+            .env("CARGO_BUILD_JOBS", cores)
+            .exits(0);
+        images_in("parts")
+    };
+    let whole = build("1");
+    let image =
+        warpway_image::Image::from_bytes(warpway_image::index(&whole).unwrap()[0].1).unwrap();
+    assert!(image.reporter.is_some() && image.shortcuts.iter().map(|it| it.of).eq([1, 2]));
+    assert!(build("4") == whole);
+}
+
+#[test]
 fn the_cache_can_be_shown_and_cleared() {
     let (project, cache) = (Project::program("cleared", "", ""), tempfile::tempdir().unwrap());
     warpway_compiler::Cache::at(cache.path(), 1 << 30)

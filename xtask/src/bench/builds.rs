@@ -16,7 +16,8 @@ impl Package {
     /// `dependencies` are folders of the repository.
     pub(super) fn new(name: &str, dependencies: &[&str]) -> Result<Package> {
         let folder = tempfile::tempdir()?;
-        let mut manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n");
+        let mut manifest =
+            format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n");
         for path in dependencies {
             let (name, path) = (path.rsplit('/').next().unwrap_or(path), root().join(path));
             manifest += &format!("{name}.path = {}\n", serde_json::to_string(&path)?);

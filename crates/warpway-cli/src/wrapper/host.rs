@@ -41,13 +41,15 @@ fn full_pipe() -> io::Result<(PipeReader, PipeWriter, String)> {
     let (reader, mut writer) = io::pipe()?;
     rustix::io::ioctl_fionbio(&writer, true)?;
     for size in [4096, 1] {
-        let error = std::iter::repeat_with(|| writer.write(&[0; 4096][..size])).find_map(Result::err);
+        let error =
+            std::iter::repeat_with(|| writer.write(&[0; 4096][..size])).find_map(Result::err);
         if let Some(error) = error.filter(|it| it.kind() != io::ErrorKind::WouldBlock) {
             return Err(error);
         }
     }
     // In a container, /proc may number processes otherwise than we do.
-    let path = format!("/proc/{}/fd/{}", std::fs::read_link("/proc/self")?.display(), writer.as_raw_fd());
+    let path =
+        format!("/proc/{}/fd/{}", std::fs::read_link("/proc/self")?.display(), writer.as_raw_fd());
     std::fs::File::options().write(true).open(&path)?;
     Ok((reader, writer, path))
 }

@@ -2,14 +2,12 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use object::write::Object;
 use object::{Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, elf};
 use warpway_compiler::{Job, Program, RustKernel, Source, Toolchain};
 
-use super::parallel::in_parallel;
+use super::parts::compile_all;
 use super::record::Record;
 use super::settings::Settings;
 use crate::catalog::{self, Catalog};
@@ -37,17 +35,16 @@ pub(super) fn compile(
     let (kernels, catalog_path) = (&catalog.kernels, root.device_path(catalog::EXTENSION));
     catalog.write(&catalog_path)?;
 
-    let (spare, started) = (Mutex::new(Some(first)), AtomicUsize::new(0));
-    let worker = || {
-        let spare = spare.lock().ok().and_then(|mut it| it.take());
-        spare.map_or_else(|| crate::worker::new(&toolchain), Ok)
-    };
-    let results = in_parallel(kernels, worker, |worker, kernel: &RustKernel| {
-        let (number, count) = (started.fetch_add(1, Ordering::Relaxed) + 1, kernels.len());
-        progress.say(format!("compiling kernel {number}/{count}: {}", kernel.name()));
+    let job = |kernel: &RustKernel| {
         let mut job = Job::new(Source::Rust(kernel.clone()), settings.targets.clone());
         job.dump = settings.dump.as_ref().map(|dump| dump.of(kernel));
-        worker.as_mut().map_err(|failure| failure.clone())?.compile(&job).map_err(|error| {
+        job
+    };
+    let jobs: Vec<_> = kernels.iter().map(job).collect();
+    let results = compile_all(&jobs, (first, &toolchain), |worker, number, job| {
+        let kernel = &kernels[number];
+        progress.say(format!("compiling kernel {}/{}: {}", number + 1, jobs.len(), kernel.name()));
+        worker.compile(job).map_err(|error| {
             let arguments = [catalog_path.as_ref(), "--kernel".as_ref(), kernel.symbol().as_ref()];
             let listed = Some((catalog_path.clone(), kernel.symbol().into()));
             Failure::from(error).of(&Origin::new(kernel.name(), listed, &arguments))

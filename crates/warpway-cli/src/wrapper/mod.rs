@@ -12,6 +12,7 @@ mod invocation;
 mod kernels;
 mod launcher;
 mod parallel;
+mod parts;
 mod record;
 mod replay;
 mod seed;
