@@ -1,16 +1,18 @@
 //! The loop over a row of items. The code for one item is a function of its own, *each*, so that it
-//! can be vectorised; the loop calls the result, *wide*, and runs one by one what that leaves.
+//! can be vectorised; the loop calls the result, *wide*, and *narrow* runs one by one what that leaves.
 //!
 //! ```text
-//! while x < end:
-//!     if end - x >= lanes and wide(x, arguments..):  x += lanes
-//!     else:                                          each(x++, arguments..), up to `lanes` times
+//! for x in first..end, in steps of lanes:
+//!     unless end - x >= lanes and wide(x, arguments..):
+//!         narrow(x, min(x + lanes, end), arguments..)
 //! ```
 //!
 //! `lanes` and `wide` are declarations until the processor is known. A *draft* is a copy of *each*
 //! without its rare paths, from which [`vectorize`](super::vectorize) makes *wide*.
 
-use warpway_llvm::{Attribute, Builder, Machine, Module, Opcode, Place, Predicate, Value};
+use warpway_llvm::{
+    Attribute, Block, Builder, Linkage, Machine, Module, Opcode, Place, Predicate, Value,
+};
 
 use super::entry::builtin;
 use super::vectorize::{self, DISTINCT, Wish};
@@ -79,98 +81,115 @@ pub(super) fn add_loops(module: &Module, wants_vectors: bool) {
             );
         }
         let name = format!("warpway.cpu.row{number}");
+        let narrow = add_narrow(each, &name);
         if wants_vectors {
             add_draft(call, &name);
-            each.set_name(&format!("{name}.each"));
-            each.unmark("alwaysinline");
+            add_wide_loop(call, narrow, &name);
+        } else {
+            narrow.mark("alwaysinline");
+            Builder::before(call).call(narrow, &call.arguments());
         }
+        call.erase();
         (0..own.len() as u32)
             .for_each(|index| each.remove_attribute(Place::Parameter(index), "noalias"));
-        add_loop(call, wants_vectors.then_some(&name));
     }
+}
+
+/// A function with the parameters of `each`, and what is known of them.
+fn add_twin<'m>(each: Value<'m>, name: &str) -> Value<'m> {
+    let twin = each.module().add_function(name, each.content_type());
+    twin.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
+    let count = each.parameters().len() as u32;
+    (0..count).map(Place::Parameter).for_each(|place| twin.copy_attributes(place, each, place));
+    let item = Place::Parameter(count - 1);
+    twin.add_attribute(item, Attribute::Flag("noalias"));
+    twin.add_attribute(item, Attribute::Number("dereferenceable", 8 * ITEM_WORDS));
+    twin
+}
+
+fn add_narrow<'m>(each: Value<'m>, name: &str) -> Value<'m> {
+    let narrow = add_twin(each, &format!("{name}.narrow"));
+    narrow.set_linkage(Linkage::Internal);
+    let own = narrow.parameters();
+    count_up(narrow.add_block("start"), [own[0], own[1]], |builder, x| {
+        builder.call(each, &[&[x], &own[1..]].concat());
+        (builder, each.module().i64(1))
+    })
+    .ret(None);
+    narrow
+}
+
+/// Ends `head` with a loop of `x` from `first` to `end`, and returns a builder for what follows.
+/// `body` returns where it has ended, and the step.
+fn count_up<'m>(
+    head: Block<'m>,
+    [first, end]: [Value<'m>; 2],
+    body: impl FnOnce(Builder<'m>, Value<'m>) -> (Builder<'m>, Value<'m>),
+) -> Builder<'m> {
+    let [test, round, done] = ["row", "items", "done"].map(|name| head.function().add_block(name));
+    // Counted from 0, a row of a fixed length has a number of rounds that LLVM can see.
+    let builder = Builder::at_end(head);
+    let length = builder.binary(Opcode::Sub, end, first);
+    builder.jump(test);
+    let builder = Builder::at_end(test);
+    let count = builder.phi(first.ty());
+    builder.branch(builder.compare(Predicate::Slt, count, length), round, done);
+    let builder = Builder::at_end(round);
+    let x = builder.binary(Opcode::Add, first, count);
+    let (builder, step) = body(builder, x);
+    let next = builder.binary(Opcode::Add, count, step);
+    count.add_incoming(first.ty().zero(), head);
+    count.add_incoming(next, builder.jump(test).block());
+    Builder::at_end(done)
 }
 
 fn add_draft(call: Value<'_>, name: &str) {
-    let (module, each, caller) = (call.module(), call.callee(), call.parent());
-    let draft = module.add_function(&format!("{name}.draft"), each.content_type());
+    let (each, caller) = (call.callee(), call.parent());
+    let draft = add_twin(each, &format!("{name}.draft"));
     draft.add_attribute(Place::Function, Attribute::Text(DRAFT, name));
-    draft.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
     let builder = Builder::at_end(draft.add_block("start"));
-    builder.call(each, &draft.parameters()).mark("alwaysinline");
+    builder.call(each, &draft.parameters());
     builder.ret(None);
     let arguments = call.arguments();
-    for (index, &argument) in arguments.iter().enumerate() {
-        let (place, is_item) = (Place::Parameter(index as u32), index + 1 == arguments.len());
-        draft.copy_attributes(place, each, place);
+    for (index, &argument) in (0..).zip(&arguments[..arguments.len() - 1]) {
         let passed = caller.parameters().iter().position(|&it| it == argument);
         let is_alone =
             passed.is_some_and(|at| caller.has_attribute(Place::Parameter(at as u32), DISTINCT));
-        if is_item {
-            draft.add_attribute(place, Attribute::Flag("noalias"));
-            draft.add_attribute(place, Attribute::Number("dereferenceable", 8 * ITEM_WORDS));
-        } else if is_alone || argument.is(Opcode::Alloca) {
-            draft.add_attribute(place, Attribute::Text(DISTINCT, ""));
+        if is_alone || argument.is(Opcode::Alloca) {
+            draft.add_attribute(Place::Parameter(index), Attribute::Text(DISTINCT, ""));
         }
     }
 }
 
-fn add_loop<'m>(call: Value<'m>, name: Option<&String>) {
-    let (module, each, arguments) = (call.module(), call.callee(), call.arguments());
-    let (head, done, word) = (call.split_before(), call.block(), module.int(64));
-    let [test, narrow, item] = ["row", "one.by.one", "item"].map(|name| done.insert_before(name));
-    // Counted from 0, a row of a fixed length has a number of rounds that LLVM can see.
-    let builder = Builder::at_end(head);
-    let end = builder.binary(Opcode::Sub, arguments[1], arguments[0]);
-    let at = |builder: &Builder<'m>, x| {
-        [&[builder.binary(Opcode::Add, arguments[0], x)], &arguments[1..]].concat()
-    };
-    builder.jump(test);
+fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, name: &str) {
+    let (module, arguments, word) = (call.module(), call.arguments(), call.module().int(64));
+    let (head, first, end) = (call.split_before(), arguments[0], arguments[1]);
+    let after = count_up(head, [first, end], |builder, x| {
+        let [try_wide, one_by_one, next] =
+            ["side.by.side", "one.by.one", "next"].map(|name| head.function().add_block(name));
+        let lanes = builder.call(module.declare(&format!("{name}.lanes"), word.function(&[])), &[]);
+        let (is_wide, left) = (
+            builder.compare(Predicate::Ne, lanes, word.zero()),
+            builder.binary(Opcode::Sub, end, x),
+        );
+        let fits =
+            builder.binary(Opcode::And, is_wide, builder.compare(Predicate::Sle, lanes, left));
+        let step = builder.select(is_wide, lanes, left);
+        let expect = module.intrinsic("llvm.expect", &[fits.ty()]);
+        builder.branch(builder.call(expect, &[fits, module.bool(true)]), try_wide, one_by_one);
 
-    let builder = Builder::at_end(test);
-    let x = builder.phi(word);
-    x.add_incoming(word.zero(), head);
-    let has_more = builder.compare(Predicate::Slt, x, end);
-    let stop = match name {
-        None => (builder.branch(has_more, narrow, done), end).1,
-        Some(name) => {
-            let [measure, try_wide] =
-                ["measure", "side.by.side"].map(|name| narrow.insert_before(name));
-            builder.branch(has_more, measure, done);
-            let builder = Builder::at_end(measure);
-            let lanes =
-                builder.call(module.declare(&format!("{name}.lanes"), word.function(&[])), &[]);
-            let next = builder.binary(Opcode::Add, x, lanes);
-            let is_wide = builder.compare(Predicate::Ne, lanes, word.zero());
-            let fits =
-                builder.binary(Opcode::And, is_wide, builder.compare(Predicate::Sle, next, end));
-            let stop = builder.select(fits, next, end);
-            let expect = module.intrinsic("llvm.expect", &[fits.ty()]);
-            builder.branch(builder.call(expect, &[fits, module.bool(true)]), try_wide, narrow);
-            let builder = Builder::at_end(try_wide);
-            let signature = module.int(1).function(&each.content_type().parameters());
-            let worked =
-                builder.call(module.declare(&format!("{name}.wide"), signature), &at(&builder, x));
-            builder.branch(worked, test, narrow);
-            x.add_incoming(next, try_wide);
-            stop
-        }
-    };
-    Builder::at_end(narrow).jump(item);
-    let builder = Builder::at_end(item);
-    let one = builder.phi(word);
-    builder.call(each, &at(&builder, one));
-    let next = builder.binary(Opcode::Add, one, word.constant(1));
-    builder.branch(
-        builder.compare(Predicate::Slt, next, stop),
-        item,
-        if name.is_some() { test } else { done },
-    );
-    one.add_incoming(x, narrow);
-    one.add_incoming(next, item);
-    if name.is_some() {
-        x.add_incoming(stop, item);
-    }
-    call.erase();
+        let builder = Builder::at_end(try_wide);
+        let signature = module.int(1).function(&narrow.content_type().parameters());
+        let wide = module.declare(&format!("{name}.wide"), signature);
+        builder.branch(builder.call(wide, &[&[x], &arguments[1..]].concat()), next, one_by_one);
+
+        let builder = Builder::at_end(one_by_one);
+        let stop = builder.binary(Opcode::Add, x, builder.select(fits, lanes, left));
+        builder.call(narrow, &[&[x, stop], &arguments[2..]].concat());
+        builder.jump(next);
+        (Builder::at_end(next), step)
+    });
+    after.jump(call.block());
 }
 
 /// Does what all processors share of the work on the drafts.
@@ -205,8 +224,12 @@ pub(super) fn define_wide(module: &Module, wish: Option<Wish>) {
             }
             wide.mark("alwaysinline");
             // Beside vector code, the scalar code is rare, and would only take registers and time.
-            if let Some(each) = part("each") {
-                each.mark(if lanes.is_some() { "noinline" } else { "alwaysinline" });
+            if let Some(narrow) = part("narrow") {
+                narrow.mark(if lanes.is_some() { "noinline" } else { "alwaysinline" });
+                if lanes.is_some() {
+                    // This keeps its loop from being unrolled, unswitched or vectorised.
+                    narrow.mark("optsize");
+                }
             }
             define(count).ret(Some(module.i64(lanes.unwrap_or(0).into())));
         }
