@@ -9,7 +9,7 @@ use crate::checkers::Checker;
 use crate::project::{self, output, root, run, target};
 
 /// The oldest Rust that Warpway supports. It links with the system's C compiler.
-const OLDEST: Checker = Checker {
+pub(crate) const OLDEST: Checker = Checker {
     name: "rust-1.94",
     packages: &["--no-deps", "rust=1.94.0", "rust-std-x86_64-unknown-linux-gnu=1.94.0"],
 };

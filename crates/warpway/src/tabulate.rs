@@ -139,10 +139,11 @@ where
 {
     arguments.device.run::<F, _, _>(arguments.grid, arguments, move |(out, inputs)| {
         let (x, y) = (warpway_global_id(0), warpway_global_id(1));
-        if y < height && x < width {
+        // One branch and one index are the least work for a GPU.
+        if (y < height) & (x < width) {
             let value = f([x, y], inputs);
             // SAFETY: the buffer has `height` rows of `width`, and no other item is at this place.
-            unsafe { out.cast::<T>().add(y.unchecked_mul(width)).add(x).write(value) };
+            unsafe { out.cast::<T>().add(y.unchecked_mul(width).unchecked_add(x)).write(value) };
         }
     })
 }

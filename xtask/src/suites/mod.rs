@@ -8,6 +8,7 @@ mod examples;
 mod kernels;
 mod languages;
 mod metal;
+mod oldest;
 mod opencl;
 mod races;
 mod random_ir;
@@ -42,6 +43,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("examples", examples::run),
     ("translate", translate::run),
     ("typed", typed::run),
+    ("oldest", oldest::run),
 ];
 
 /// The targets of every device that needs no GPU, and PTX.

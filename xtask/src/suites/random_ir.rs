@@ -345,7 +345,7 @@ impl Generator {
             let small = value!(self, "ashr i64 {hash}, 61");
             self.words = vec!["%x".into(), "%y".into(), hash, small];
             for _ in 0..STEPS {
-                self.pick(&[
+                self.pick::<fn(&mut Self)>(&[
                     Self::integers,
                     Self::integers,
                     Self::integers,

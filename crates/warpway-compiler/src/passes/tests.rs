@@ -65,6 +65,10 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
             let ptx = Machine::new(compiler.llvm(), "nvptx64-nvidia-cuda", "sm_75", "", 0)?;
             freeze_layout(module, &Layout::of(&ptx))?;
         }
+        "legalize-for-ptx" => {
+            let ptx = crate::targets::parse("ptx")?;
+            ptx.legalize(module, &ptx.variants(compiler.llvm())?[0].machine)?;
+        }
         "hide-host-state" => hide_host_state(module, false),
         "inline-panic-helpers" => inline_panic_helpers(module)?,
         "internalize" => internalize(module, names::kernel(module)),

@@ -116,7 +116,8 @@ impl Target for Ptx {
         module.strip_debug_info();
         state::drop_if_unused(module)?;
         legalize_atomics::legalize_atomics(module);
-        module.run_passes("function(sink)", None)?;
+        // A branch costs a warp more than the few instructions that it would skip.
+        module.run_passes("function(simplifycfg<bonus-inst-threshold=4>,sink)", None)?;
         sink_extensions::sink_extensions(module);
         sink_positions::sink_positions(module);
         break_initializer_cycles::break_initializer_cycles(module);

@@ -19,6 +19,10 @@ pub(super) fn sink_extensions(module: &Module) {
         for (place, index) in (0..).zip(address.operands().collect::<Vec<_>>()) {
             if is_extension(index) && index.block() != address.block() {
                 address.set_operand(place, Builder::before(address).copy(index));
+                // The back end would fold the copies into it again.
+                if index.users().is_empty() {
+                    index.erase();
+                }
             }
         }
     }

@@ -76,10 +76,10 @@ fn is_supported<'m>(plan: &Plan<'m>, instruction: Value<'m>, block: usize) -> bo
         Some(VaArg | Opcode::Other | Opcode::PtrToAddr) => false,
         // Lanes move in step, so one that spins until another has done something would spin for ever.
         _ if may_wait(instruction) && plan.graph.loops_around(block).next().is_some() => false,
-        _ if let Some(callee) = instruction
-            .called_function()
-            .filter(|&it| is_opaque(instruction) && !names::records_fault(it)) =>
+        _ if is_opaque(instruction)
+            && instruction.called_function().is_some_and(|it| !names::records_fault(it)) =>
         {
+            let callee = instruction.callee();
             let next =
                 |function| callees(function).into_iter().filter(|&it| !names::records_fault(it));
             !callee.is_declaration()

@@ -123,15 +123,15 @@ impl<'m> Widener<'_, 'm> {
 
     pub(super) fn load(&mut self, load: Value<'m>) -> Value<'m> {
         let (pattern, ty, align) = (self.plan.pattern(load), self.wide(load.ty()), load.align());
+        if let Some(address) = self.strided(load).filter(|_| pattern == Pattern::Scattered) {
+            let one = |lane| self.builder.load(load.ty(), address(lane), align);
+            return self.builder.compose(ty, (0..self.lanes).map(one));
+        }
         match pattern {
             // The address was found to be uniform after the load had been found to vary.
             Pattern::Same => {
                 self.splat(self.builder.load(load.ty(), self.addresses(load, pattern), align))
             }
-            Pattern::Scattered if let Some(address) = self.strided(load) => self.builder.compose(
-                ty,
-                (0..self.lanes).map(|lane| self.builder.load(load.ty(), address(lane), align)),
-            ),
             Pattern::Scattered if is_packed(load.ty()) => {
                 let all = self.splat(self.module.bool(true));
                 self.masked("gather", ty, vec![self.diverted(load), all, ty.poison()], align)

@@ -268,7 +268,8 @@ impl<'a, 'm> Widener<'a, 'm> {
                 Builder::at_start(self.function)
                     .alloca(self.module.bytes(size), instruction.align().max(64))
             }
-            _ if let Some(&guess) = self.plan.guesses.get(&instruction) => {
+            _ if self.plan.guesses.contains_key(&instruction) => {
+                let guess = self.plan.guesses[&instruction];
                 self.guessed(instruction, guess)
             }
             _ if shape != Shape::Varying
