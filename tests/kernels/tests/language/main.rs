@@ -3,4 +3,5 @@
 mod atomics;
 mod integers;
 mod memory;
+mod positions;
 mod statics;

@@ -1,5 +1,6 @@
 //! SPIR-V for OpenCL, which we write ourselves.
 
+mod hide_strides;
 mod keep_globals_in_kernel;
 mod limit_inlining;
 mod oclgrind;
@@ -91,7 +92,9 @@ impl Target for Spirv {
         legalize::expand_atomics(module)?;
         place_atomics::place_atomics(module);
         legalize::reduce(module)?;
-        keep_globals_in_kernel::keep_globals_in_kernel(module)
+        keep_globals_in_kernel::keep_globals_in_kernel(module)?;
+        hide_strides::hide_strides(module);
+        Ok(())
     }
 
     fn assembly(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {

@@ -1,0 +1,25 @@
+//! Values that count up with the items, which a compiler is tempted to compute by adding a step.
+
+use kernels::{device, words};
+
+/// Compares each of 256 items with the host, for some numbers near where integers wrap and floats round.
+fn check(f: impl Fn(usize, i32) -> u64 + Copy + Send + 'static) {
+    let device = device();
+    let mut out = device.zeros(256).unwrap();
+    for k in [i32::MAX - 20, i32::MIN, (1 << 30) + 33, -20, words(1)[0] as i32] {
+        device.tabulate(&mut out, (), move |i, ()| f(i, k)).unwrap();
+        assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..256).map(|i| f(i, k))), "with {k}");
+    }
+}
+
+#[test]
+fn integers_wrap_before_they_are_extended() {
+    check(|i, k| k.wrapping_add(i as i32) as u64);
+    check(|i, k| if k == i32::MIN && i > 20 { (i as i32 - 21 + k) as u64 } else { 0 });
+}
+
+#[test]
+fn each_conversion_to_a_float_rounds_by_itself() {
+    check(|i, k| ((i + k as u32 as usize) as f32).to_bits().into());
+    check(|i, _| f32::from((i as i16).wrapping_add(32760)).to_bits().into());
+}
