@@ -23,3 +23,16 @@ fn each_conversion_to_a_float_rounds_by_itself() {
     check(|i, k| ((i + k as u32 as usize) as f32).to_bits().into());
     check(|i, _| f32::from((i as i16).wrapping_add(32760)).to_bits().into());
 }
+
+#[test]
+fn an_early_exit_can_compare_with_any_number() {
+    let device = device();
+    for bound in [0, 5, 1 << 63, usize::MAX - 3, usize::MAX] {
+        let mut marks = device.zeros::<[u8; 2]>(64).unwrap();
+        let above = move |i, marks: &mut [u8; 2], ()| { if i > bound { marks[0] = 1 } };
+        let at = move |i, marks: &mut [u8; 2], ()| { if i == bound { marks[1] = 1 } };
+        device.update(&mut marks, (), above).and(device.update(&mut marks, (), at)).unwrap();
+        let expected = (0..64).map(|i| [i > bound, i == bound].map(u8::from));
+        assert_eq!(marks.to_vec().unwrap(), Vec::from_iter(expected), "with {bound}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod break_initializer_cycles;
 mod legalize_atomics;
+mod pass_wide_integers;
 mod sink_extensions;
 mod sink_positions;
 pub(super) mod state;
@@ -114,6 +115,7 @@ impl Target for Ptx {
 
     fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
         module.strip_debug_info();
+        pass_wide_integers::pass_wide_integers(module)?;
         state::drop_if_unused(module)?;
         legalize_atomics::legalize_atomics(module);
         // A branch costs a warp more than the few instructions that it would skip.
@@ -139,7 +141,7 @@ impl Target for Ptx {
     }
 }
 
-/// LLVM declares a parameter of 65 to 127 bits with a type that only PTX 8.3 has, but accesses it
+/// LLVM declares an entry's parameter of 65 to 127 bits with a type that only PTX 8.3 has, but accesses it
 /// as it does an `i128`, which it declares as bytes.
 fn respell_wide_parameters(text: &str) -> String {
     let mut parts = text.split(".param .b128");

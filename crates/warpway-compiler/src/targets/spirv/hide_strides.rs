@@ -1,7 +1,10 @@
 //! Hides from the driver that a value counts up with the items, where Intel's runtime for CPUs would
-//! get it wrong. That computes such a value for a group's first item and then adds a step for each
-//! further one, also past a conversion. So it misses that 32 bits wrap before they are extended,
-//! and that a float rounds. `docs/opencl.md` has the kernels that show whether it still does.
+//! get it wrong. `docs/opencl.md` has the kernels that show whether it still does.
+//!
+//! - It computes such a value for a group's first item and then adds a step for each further one,
+//!   also past a conversion. So it misses that an integer wraps, and that a float rounds.
+//! - It turns an early exit into the bounds of its loop over the items, in arithmetic that overflows.
+//!   That is worth keeping for a plain `id < length`, so there the bound is made small.
 //!
 //! ```text
 //! before:  %x = uitofp i64 %id to float        after:  %zero = lshr i64 %group.count, 63
@@ -9,28 +12,45 @@
 //!                                                      %x = uitofp i64 %same to float
 //! ```
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use warpway_llvm::{Builder, Module, Opcode, TypeKind, Value};
+use warpway_llvm::{Block, Builder, Module, Opcode, Predicate, TypeKind, Value};
 use warpway_spirv::builtin::POSITION;
 
 use crate::analysis::addresses::origins;
+use crate::analysis::effects::is_opaque;
 use crate::analysis::graph::closure;
 use crate::names;
+
+/// No launch that ever ends gets to this position.
+const FAR: u64 = 1 << 62;
 
 /// Only the kernel may name positions by now.
 pub(super) fn hide_strides(module: &Module) {
     let ids = ["global_id", "local_id"].map(|name| module.function(&format!("{POSITION}{name}")));
     let ids: Vec<_> = ids.into_iter().flatten().flat_map(Value::calls).collect();
-    let mut uses = Vec::new();
-    closure(ids.iter().copied(), |value| {
-        let (hidden, open): (Vec<_>, Vec<_>) =
-            value.users().into_iter().partition(|&user| is_risky(user, value, &ids));
+    let (exits, mut uses) = (early_exits(names::kernel(module)), Vec::new());
+    let strided = closure(ids.iter().copied(), |value| {
+        let is_hidden = |user: &Value<'_>| {
+            matches!(value.ty().kind(), TypeKind::Int(8..))
+                && (exits.contains(user) || is_risky(*user, value, &ids))
+        };
+        let (hidden, open): (Vec<_>, Vec<_>) = value.users().into_iter().partition(is_hidden);
         uses.extend(hidden.into_iter().map(|user| (user, value)));
         open.into_iter().filter(|it| !it.is(Opcode::Load) && !it.is(Opcode::ICmp))
     });
     let mut zeros = HashMap::new();
     for (user, value) in uses {
+        let (builder, mut places) = (Builder::before(user), (0..).zip(user.operands()));
+        if ids.contains(&value)
+            && is_unsigned_comparison(user)
+            && let Some((place, bound)) = places.find(|it| !strided.contains(&it.1))
+        {
+            let far = bound.ty().constant(FAR);
+            let is_near = builder.compare(Predicate::Ult, bound, far);
+            user.set_operand(place, builder.select(is_near, bound, far));
+            continue;
+        }
         let zero = *zeros.entry(value.ty()).or_insert_with(|| {
             let (builder, word) = (Builder::at_start(names::kernel(module)), module.int(64));
             let count = module.declare(&format!("{POSITION}group_count"), ids[0].call_signature());
@@ -43,19 +63,35 @@ pub(super) fn hide_strides(module: &Module) {
         });
         let places: Vec<_> = (0..).zip(user.operands()).filter(|it| it.1 == value).collect();
         for (place, _) in places {
-            user.set_operand(place, Builder::before(user).binary(Opcode::Xor, value, zero));
+            user.set_operand(place, builder.binary(Opcode::Xor, value, zero));
         }
     }
 }
 
+fn is_unsigned_comparison(it: Value<'_>) -> bool {
+    use Predicate::{Sge, Sgt, Sle, Slt};
+    it.is(Opcode::ICmp) && !matches!(it.predicate(), Sge | Sgt | Sle | Slt)
+}
+
+/// The branches after which an item may have nothing left to do, and the conditions behind them.
+fn early_exits(kernel: Value<'_>) -> HashSet<Value<'_>> {
+    let has_effect = |it: Value<'_>| it.is(Opcode::Store) || is_opaque(it);
+    let busy =
+        kernel.blocks().into_iter().filter(|it| it.instructions().into_iter().any(has_effect));
+    let busy: HashSet<_> = closure(busy, Block::predecessors).into_iter().collect();
+    let leaves = |block: &&Block<'_>| block.successors().iter().any(|next| !busy.contains(next));
+    let branches = busy.iter().filter(leaves).map(|block| block.terminator());
+    let is_condition = |it: &Value<'_>| it.is_instruction() && it.ty().kind() == TypeKind::Int(1);
+    closure(branches, |it| it.operands().filter(is_condition)).into_iter().collect()
+}
+
 fn is_risky<'m>(user: Value<'m>, value: Value<'m>, ids: &[Value<'m>]) -> bool {
     use Opcode::{Add, Alloca, Call, Mul, Shl, SiToFp, Store, Sub, Trunc, UiToFp};
-    let TypeKind::Int(bits @ 8..) = value.ty().kind() else { return false };
     match user.opcode() {
         Some(SiToFp | UiToFp) => true,
         // The driver would move an extension past what hides its operand, so this comes earlier.
         // `nsw` is no help, since the first item may be one that does not get here.
-        Some(Add | Sub | Mul | Shl) => bits < 64,
+        Some(Add | Sub | Mul | Shl) => value.ty().kind() != TypeKind::Int(64),
         Some(Trunc) => user.ty().kind() != TypeKind::Int(32) || !ids.contains(&value),
         // The driver inlines, and so sees through both of these.
         Some(Call) => !user.callee().is_declaration(),
