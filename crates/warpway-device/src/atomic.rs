@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 use crate::builtins::{warpway_atomic_add_double, warpway_atomic_add_float};
 
 macro_rules! atomic_float {
-    ($name:ident, $float:ident, $bits:ident, $add:ident, $is_exact:expr) => {
+    ($name:ident, $float:ident, $bits:ident, $add:ident) => {
         #[doc = concat!("An `", stringify!($float), "` that many items can update. All its operations are relaxed.")]
         #[derive(Default)]
         #[repr(transparent)]
@@ -49,7 +49,7 @@ macro_rules! atomic_float {
             /// Adds `value`, and returns the old value.
             #[inline]
             pub fn fetch_add(&self, value: $float) -> $float {
-                if cfg!(warpway_device) && $is_exact(value) {
+                if cfg!(warpway_device) {
                     // SAFETY: the address is that of an atomic of this size.
                     return unsafe { $add(self.0.as_ptr().cast(), value) };
                 }
@@ -71,7 +71,5 @@ macro_rules! atomic_float {
     };
 }
 
-// A GPU's instruction flushes subnormal numbers, which makes no difference beside an addend of this size.
-atomic_float!(AtomicF32, f32, AtomicU32, warpway_atomic_add_float, |value: f32| value.abs()
-    >= 1e-30);
-atomic_float!(AtomicF64, f64, AtomicU64, warpway_atomic_add_double, |_| true);
+atomic_float!(AtomicF32, f32, AtomicU32, warpway_atomic_add_float);
+atomic_float!(AtomicF64, f64, AtomicU64, warpway_atomic_add_double);

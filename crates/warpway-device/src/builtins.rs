@@ -59,7 +59,7 @@ builtins! {
     safe fn warpway_half_to_float(bits: u16) -> f32;
     /// Rounds to the bits of a `half`.
     safe fn warpway_float_to_half(value: f32) -> u16;
-    /// Adds atomically, and returns the old value. A device may flush subnormal numbers to zero.
+    /// Adds atomically, and returns the old value.
     unsafe fn warpway_atomic_add_float(address: *mut f32, value: f32) -> f32;
     /// Adds atomically, and returns the old value.
     unsafe fn warpway_atomic_add_double(address: *mut f64, value: f64) -> f64;

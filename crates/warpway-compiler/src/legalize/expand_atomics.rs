@@ -23,7 +23,7 @@ pub(crate) fn expand_atomics(module: &mut Module) -> Result<()> {
         let ty = value_type(atomic);
         let is_nand = atomic.is(Opcode::AtomicRmw) && atomic.atomic_op() == AtomicOp::Nand;
         if is_nand || ty != module.int(32) && ty != module.int(64) {
-            expand(atomic, address, ty);
+            expand_atomic(atomic, address);
         }
     }
     Ok(())
@@ -37,7 +37,8 @@ fn value_type(atomic: Value<'_>) -> Type<'_> {
     }
 }
 
-fn expand<'m>(atomic: Value<'m>, address: Value<'m>, ty: Type<'m>) {
+pub(crate) fn expand_atomic<'m>(atomic: Value<'m>, address: Value<'m>) {
+    let ty = value_type(atomic);
     let (module, bits, builder) = (atomic.module(), width(ty), Builder::before(atomic));
     let (word, size) = (module.int(bits.max(32)), bits.max(32));
     let ordering = if atomic.ordering() == Ordering::Unordered {
@@ -69,9 +70,18 @@ fn expand<'m>(atomic: Value<'m>, address: Value<'m>, ty: Type<'m>) {
     let (new, results) = update(&builder, atomic, old);
     let changed = builder
         .shl(builder.fit(builder.xor(builder.bits_of(old), builder.bits_of(new)), size), shift);
+    let is_sum = atomic.is(Opcode::AtomicRmw) && atomic.atomic_op() == AtomicOp::FAdd;
+    let builder = if is_sum && ordering == Ordering::Relaxed {
+        // Many items may add zero, and need not fight over the word for that.
+        let swap = tail.insert_before("swap");
+        builder.branch(builder.compare(Predicate::Eq, changed, word.zero()), tail, swap);
+        Builder::at_end(swap).located_at(atomic)
+    } else {
+        builder
+    };
     let pair = builder.compare_exchange(address, seen, builder.xor(seen, changed), ordering);
     seen.add_incoming(first, head);
-    seen.add_incoming(builder.extract(pair, 0), retry);
+    seen.add_incoming(builder.extract(pair, 0), pair.block());
     builder.branch(builder.extract(pair, 1), tail, retry);
     match results[..] {
         [] => atomic.erase(),

@@ -25,7 +25,7 @@ pub(crate) mod support;
 use warpway_llvm::Module;
 
 pub(crate) use copy_byval_arguments::copy_byval_arguments;
-pub(crate) use expand_atomics::{expand_atomics, plainly};
+pub(crate) use expand_atomics::{expand_atomic, expand_atomics, plainly};
 pub(crate) use expand_constants::expand_constants;
 pub(crate) use expand_intrinsics::expand_intrinsic;
 pub(crate) use expand_wide_division::expand_wide_division;

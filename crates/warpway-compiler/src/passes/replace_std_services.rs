@@ -65,8 +65,10 @@ pub(crate) fn replace_std_services(module: &Module) {
         }
         let (path, parameters) = (names::path_of(function), function.parameters());
         let result = function.content_type().result();
+        // In Rust 1.94 the symbols of `std` spell a method without brackets.
+        let is_it = |known: &str| known == path || known.replace(['<', '>'], "") == path;
         let builder = if let Some((_, routine, passed)) =
-            FORWARDED.iter().find(|(known, ..)| *known == path)
+            FORWARDED.iter().find(|(known, ..)| is_it(known))
         {
             let Some(passed) =
                 passed.iter().map(|&at| parameters.get(at).copied()).collect::<Option<Vec<_>>>()

@@ -1,6 +1,7 @@
 //! Makes atomics mean on a GPU what they mean in Rust.
 //!
 //! - LLVM drops the ordering of an `atomicrmw` for PTX, so orderings become fences.
+//! - The instruction that adds an `f32` may flush subnormal numbers, so a tiny addend takes a loop.
 //! - PTX has no atomics on local memory, where an atomic on the stack lies. Nobody else can see
 //!   that memory, so an address that may be local is tested, and then accessed plainly.
 //!
@@ -14,9 +15,17 @@
 use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Predicate, Value, ValueKind};
 
 use crate::analysis::addresses::{accessed, origins};
+use crate::legalize::{expand_atomic, plainly};
 use crate::names;
 
+/// Beside an addend of this size, no subnormal number makes a difference, and none can result.
+const LARGE: f32 = 1e-30;
+
 pub(super) fn legalize_atomics(module: &Module) {
+    let is_float_sum = |it: &Value<'_>| {
+        it.is(Opcode::AtomicRmw) && it.atomic_op() == AtomicOp::FAdd && it.ty() == module.float()
+    };
+    module.instructions().into_iter().filter(is_float_sum).for_each(keep_subnormals);
     let instructions = module.instructions();
     let has_locals = instructions.iter().any(|instruction| instruction.is(Opcode::Alloca));
     for atomic in instructions.into_iter().filter(|it| it.ordering() != Ordering::NotAtomic) {
@@ -61,68 +70,42 @@ fn is_never_local(origin: Value<'_>) -> bool {
     }
 }
 
-fn test_for_local<'m>(atomic: Value<'m>, address: Value<'m>) {
-    let module = atomic.module();
-    let (head, tail) = (atomic.split_before(), atomic.block());
-    let [local, shared] = ["local", "shared"].map(|name| tail.insert_before(name));
-    let builder = Builder::at_end(head);
-    builder.branch(
-        builder.call(module.intrinsic("llvm.nvvm.isspacep.local", &[]), &[address]),
-        local,
-        shared,
-    );
-
-    let (plain, copy) =
-        (plainly(&Builder::at_end(local), atomic, address), Builder::at_end(shared).copy(atomic));
-    for block in [local, shared] {
-        Builder::at_end(block).jump(tail);
-    }
-    if atomic.ty().is_void() {
-        return atomic.erase();
-    }
-    let result = Builder::before(atomic).phi(atomic.ty());
-    result.add_incoming(plain, local);
-    result.add_incoming(copy, shared);
-    atomic.replace_with(result);
+fn keep_subnormals(atomic: Value<'_>) {
+    let (module, builder) = (atomic.module(), Builder::before(atomic));
+    let bits = builder.cast(Opcode::BitCast, atomic.operand(1), module.int(32));
+    let size = builder.binary(Opcode::And, bits, module.i32(u32::MAX >> 1));
+    let is_tiny = builder.compare(Predicate::Ult, size, module.i32(LARGE.to_bits()));
+    let tiny = fork(atomic, is_tiny, |builder| Some(builder.copy(atomic)));
+    tiny.into_iter().for_each(|it| expand_atomic(it, it.operand(0)));
 }
 
-/// Does what `atomic` does, with ordinary loads and stores.
-fn plainly<'m>(builder: &Builder<'m>, atomic: Value<'m>, address: Value<'m>) -> Value<'m> {
-    let (module, align) = (builder.module(), atomic.align());
-    match atomic.opcode() {
-        Some(Opcode::Load) => return builder.load(atomic.ty(), address, align),
-        Some(Opcode::Store) => return builder.store(atomic.operand(0), address, align),
-        _ => {}
+fn test_for_local<'m>(atomic: Value<'m>, address: Value<'m>) {
+    let test = atomic.module().intrinsic("llvm.nvvm.isspacep.local", &[]);
+    let is_local = Builder::before(atomic).call(test, &[address]);
+    fork(atomic, is_local, |builder| plainly(builder, atomic, address));
+}
+
+/// Has what `build` makes stand in for `atomic` if `condition` holds, and returns that.
+fn fork<'m>(
+    atomic: Value<'m>,
+    condition: Value<'m>,
+    build: impl FnOnce(&Builder<'m>) -> Option<Value<'m>>,
+) -> Option<Value<'m>> {
+    let (head, tail) = (atomic.split_before(), atomic.block());
+    let [special, usual] = ["special", "usual"].map(|name| tail.insert_before(name));
+    Builder::at_end(head).branch(condition, special, usual);
+    let (other, copy) = (build(&Builder::at_end(special)), Builder::at_end(usual).copy(atomic));
+    for block in [special, usual] {
+        Builder::at_end(block).jump(tail);
     }
-    let operand = atomic.operand(1);
-    let old = builder.load(operand.ty(), address, align);
-    if atomic.is(Opcode::CmpXchg) {
-        let matched = builder.compare(Predicate::Eq, old, operand);
-        builder.store(builder.select(matched, atomic.operand(2), old), address, align);
-        return builder.compose(atomic.ty(), [old, matched]);
-    }
-    let binary = |opcode| builder.binary(opcode, old, operand);
-    let intrinsic = |name| builder.call(module.intrinsic(name, &[old.ty()]), &[old, operand]);
-    let new = match atomic.atomic_op() {
-        AtomicOp::Xchg => operand,
-        AtomicOp::Add => binary(Opcode::Add),
-        AtomicOp::Sub => binary(Opcode::Sub),
-        AtomicOp::And => binary(Opcode::And),
-        AtomicOp::Nand => {
-            builder.binary(Opcode::Xor, binary(Opcode::And), old.ty().constant(u64::MAX))
+    match other {
+        None => atomic.erase(),
+        Some(other) => {
+            let result = Builder::before(atomic).phi(atomic.ty());
+            result.add_incoming(other, special);
+            result.add_incoming(copy, usual);
+            atomic.replace_with(result);
         }
-        AtomicOp::Or => binary(Opcode::Or),
-        AtomicOp::Xor => binary(Opcode::Xor),
-        AtomicOp::Max => intrinsic("llvm.smax"),
-        AtomicOp::Min => intrinsic("llvm.smin"),
-        AtomicOp::UMax => intrinsic("llvm.umax"),
-        AtomicOp::UMin => intrinsic("llvm.umin"),
-        AtomicOp::FAdd => binary(Opcode::FAdd),
-        AtomicOp::FSub => binary(Opcode::FSub),
-        AtomicOp::FMax => intrinsic("llvm.maxnum"),
-        AtomicOp::FMin => intrinsic("llvm.minnum"),
-        _ => unreachable!("validation refuses other operations"),
-    };
-    builder.store(new, address, align);
-    old
+    }
+    other
 }

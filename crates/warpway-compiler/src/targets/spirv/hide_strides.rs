@@ -4,7 +4,7 @@
 //! - It computes such a value for a group's first item and then adds a step for each further one,
 //!   also past a conversion. So it misses that an integer wraps, and that a float rounds.
 //! - It turns an early exit into the bounds of its loop over the items, in arithmetic that overflows.
-//!   That is worth keeping for a plain `id < length`, so there the bound is made small.
+//!   That is worth keeping for a plain `id < length`, so there a bound from 2^63 on is halved.
 //!
 //! ```text
 //! before:  %x = uitofp i64 %id to float        after:  %zero = lshr i64 %group.count, 63
@@ -21,9 +21,6 @@ use crate::analysis::addresses::origins;
 use crate::analysis::effects::is_opaque;
 use crate::analysis::graph::closure;
 use crate::names;
-
-/// No launch that ever ends gets to this position.
-const FAR: u64 = 1 << 62;
 
 /// Only the kernel may name positions by now.
 pub(super) fn hide_strides(module: &Module) {
@@ -43,12 +40,12 @@ pub(super) fn hide_strides(module: &Module) {
     for (user, value) in uses {
         let (builder, mut places) = (Builder::before(user), (0..).zip(user.operands()));
         if ids.contains(&value)
-            && is_unsigned_comparison(user)
+            && is_unsigned_order(user)
             && let Some((place, bound)) = places.find(|it| !strided.contains(&it.1))
         {
-            let far = bound.ty().constant(FAR);
-            let is_near = builder.compare(Predicate::Ult, bound, far);
-            user.set_operand(place, builder.select(is_near, bound, far));
+            // No launch gets to 2^62. A minimum would be plainer, but the driver sees through it.
+            let sign = builder.binary(Opcode::LShr, bound, bound.ty().constant(63));
+            user.set_operand(place, builder.binary(Opcode::LShr, bound, sign));
             continue;
         }
         let zero = *zeros.entry(value.ty()).or_insert_with(|| {
@@ -68,9 +65,9 @@ pub(super) fn hide_strides(module: &Module) {
     }
 }
 
-fn is_unsigned_comparison(it: Value<'_>) -> bool {
-    use Predicate::{Sge, Sgt, Sle, Slt};
-    it.is(Opcode::ICmp) && !matches!(it.predicate(), Sge | Sgt | Sle | Slt)
+fn is_unsigned_order(it: Value<'_>) -> bool {
+    use Predicate::{Uge, Ugt, Ule, Ult};
+    it.is(Opcode::ICmp) && matches!(it.predicate(), Uge | Ugt | Ule | Ult)
 }
 
 /// The branches after which an item may have nothing left to do, and the conditions behind them.
