@@ -22,7 +22,7 @@ impl<'m> Writer<'m> {
             (None, None) => return unsupported(it),
             (None, Some(count)) => {
                 let ty = self.storage(count.saturating_mul(self.layout.size(content)), it.align());
-                self.slot(ty)
+                self.slot_of_words(ty)
             }
             (Some(types), _) => {
                 let element = self.lower_content(
@@ -34,6 +34,15 @@ impl<'m> Writer<'m> {
         };
         self.align(address.id, it.align());
         Ok(address)
+    }
+
+    /// The struct and the start of the lifetime each avoid a fault of Intel's runtime for CPUs,
+    /// which `docs/opencl.md` describes.
+    fn slot_of_words(&mut self, words: Word) -> Held {
+        let ty = self.record(&[words], false);
+        let slot = self.slot(ty);
+        self.statement(Op::LifetimeStart, vec![Operand::IdRef(slot.id), Operand::LiteralBit32(0)]);
+        slot
     }
 
     fn allocate_many(&mut self, it: Value<'m>, element: Word) -> Result<Held> {

@@ -58,3 +58,26 @@ fn async_functions_run_to_their_end() {
         })
     });
 }
+
+/// For a kernel so plain that a driver's vectoriser takes it, which that of [`agree`] is not.
+fn agree_plainly(f: impl Fn(usize, &[u32]) -> u32 + Copy + Send + 'static) {
+    let device = kernels::device();
+    let (words, mut out) = (kernels::words(256), device.zeros(256).unwrap());
+    device.tabulate(&mut out, &device.upload(&words).unwrap(), f).unwrap();
+    assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..256).map(|i| f(i, &words))));
+}
+
+#[test]
+fn a_chosen_address_stays_in_the_items_own_array() {
+    agree_plainly(|i, words| {
+        let mut own = [1, 2, 3, 4, 5, i as u32];
+        own[usize::from(words[i] & 3 == 0)] = i as u32 + 50;
+        own[i % 6]
+    });
+}
+
+#[test]
+fn every_item_gets_an_array_that_all_fill_alike() {
+    let byte = std::hint::black_box(64u8);
+    agree_plainly(move |i, _| [byte; 9][i % 9].into());
+}

@@ -29,8 +29,16 @@ fn an_early_exit_can_compare_with_any_number() {
     let device = device();
     for bound in [0, 5, 1 << 63, usize::MAX - 3, usize::MAX] {
         let mut marks = device.zeros::<[u8; 2]>(64).unwrap();
-        let above = move |i, marks: &mut [u8; 2], ()| { if i > bound { marks[0] = 1 } };
-        let at = move |i, marks: &mut [u8; 2], ()| { if i == bound { marks[1] = 1 } };
+        let above = move |i, marks: &mut [u8; 2], ()| {
+            if i > bound {
+                marks[0] = 1
+            }
+        };
+        let at = move |i, marks: &mut [u8; 2], ()| {
+            if i == bound {
+                marks[1] = 1
+            }
+        };
         device.update(&mut marks, (), above).and(device.update(&mut marks, (), at)).unwrap();
         let expected = (0..64).map(|i| [i > bound, i == bound].map(u8::from));
         assert_eq!(marks.to_vec().unwrap(), Vec::from_iter(expected), "with {bound}");
