@@ -30,39 +30,43 @@ fn kernels(folder: &Path) -> Result<Vec<RustKernel>> {
     Ok(serde_json::from_value(catalog["kernels"].take())?)
 }
 
-fn milliseconds(worker: &mut Worker, kernel: &RustKernel, targets: &str) -> Result<f64> {
+fn job(kernel: &RustKernel, targets: &str) -> Job {
     let mut job =
         Job::new(Source::Rust(kernel.clone()), targets.split(',').map(Into::into).collect());
     job.uses_cache = false;
+    job
+}
+
+fn milliseconds(worker: &mut Worker, job: &Job) -> Result<f64> {
     let start = Instant::now();
-    worker.compile(&job)?;
+    worker.compile(job)?;
     Ok(start.elapsed().as_secs_f64() * 1e3)
 }
 
 pub(super) fn against_nvrtc(bench: &Bench) -> Result<Vec<Comparison>> {
     let ((_, seconds), all, mut worker) =
         (bench.nvrtc()?, kernels(&target().join("native"))?, worker(bench)?);
-    let mut rows = Vec::new();
-    for (name, _) in KERNELS {
-        let kernel = all
-            .iter()
-            .find(|it| format!("{}_", it.symbol()).contains(&format!("kernels_{name}_")))
-            .ok_or("a kernel is missing")?;
-        let times = (0..5)
-            .map(|_| milliseconds(&mut worker, kernel, "ptx:sm_90"))
-            .collect::<Result<_>>()?;
-        rows.push(Row {
-            name: name.into(),
-            ours: summary(times),
-            theirs: (seconds[name].as_f64().ok_or("NVRTC gave no time")? * 1e3, 0.0),
-        });
-    }
-    Ok(vec![Comparison {
-        title: "compiling to PTX against NVRTC".into(),
-        unit: "milliseconds",
-        goal: "0.5",
-        rows,
-    }])
+    let mut compare = |title: &str, makes_shortcuts| -> Result<Comparison> {
+        let mut rows = Vec::new();
+        for (name, _) in KERNELS {
+            let is_it = |it: &&RustKernel| {
+                format!("{}_", it.symbol()).contains(&format!("kernels_{name}_"))
+            };
+            let mut job = job(all.iter().find(is_it).ok_or("a kernel is missing")?, "ptx:sm_90");
+            job.makes_shortcuts = makes_shortcuts;
+            let times = (0..5).map(|_| milliseconds(&mut worker, &job)).collect::<Result<_>>()?;
+            rows.push(Row {
+                name: name.into(),
+                ours: summary(times),
+                theirs: (seconds[name].as_f64().ok_or("NVRTC gave no time")? * 1e3, 0.0),
+            });
+        }
+        Ok(Comparison { title: title.into(), unit: "milliseconds", goal: "0.5", rows })
+    };
+    Ok(vec![
+        compare("compiling to PTX against NVRTC", true)?,
+        compare("compiling to PTX against NVRTC, without shortcuts", false)?,
+    ])
 }
 
 /// A program of `count` kernels, each of `steps` checked loads with some arithmetic and a branch.
@@ -91,10 +95,10 @@ pub(super) fn scale(bench: &Bench) -> Result<Vec<Comparison>> {
         // This build only has to list the kernels, so it takes the quickest target.
         crate::project::run(package.cargo(Some(&bench.project)).env("WARPWAY_TARGETS", "ptx"))?;
         let (all, mut worker) = (kernels(&package.target(true))?, worker(bench)?);
-        milliseconds(&mut worker, &all[0], "ptx")?;
+        milliseconds(&mut worker, &job(&all[0], "ptx"))?;
         let time = all
             .iter()
-            .map(|kernel| milliseconds(&mut worker, kernel, "cpu,ptx,spirv"))
+            .map(|kernel| milliseconds(&mut worker, &job(kernel, "cpu,ptx,spirv")))
             .sum::<Result<f64>>()?;
         let status = std::fs::read_to_string(format!("/proc/{}/status", worker.id().unwrap_or(0)))?;
         let peak =
