@@ -23,9 +23,14 @@ fn builds(tests: &Tests) -> Result<[Built; 2]> {
 }
 
 pub(super) fn run_on_cpu(tests: &Tests) -> Result {
-    builds(tests)?
-        .iter()
-        .try_for_each(|built| built.run("cpu", &[]).and_then(|()| built.run("cpu:baseline", &[])))
+    // `cpu` takes the best instruction set that the processor has.
+    let hidden = is_x86_feature_detected!("avx512vl").then_some("cpu:avx2");
+    for built in builds(tests)? {
+        for device in ["cpu", "cpu:baseline"].into_iter().chain(hidden) {
+            built.run(device, &[])?;
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn assemble_ptx(tests: &Tests) -> Result {

@@ -33,9 +33,18 @@ fn run(image: &[u8], (salt, width): (u32, u64)) -> (Vec<u32>, Option<String>) {
 }
 
 #[test]
-fn vector_code_agrees_with_scalar_code() {
-    if !std::arch::is_x86_feature_detected!("avx2") {
-        return eprintln!("NOT CHECKED: this processor runs no vector code");
+fn avx2_code_agrees_with_scalar_code() {
+    agrees_with_scalar_code("cpu:avx2");
+}
+
+#[test]
+fn avx512_code_agrees_with_scalar_code() {
+    agrees_with_scalar_code("cpu:avx512");
+}
+
+fn agrees_with_scalar_code(target: &str) {
+    if let Err(lack) = Device::open_named(target) {
+        return eprintln!("NOT CHECKED: {lack}");
     }
     let mut compiler = Compiler::new(Toolchain::find().unwrap()).unwrap();
     let vectorized = std::rc::Rc::new(std::cell::Cell::new(0));
@@ -55,7 +64,7 @@ fn vector_code_agrees_with_scalar_code() {
     let mut faults = 0;
     for seed in seeds.clone() {
         let text = random::kernel(seed, ITEMS);
-        let [scalar, vector] = ["cpu:baseline", "cpu:avx2"].map(|target| {
+        let [scalar, vector] = ["cpu:baseline", target].map(|target| {
             let source = Source::new([Input::Bytes("random.ll".into(), text.clone().into())], "k");
             let compiled = compiler.compile(&Job::new(source, vec![target.into()]));
             compiled.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}")).image
