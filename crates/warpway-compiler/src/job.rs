@@ -70,7 +70,7 @@ pub enum Input {
     /// A file.
     Path(PathBuf),
     /// What to call it in messages, and its content.
-    Bytes(String, Vec<u8>),
+    Bytes(String, #[serde(with = "serde_bytes")] Vec<u8>),
 }
 
 impl Input {
@@ -179,6 +179,7 @@ impl RustKernel {
 #[non_exhaustive]
 pub struct Compiled {
     /// The stored form of a [`warpway_image::Image`]; empty if the job stopped at a stage.
+    #[serde(with = "serde_bytes")]
     pub image: Vec<u8>,
     /// For each target, the file that its vendor's loader takes.
     pub files: Vec<Vec<u8>>,

@@ -41,6 +41,7 @@ pub struct Translation {
     /// What errors call the input.
     pub name: String,
     /// SPIR-V, LLVM text or bitcode of any version, or a Metal library, told apart by content.
+    #[serde(with = "serde_bytes")]
     pub input: Vec<u8>,
     /// What to write.
     pub output: ModuleFormat,

@@ -24,7 +24,7 @@ pub(super) enum Reply {
     Progress(Progress),
     Gathered(Vec<RustKernel>),
     Compiled(Compiled),
-    File(Vec<u8>),
+    File(#[serde(with = "serde_bytes")] Vec<u8>),
     Failed(Error),
     /// Why the worker is about to exit.
     Dying(String),

@@ -283,7 +283,7 @@ impl<'a> Reader<'a> {
     pub(super) fn declare(&mut self, symbol: &str, text: impl FnOnce() -> String) {
         if !self.declared.contains(symbol) {
             self.declared.insert(symbol.to_owned());
-            super::mark(&mut self.sections.declarations, self.instructions[self.at]);
+            self.marks.add(&mut self.sections.declarations, self.instructions[self.at]);
             self.sections.declarations += &text();
         }
     }

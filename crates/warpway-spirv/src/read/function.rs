@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
     fn begin(&mut self, at: usize) {
         self.at = at;
         self.name_after(self.instructions[at].id, "v");
-        super::mark(&mut self.body.out, self.instructions[at]);
+        self.marks.add(&mut self.body.out, self.instructions[at]);
     }
 
     fn phis(&mut self, block: Range<usize>) -> Result<Vec<Phi<'a>>> {

@@ -18,6 +18,7 @@ mod host;
 mod images;
 mod kernels;
 mod lines;
+mod marks;
 mod memory;
 mod preamble;
 mod symbols;
@@ -38,6 +39,7 @@ use self::decode::Instruction;
 pub use self::decode::is_spirv;
 pub use self::error::{Problem, ReadError};
 use self::error::{Result, invalid, unsupported};
+use self::marks::{Marks, locate};
 use self::text::{Names, list, quoted};
 use crate::{Environment, ReadOptions, data_layout};
 
@@ -71,6 +73,7 @@ struct Reader<'a> {
     definitions: &'a [u32],
     /// The index of the instruction that an error is about.
     at: usize,
+    marks: Marks,
     allowance: Cell<usize>,
     preamble: preamble::Preamble<'a>,
     /// One for each instruction.
@@ -98,6 +101,14 @@ struct Reader<'a> {
 /// Translates a module for OpenCL to LLVM's text. LLVM may still refuse the text of an invalid
 /// module: [`read_module`] also reports that at its place in the SPIR-V.
 pub fn read(bytes: &[u8], options: &ReadOptions) -> std::result::Result<String, ReadError> {
+    read_with(bytes, options, Marks::Off)
+}
+
+fn read_with(
+    bytes: &[u8],
+    options: &ReadOptions,
+    marks: Marks,
+) -> std::result::Result<String, ReadError> {
     let words = decode::words(bytes)?;
     if (words[1] >> 8) as u8 > options.max_version.0 {
         let problem =
@@ -110,6 +121,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> std::result::Result<String, 
         instructions: &decoded.instructions,
         definitions: &decoded.definitions,
         at: 0,
+        marks,
         allowance: Cell::new(ALLOWANCE.saturating_add(bytes.len().saturating_mul(PER_BYTE))),
         preamble: Default::default(),
         entries: vec![Entry::Nothing; decoded.instructions.len()],
@@ -142,44 +154,15 @@ pub fn read_module(
     bytes: &[u8],
     options: &ReadOptions,
 ) -> std::result::Result<Module, ReadError> {
-    let text = read(bytes, options)?;
-    let module = context.parse("", text.as_bytes()).and_then(|it| it.verify().map(|()| it));
-    module.inspect(|it| it.set_name(name)).map_err(|error| locate(&text, &error.to_string()))
-}
-
-/// Notes in the text which instruction the next lines come from.
-fn mark(text: &mut String, it: Instruction<'_>) {
-    let _ = writeln!(text, ";{} {}", it.offset, it.op as u32);
-}
-
-/// Finds the [`mark`] before what LLVM complains of. Its parser gives a line's number, and its
-/// verifier quotes an instruction or names a symbol.
-fn locate(text: &str, message: &str) -> ReadError {
-    let number = message.split(':').nth(1).and_then(|it| it.parse::<usize>().ok());
-    let number = number.or_else(|| {
-        let quote = message.lines().skip(1).find(|it| it.contains(['%', '@']))?.trim();
-        let symbol =
-            quote.rsplit_once('@').map(|it| it.1.split(['(', ' ']).next().unwrap_or_default());
-        let needle = match quote.split_once(" = ") {
-            Some((name, _)) if name.starts_with('%') => format!("{name} = "),
-            _ => symbol.unwrap_or(quote).to_owned(),
-        };
-        text.lines().position(|line| line.contains(&needle))
-    });
-    let place = |line: &str| {
-        let (offset, opcode) = line.strip_prefix(';')?.split_once(' ')?;
-        Some((offset.parse().ok()?, opcode.parse().ok()))
+    let parse = |text: &str| {
+        let module = context.parse("", text.as_bytes())?;
+        module.set_name(name);
+        module.verify().map(|()| module)
     };
-    let (offset, opcode) =
-        text.lines().take(number.unwrap_or(0)).filter_map(place).last().unwrap_or((0, None));
-    let first = message.lines().next().unwrap_or_default();
-    let why: String =
-        first.split_once("error: ").map_or(first, |it| it.1).chars().take(300).collect();
-    ReadError {
-        offset,
-        opcode,
-        problem: Problem::Invalid(format!("LLVM refuses its translation: {why}")),
-    }
+    parse(&read(bytes, options)?).or_else(|_| {
+        let text = read_with(bytes, options, Marks::On)?;
+        parse(&text).map_err(|error| locate(&text, &error.to_string()))
+    })
 }
 
 impl Sections {
@@ -291,7 +274,7 @@ impl<'a> Reader<'a> {
     }
 
     fn global(&mut self, it: Instruction<'a>) -> Result<()> {
-        mark(&mut self.sections.types, it);
+        self.marks.add(&mut self.sections.types, it);
         if self.define_type(it)? {
             return Ok(());
         } else if it.ty == 0 {

@@ -337,7 +337,7 @@ impl<'a> Reader<'a> {
         let (result, attributes) =
             (format!("{} {}", signature.extension, signature.result), self.attributes(it)?);
         let (parameters, mut out) = (list(self.parameters(&signature)?), String::new());
-        super::mark(&mut out, it);
+        self.marks.add(&mut out, it);
         for kernel in kernels.iter().filter(|it| it.is_wrapper) {
             let (metadata, name) =
                 (self.kernel_metadata(kernel, &signature)?, quoted(&kernel.name));

@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
         if !notes.is_empty() {
             let _ = write!(text, ", !spirv.Decorations !{{{}}}", list(notes));
         }
-        super::mark(&mut self.sections.variables, it);
+        self.marks.add(&mut self.sections.variables, it);
         let _ = writeln!(self.sections.variables, "{text}");
         Ok(())
     }
