@@ -99,7 +99,18 @@ impl Libraries {
     }
 
     /// Member `number`, read lazily, unless it has no bitcode.
-    pub(crate) fn load(&self, context: &Context, number: usize) -> Result<Option<Module>> {
+    fn load(&self, context: &Context, number: usize) -> Result<Option<Module>> {
+        self.load_if_naming(context, number, "")
+    }
+
+    /// The same, unless no symbol's name has `part` in it. Bitcode keeps those names as plain bytes,
+    /// and searching them is far quicker than reading its debug information.
+    pub(crate) fn load_if_naming(
+        &self,
+        context: &Context,
+        number: usize,
+        part: &str,
+    ) -> Result<Option<Module>> {
         let Member { path, start, size } = &self.members[number];
         let mut bytes = Vec::new();
         File::open(path)
@@ -110,7 +121,8 @@ impl Libraries {
             .map_err(|error| unreadable(path, error))?;
         let parse =
             |bitcode| context.parse_lazily(bitcode).map_err(|error| unreadable(path, error));
-        bitcode_in(&bytes).map(parse).transpose()
+        let names_it = |bitcode: &&[u8]| memchr::memmem::find(bitcode, part.as_bytes()).is_some();
+        bitcode_in(&bytes).filter(names_it).map(parse).transpose()
     }
 
     /// A part of member `number` that has `names`. It is the same whether or not it has been kept.

@@ -24,6 +24,9 @@ impl Toolchain {
 
     /// The toolchain of `rustc`.
     pub fn of(rustc: &Path) -> Result<Toolchain> {
+        if let Some(sysroot) = sysroot_around(rustc) {
+            return Ok(Toolchain { rustc: rustc.into(), sysroot });
+        }
         let failed = |why: String| {
             Error::Environment(format!(
                 "cannot run {}, whose LLVM and standard library Warpway uses: {why}",
@@ -78,4 +81,28 @@ impl Toolchain {
         found.sort();
         Ok(found.into_iter().map(|(_, path)| path).collect())
     }
+}
+
+/// The sysroot of a `rustc` that lies in its own installation, as the one that cargo names does.
+/// Asking it would take a twentieth of a rebuild.
+fn sysroot_around(rustc: &Path) -> Option<PathBuf> {
+    let sysroot = rustc.parent()?.parent()?;
+    let is_driver = |entry: std::fs::DirEntry| {
+        entry.file_name().as_encoded_bytes().starts_with(b"librustc_driver-")
+    };
+    let is_installed = rustc.canonicalize().ok()? == sysroot.join("bin/rustc")
+        && sysroot.join("lib/rustlib").is_dir()
+        && std::fs::read_dir(sysroot.join("lib")).ok()?.flatten().any(is_driver);
+    is_installed.then(|| sysroot.into())
+}
+
+#[test]
+fn a_sysroot_is_only_inferred_where_rustc_would_say_the_same() {
+    let asked = Toolchain::of("rustc".as_ref()).unwrap();
+    assert_eq!(sysroot_around(&asked.rustc), Some(asked.sysroot));
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("bin/rustc");
+    std::fs::create_dir(folder.path().join("bin")).unwrap();
+    std::os::unix::fs::symlink(&asked.rustc, &link).unwrap();
+    assert_eq!(sysroot_around(&link), None);
 }

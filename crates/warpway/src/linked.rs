@@ -26,7 +26,8 @@ struct Marker {
     layout: &'static Layout,
 }
 
-/// What each work item runs. The compiler checks the type named `Captures` for pointers.
+/// What each work item runs. The compiler looks for markers in the crates that name this function,
+/// and checks the type named `Captures` for pointers.
 #[cfg(warpway_device)]
 unsafe fn enter<S: Shape, Captures: Fn(S::View<'_>)>(mut words: *const *mut u8) {
     // SAFETY: the compiler passes the words that `Signature::LAYOUT` describes.

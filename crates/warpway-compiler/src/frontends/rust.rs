@@ -16,6 +16,8 @@ use crate::{Error, Program, Result, RustKernel, names};
 
 const MAGIC: &[u8; 16] = b"warpway kernel 1";
 const MARKER: &str = "warpway.marker.";
+/// `warpway::linked::enter`, as it stands in the symbol of each marker's entry.
+const ENTRY: &str = "7warpway6linked5enter";
 /// Values up to this size and alignment are parameters; larger ones go through memory.
 const BY_VALUE: (u64, u64) = (1024, 16);
 
@@ -42,7 +44,7 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
             sources.push(read_lazily(context, path)?);
         } else {
             for member in libraries.add(path)?.filter(|_| *launches) {
-                sources.extend(libraries.load(context, member)?);
+                sources.extend(libraries.load_if_naming(context, member, ENTRY)?);
             }
         }
         for source in sources {
