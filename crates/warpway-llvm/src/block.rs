@@ -61,6 +61,10 @@ impl<'m> Block<'m> {
         self.module.value(llvm!(LLVMGetBasicBlockTerminator(self.raw)))
     }
 
+    pub(crate) fn maybe_terminator(self) -> Option<Value<'m>> {
+        self.module.maybe_value(llvm!(LLVMGetBasicBlockTerminator(self.raw)))
+    }
+
     /// Where a finished block may go next, once for each edge.
     pub fn successors(self) -> Vec<Block<'m>> {
         let terminator = self.terminator().raw;

@@ -149,7 +149,7 @@ impl<'m> Builder<'m> {
         self.module.own(instruction);
         let name = instruction.name();
         let location = llvm!(LLVMInstructionGetDebugLoc(instruction.raw));
-        llvm!(LLVMInstructionRemoveFromParent(instruction.raw));
+        instruction.detach();
         llvm!(LLVMInsertIntoBuilderWithName(builder, instruction.raw, NO_NAME));
         llvm!(LLVMInstructionSetDebugLoc(instruction.raw, location));
         instruction.set_name(&name);

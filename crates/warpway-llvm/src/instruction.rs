@@ -120,7 +120,7 @@ impl<'m> Value<'m> {
         for index in 0..llvm!(LLVMGetNumOperands(self.raw)) as u32 {
             llvm!(LLVMSetOperand(self.raw, index, null_mut()));
         }
-        llvm!(LLVMInstructionRemoveFromParent(self.raw));
+        self.detach();
         self.module.erased.borrow_mut().push(self.raw);
     }
 

@@ -35,6 +35,7 @@ mod machine;
 mod metadata;
 mod module;
 mod producer;
+mod removal;
 mod sys;
 mod types;
 mod value;

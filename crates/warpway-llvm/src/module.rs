@@ -337,25 +337,6 @@ impl Module {
         self.context.check(false, Error::Passes)?;
         error.map_or(Ok(()), |why| Err(Error::Passes(why)))
     }
-
-    /// Frees what was erased, which nothing in a valid module mentions.
-    fn free_erased(&mut self) {
-        if let Some(holder) = self.gather_erased() {
-            llvm!(LLVMDeleteFunction(holder));
-        }
-    }
-
-    /// Frees the erased instructions. The C API frees a block only with a function, so those go
-    /// into one, which is returned.
-    fn gather_erased(&mut self) -> Option<Ref> {
-        for instruction in self.erased.take() {
-            llvm!(LLVMDeleteInstruction(instruction));
-        }
-        let blocks = Some(self.erased_blocks.take()).filter(|blocks| !blocks.is_empty())?;
-        let holder = self.add_function("", self.void().function(&[])).raw;
-        blocks.into_iter().for_each(|block| llvm!(LLVMAppendExistingBasicBlock(holder, block)));
-        Some(holder)
-    }
 }
 
 /// Panics if the module is not valid.
@@ -372,6 +353,9 @@ impl Drop for Module {
     fn drop(&mut self) {
         if !self.raw.is_null() {
             self.gather_erased();
+            if !self.is_known_valid() {
+                self.end_open_blocks();
+            }
             llvm!(LLVMDisposeModule(self.raw));
         }
     }
