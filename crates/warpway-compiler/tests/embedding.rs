@@ -167,6 +167,35 @@ fn a_plain_function_keeps_its_signature() {
     assert!(code.take_fault().is_some() && code.take_fault().is_none());
 }
 
+#[test]
+fn a_table_that_precedes_its_entries_compiles_to_the_same_bytes_each_time() {
+    let names: Vec<_> = (0..40).map(|index| format!("@entry{index}")).collect();
+    let entries = names.iter().zip(0..).map(|(name, at)| format!("{name} = constant i64 {at}\n"));
+    let kernel = format!(
+        "@table = constant [40 x ptr] [ptr {}]
+         {}
+         declare i64 @warpway_global_id(i32)
+         define void @fill(ptr %out) {{
+           %i = call i64 @warpway_global_id(i32 0)
+           %place = getelementptr ptr, ptr @table, i64 %i
+           %entry = load ptr, ptr %place
+           %value = load i64, ptr %entry
+           %at = getelementptr i64, ptr %out, i64 %i
+           store i64 %value, ptr %at
+           ret void
+         }}",
+        names.join(", ptr "),
+        entries.collect::<String>()
+    );
+    let targets = ["cpu:baseline", "ptx", "gcn", "spirv", "metal"];
+    let mut compiler = compiler();
+    compiler.set_cache(None);
+    let compile = || compiler.compile(&job(text(&kernel), &targets)).unwrap();
+    let first = compile();
+    assert_eq!(launch(&first), [0, 1, 2]);
+    assert!((0..3).all(|_| compile().image == first.image));
+}
+
 fn entries(folder: &Path) -> Vec<std::path::PathBuf> {
     let list = |folder: &Path| folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     list(&folder.join("entries")).flat_map(|shard| list(&shard)).collect()

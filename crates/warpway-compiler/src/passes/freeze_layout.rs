@@ -10,6 +10,7 @@ use warpway_llvm::{
     Attribute, Builder, Layout, Linkage, Module, Opcode, Place, Type, TypeKind, Value, ValueKind,
 };
 
+use super::remake_variable;
 use crate::analysis::addresses::offset_terms;
 use crate::analysis::graph::closure;
 use crate::{Error, Result};
@@ -63,7 +64,7 @@ impl Layouts<'_> {
     }
 
     fn freeze_variable(&self, variable: Value<'_>) {
-        let (module, ty) = (variable.module(), variable.content_type());
+        let ty = variable.content_type();
         let Some(value) =
             variable.initializer().filter(|_| variable.linkage() != Linkage::Appending)
         else {
@@ -73,19 +74,7 @@ impl Layouts<'_> {
             variable.set_align(self.old.align(ty));
         }
         if self.is_shifting_aggregate(ty) {
-            let (value, name) = (self.padded(value), variable.name());
-            let TypeKind::Pointer(address_space) = variable.ty().kind() else {
-                unreachable!("it is an address")
-            };
-            variable.set_name("");
-            let frozen = module.add_variable(&name, value.ty(), address_space);
-            frozen.set_initializer(Some(value));
-            frozen.set_read_only(variable.is_read_only());
-            frozen.set_linkage(variable.linkage());
-            frozen.set_align(variable.align());
-            variable.replace_uses(frozen);
-            variable.set_initializer(Some(ty.zero()));
-            variable.set_linkage(Linkage::Private);
+            variable.replace_uses(remake_variable(variable, Some(self.padded(value)), None));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Small changes that several passes make.
 
-use warpway_llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, Value};
+use warpway_llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, TypeKind, Value};
 
 use crate::{Result, names};
 
@@ -42,6 +42,26 @@ pub(super) fn call_routine<'m>(
 /// The address of a constant that holds `text` and a NUL.
 pub(super) fn c_string<'m>(module: &'m Module, text: &str) -> Value<'m> {
     module.add_constant("warpway.text", module.const_bytes(&[text.as_bytes(), &[0]].concat()), 1)
+}
+
+/// Adds a last variable that takes over the name and the traits of `old`, and starts as `value`.
+/// Once the caller has replaced the uses of `old`, `globaldce` drops that.
+pub(crate) fn remake_variable<'m>(
+    old: Value<'m>,
+    value: Option<Value<'m>>,
+    address_space: Option<u32>,
+) -> Value<'m> {
+    let TypeKind::Pointer(old_space) = old.ty().kind() else { unreachable!("it is an address") };
+    let (name, ty) = (old.name(), value.map_or(old.content_type(), Value::ty));
+    old.set_name("");
+    let new = old.module().add_variable(&name, ty, address_space.unwrap_or(old_space));
+    new.set_initializer(value);
+    new.set_read_only(old.is_read_only());
+    new.set_linkage(old.linkage());
+    new.set_align(old.align().max(1));
+    old.set_initializer(Some(old.content_type().zero()));
+    old.set_linkage(Linkage::Private);
+    new
 }
 
 /// Adds a call that faults with `message`, in which `{0}` to `{3}` stand for `words`.

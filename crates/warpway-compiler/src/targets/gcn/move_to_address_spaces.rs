@@ -12,6 +12,8 @@
 
 use warpway_llvm::{Builder, Linkage, Module, Opcode, Value};
 
+use crate::passes::remake_variable;
+
 use super::{GLOBAL, PRIVATE};
 
 /// The module already has AMD's data layout.
@@ -63,14 +65,6 @@ fn move_stack_pointers(module: &Module) {
 }
 
 fn move_variable(variable: Value<'_>) {
-    let (module, name) = (variable.module(), variable.name());
-    variable.set_name("");
-    let moved = module.add_variable(&name, variable.content_type(), GLOBAL);
-    moved.set_initializer(variable.initializer());
-    moved.set_read_only(variable.is_read_only());
-    moved.set_linkage(variable.linkage());
-    moved.set_align(variable.align().max(1));
-    variable.replace_uses(moved.const_address_space_cast(module.ptr()));
-    variable.set_initializer(Some(variable.content_type().zero()));
-    variable.set_linkage(Linkage::Private);
+    let moved = remake_variable(variable, variable.initializer(), Some(GLOBAL));
+    variable.replace_uses(moved.const_address_space_cast(variable.module().ptr()));
 }

@@ -2,6 +2,7 @@
 
 mod break_initializer_cycles;
 mod legalize_atomics;
+mod order_variables;
 mod pass_wide_integers;
 mod sink_extensions;
 mod sink_positions;
@@ -123,7 +124,7 @@ impl Target for Ptx {
         sink_extensions::sink_extensions(module);
         sink_positions::sink_positions(module);
         break_initializer_cycles::break_initializer_cycles(module);
-        Ok(())
+        order_variables::order_variables(module)
     }
 
     fn assembly(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
