@@ -86,7 +86,9 @@ pub(crate) use resolve_aliases::resolve_aliases;
 pub(crate) use return_zero_on_fault::return_zero_on_fault;
 pub(crate) use run_constructors::{check_constructors, run_constructors};
 pub(crate) use strip_host_attributes::strip_host_attributes;
-pub(crate) use support::{define, first_after_slots, forget_inferred_attributes, remake_variable};
+pub(crate) use support::{
+    define, erase_from, first_after_slots, forget_inferred_attributes, remake_variable,
+};
 pub(crate) use tag_shared_sites::tag_shared_sites;
 pub(crate) use thread_parameter::thread_parameter;
 pub(crate) use translate_assembly::translate_assembly;

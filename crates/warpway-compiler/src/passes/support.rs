@@ -73,7 +73,7 @@ pub(super) fn fault<'m>(builder: &Builder<'m>, message: &str, words: &[Value<'m>
 }
 
 /// Erases `instruction` and what follows it in its block, which must have no successors.
-pub(super) fn erase_from(instruction: Value<'_>) {
+pub(crate) fn erase_from(instruction: Value<'_>) {
     let doomed: Vec<_> = std::iter::successors(Some(instruction), |last| last.next()).collect();
     doomed.into_iter().for_each(Value::erase);
 }

@@ -1,5 +1,6 @@
 //! Random kernels give the same results and faults as vector code and as scalar code.
 
+mod bounds;
 mod random;
 #[path = "../seeded/mod.rs"]
 mod seeded;

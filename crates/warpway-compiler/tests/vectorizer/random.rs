@@ -59,6 +59,10 @@ pub(super) fn kernel(seed: u64, items: usize) -> String {
     )
 }
 
+fn fault(index: &str) -> String {
+    format!("call void @warpway_fault(ptr @message, i64 {index}, i64 0, i64 0, i64 0)\nunreachable")
+}
+
 impl WritesText for Writer {
     fn text(&mut self) -> &mut Text {
         &mut self.text
@@ -126,8 +130,8 @@ impl Writer {
         let (fits, good, bad) =
             (self.value(&format!("icmp ult i64 {index}, {length}")), self.name(), self.name());
         self.line(&format!(
-            "br i1 {fits}, label %{good}, label %{bad}\n{bad}:
-             call void @warpway_fault(ptr @message, i64 {index}, i64 0, i64 0, i64 0)\nunreachable\n{good}:"
+            "br i1 {fits}, label %{good}, label %{bad}\n{bad}:\n{}\n{good}:",
+            fault(index)
         ));
         index.into()
     }
@@ -189,12 +193,36 @@ impl Writer {
         self.value(&format!("icmp {predicate} {ty} {left}, {right}"))
     }
 
+    /// Indices close to the item's own, each tested against one length that may be too short.
+    fn neighbours(&mut self) {
+        for _ in 0..2 + self.random.below(3) {
+            let offset = self.random.below(24) as i64 - 2;
+            let index = self.value(&format!("add i64 %i, {offset}"));
+            let fits = self.value(&format!("icmp ult i64 {index}, %width"));
+            let [inside, outside, next] = [(); 3].map(|()| self.name());
+            self.line(&format!("br i1 {fits}, label %{inside}, label %{outside}\n{outside}:"));
+            let is_check = self.random.below(6) == 0;
+            self.line(&if is_check { fault(&index) } else { format!("br label %{next}") });
+            self.line(&format!("{inside}:"));
+            let place = self.value(&format!("getelementptr i32, ptr %in, i64 {index}"));
+            let target =
+                self.random.pick(&["%v2", "%v3", if self.updates { "%at5" } else { "%v4" }]);
+            let [value, old] =
+                [&*place, target].map(|it| self.value(&format!("load i32, ptr {it}")));
+            let sum = self.value(&format!("add i32 {old}, {value}"));
+            self.line(&format!("store i32 {sum}, ptr {target}\nbr label %{next}\n{next}:"));
+        }
+    }
+
     fn statements(&mut self, depth: u32, most: usize) {
         (0..=self.random.below(most) + most / 2).for_each(|_| self.statement(depth));
     }
 
     fn statement(&mut self, depth: u32) {
         let [first, second, third] = [(); 3].map(|()| self.name());
+        if self.random.below(8) == 0 {
+            return self.neighbours();
+        }
         match self.random.below(if depth == 0 { 7 } else { 12 }) {
             0 => {
                 let (a, b, variable) = (self.uniform(), self.uniform(), self.random.below(2));

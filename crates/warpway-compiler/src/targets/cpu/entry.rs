@@ -17,6 +17,8 @@ use super::split_at_barriers::split_at_barriers;
 use crate::passes::{define, thread_parameter};
 use crate::{Result, names};
 
+pub(super) const RUN: &str = "warpway.cpu.run";
+
 pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool) -> Result<()> {
     let cooperative = names::is_cooperative(module);
     let wants_vectors = wants_vectors && super::inlining::flatten(names::kernel(module));
@@ -70,7 +72,7 @@ fn build_run(kernel: Value<'_>, is_whole_group: bool) -> Value<'_> {
     let signature = module
         .void()
         .function(&[&types[..], &[module.ptr(), module.int(64), module.int(64)]].concat());
-    let run = module.add_function("warpway.cpu.run", signature);
+    let run = module.add_function(RUN, signature);
     run.set_linkage(Linkage::Internal);
     run.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
     let launch = Place::Parameter(types.len() as u32);

@@ -1,11 +1,13 @@
 //! The CPU as a device: a vectorised loop over a group's items, for three instruction sets.
 
+mod combine_atomics;
 mod demote_atomics;
 mod entry;
 mod inlining;
 mod link;
 mod rows;
 mod split_at_barriers;
+mod tallies;
 mod vectorize;
 
 use warpway_image::{Code, CpuLevel};
@@ -82,6 +84,13 @@ impl Target for Cpu {
         true
     }
 
+    fn prepare(&self, run: &Run<'_>, module: &mut Module) -> Result<()> {
+        if !run.is_function() {
+            tallies::mark_tallies(names::kernel(module));
+        }
+        Ok(())
+    }
+
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         match run.is_function() {
             true => {
@@ -89,12 +98,12 @@ impl Target for Cpu {
                 run.adopt(module, machine, &include_str!("function.ll").replace("$FAULT", &fault))
             }
             false => {
+                let width = names::group_shape(module).map_or(USUAL_WIDTH, |[width, ..]| width);
                 if names::is_cooperative(module) {
-                    let width = names::group_shape(module).map_or(USUAL_WIDTH, |[width, ..]| width);
                     module.add_flag(GROUP_WIDTH, width as u32);
                 }
                 entry::build(module, machine, self.only != Some(CpuLevel::Baseline))?;
-                rows::simplify_drafts(module, machine)
+                rows::simplify_drafts(module, machine, width)
             }
         }
     }
@@ -115,7 +124,7 @@ impl Target for Cpu {
         let row = module.flag(GROUP_WIDTH).and_then(|width| width.as_u64());
         let wish = |register| Wish { register, row, is_forced: module.flag(FORCED).is_some() };
         rows::define_wide(module, register_bits(machine).map(wish));
-        if row.is_some()
+        if (row.is_some() || !combine_atomics::tallies(module).is_empty())
             && module.instructions().iter().any(|it| it.ordering() != Ordering::NotAtomic)
         {
             module.run_passes(
@@ -123,6 +132,7 @@ impl Target for Cpu {
                 None,
             )?;
             demote_atomics::demote_atomics(module);
+            module.function(entry::RUN).into_iter().for_each(combine_atomics::combine_atomics);
         }
         for function in module.definitions() {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));

@@ -15,7 +15,7 @@ use warpway_llvm::{
 };
 
 use super::entry::builtin;
-use super::vectorize::{self, DISTINCT, Wish};
+use super::vectorize::{self, DISTINCT, Position, Wish};
 use crate::Result;
 use crate::passes::define;
 
@@ -26,6 +26,11 @@ const DRAFT: &str = "warpway-draft";
 const FIXED: u32 = 2;
 /// `%item` in builtins.ll.
 const ITEM_WORDS: u64 = 7;
+const GROUP_OFFSET: i64 = 32;
+/// The attribute of a draft with merged bounds, which beats *each* even without vectors.
+const MERGED: &str = "warpway-merged";
+/// The name of a stack slot in which each item leaves a value for the whole group.
+pub(super) const RESULT: &str = "warpway.result";
 
 const TIDY: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg";
 /// The part of `O3` that simplifies, without the passes that copy branches.
@@ -121,7 +126,7 @@ fn add_narrow<'m>(each: Value<'m>, name: &str) -> Value<'m> {
 
 /// Ends `head` with a loop of `x` from `first` to `end`, and returns a builder for what follows.
 /// `body` returns where it has ended, and the step.
-fn count_up<'m>(
+pub(super) fn count_up<'m>(
     head: Block<'m>,
     [first, end]: [Value<'m>; 2],
     body: impl FnOnce(Builder<'m>, Value<'m>) -> (Builder<'m>, Value<'m>),
@@ -185,15 +190,35 @@ fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, name: &str) {
 
         let builder = Builder::at_end(one_by_one);
         let stop = builder.binary(Opcode::Add, x, builder.select(fits, lanes, left));
-        builder.call(narrow, &[&[x, stop], &arguments[2..]].concat());
+        call_with_copies(&builder, narrow, &[&[x, stop], &arguments[2..]].concat());
         builder.jump(next);
         (Builder::at_end(next), step)
     });
     after.jump(call.block());
 }
 
+/// Passes a copy in place of each [`RESULT`] slot, which can so stay in a register for vector code.
+fn call_with_copies<'m>(builder: &Builder<'m>, narrow: Value<'m>, arguments: &[Value<'m>]) {
+    let transfer = |from: Value<'m>, to| {
+        builder.store(builder.load(from.allocated_type(), from, from.align()), to, from.align());
+    };
+    let stand_in = |&slot: &Value<'m>| {
+        if !slot.is(Opcode::Alloca) || !slot.name().starts_with(RESULT) {
+            return slot;
+        }
+        let copy = Builder::before(slot).alloca(slot.allocated_type(), slot.align());
+        transfer(slot, copy);
+        copy
+    };
+    let passed: Vec<_> = arguments.iter().map(stand_in).collect();
+    builder.call(narrow, &passed);
+    let copies = passed.into_iter().zip(arguments).filter(|(copy, slot)| copy != *slot);
+    copies.for_each(|(copy, &slot)| transfer(copy, slot));
+}
+
 /// Does what all processors share of the work on the drafts.
-pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine) -> Result<()> {
+/// `width` is the usual number of items in a row of a group.
+pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64) -> Result<()> {
     let is_draft = |function: Value<'_>| function.has(DRAFT);
     if module.definitions().into_iter().any(is_draft) {
         module.run_passes("always-inline,globaldce", None)?;
@@ -208,6 +233,15 @@ pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine) -> Result<
             &format!("{SIMPLIFY},{}", vectorize::CANONICAL),
             Some(machine),
         )?;
+        for draft in module.definitions().into_iter().filter(|&it| is_draft(it)) {
+            let item = draft.parameters().pop().expect("it ends in the item");
+            let at = Position { group: (item, GROUP_OFFSET), width: width as i64 };
+            if vectorize::merge_bounds(draft, at) {
+                draft.add_attribute(Place::Function, Attribute::Text(MERGED, ""));
+            }
+        }
+        let again = format!("{TIDY},{}", vectorize::CANONICAL);
+        module.run_passes_on(|it| it.has(MERGED), &again, Some(machine))?;
     }
     Ok(())
 }
@@ -218,7 +252,10 @@ pub(super) fn define_wide(module: &Module, wish: Option<Wish>) {
         let Some(name) = draft.text_attribute(DRAFT) else { continue };
         let part = |part| module.function(&format!("{name}.{part}"));
         if let Some((wide, count)) = part("wide").zip(part("lanes")) {
-            let lanes = wish.and_then(|wish| vectorize::vectorize(draft, wide, wish));
+            let one_lane = || draft.has(MERGED) && vectorize::adopt_as_one_lane(draft, wide);
+            let lanes = wish.and_then(|wish| {
+                vectorize::vectorize(draft, wide, wish).or_else(|| one_lane().then_some(1))
+            });
             if lanes.is_none() {
                 define(wide).ret(Some(module.bool(false)));
             }

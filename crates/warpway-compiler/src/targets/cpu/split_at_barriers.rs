@@ -69,6 +69,7 @@ pub(super) fn split_at_barriers(kernel: Value<'_>) {
     let copies: Vec<_> =
         uniform.iter().map(|slot| start.alloca(slot.allocated_type(), slot.align())).collect();
     let next = start.alloca(module.int(32), 4);
+    copies.iter().chain([&next]).for_each(|slot| slot.set_name(rows::RESULT));
     let blocks: Vec<_> = (shared_blocks(module).into_iter())
         .map(|(variable, accessor)| {
             let ty = if variable.is_declaration() {

@@ -100,6 +100,14 @@ impl<'m> Graph<'m> {
         })
     }
 
+    /// Whether every way to `later` leads through `block`.
+    pub(super) fn dominates(&self, block: usize, mut later: usize) -> bool {
+        while later > block {
+            later = self.dominator[later];
+        }
+        later == block
+    }
+
     /// The blocks whose execution the branch at the end of `block` decides.
     pub(super) fn region(&self, block: usize) -> Vec<usize> {
         let join = self.post_dominator[block];

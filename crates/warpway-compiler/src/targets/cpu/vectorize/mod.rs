@@ -25,6 +25,7 @@ mod guesses;
 mod interleave;
 mod masks;
 mod memory;
+mod merge_bounds;
 mod restart;
 mod shapes;
 mod widen;
@@ -33,7 +34,8 @@ use warpway_llvm::{Linkage, Module, Value};
 
 use graph::Graph;
 pub(super) use masks::widen_masks;
-pub(super) use restart::{DISTINCT, cut_rare_paths};
+pub(super) use merge_bounds::{Position, merge_bounds};
+pub(super) use restart::{DISTINCT, adopt_as_one_lane, cut_rare_paths};
 use shapes::Plan;
 
 /// What leaves a function with only the instructions and the forms of loops that are handled here.

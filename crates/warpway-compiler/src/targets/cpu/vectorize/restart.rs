@@ -7,11 +7,12 @@
 
 use std::collections::HashSet;
 
-use warpway_llvm::{Block, Builder, Opcode, Place, Value, ValueKind};
+use warpway_llvm::{Block, Builder, Linkage, Opcode, Place, Value, ValueKind};
 
 use crate::analysis::addresses::{accessed, origins};
 use crate::analysis::effects::{is_block_operation, is_opaque};
 use crate::analysis::graph::closure;
+use crate::passes::erase_from;
 
 /// The attribute of a parameter whose memory no other parameter points into.
 pub(in crate::targets::cpu) const DISTINCT: &str = "warpway-distinct";
@@ -101,7 +102,7 @@ fn may_overlap<'m>(source: Value<'m>, target: Value<'m>) -> bool {
 /// Sends the branches towards faults and other cold calls to a block that gives up, wherever that is
 /// safe for one item. The optimiser then drops the cold code, and often moves the checks out of their loops.
 pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
-    let (module, blocks) = (function.module(), function.reverse_postorder());
+    let blocks = function.reverse_postorder();
     let is_cold = |it: Value<'_>| it.called_function().is_some_and(|callee| callee.has("cold"));
     let mut cold = set(blocks
         .iter()
@@ -133,18 +134,50 @@ pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
         }
         kept.extend(unsafe_ones);
     };
-    let give_up = module.declare(GIVE_UP, module.void().function(&[]));
-    ["cold", "noreturn", "nounwind"].into_iter().for_each(|flag| give_up.mark(flag));
     for from in cut {
         for to in from.successors().into_iter().filter(|to| cold.contains(to)) {
-            let edge = function.add_block("give.up");
-            let builder = Builder::at_end(edge);
-            builder.call(give_up, &[]);
-            builder.unreachable();
-            from.redirect(to, edge);
+            from.redirect(to, add_give_up(function));
             forget_edge(from, to);
         }
     }
+}
+
+/// Adds a block that gives up.
+pub(super) fn add_give_up(function: Value<'_>) -> Block<'_> {
+    let (module, block) = (function.module(), function.add_block("give.up"));
+    let give_up = module.declare(GIVE_UP, module.void().function(&[]));
+    ["cold", "noreturn", "nounwind"].into_iter().for_each(|flag| give_up.mark(flag));
+    let builder = Builder::at_end(block);
+    builder.call(give_up, &[]);
+    builder.unreachable();
+    block
+}
+
+/// Moves the body of `draft` to `wide`, for one item at a time, unless it gives up where that is
+/// not safe. Returns whether it did.
+pub(in crate::targets::cpu) fn adopt_as_one_lane<'m>(draft: Value<'m>, wide: Value<'m>) -> bool {
+    let (module, blocks) = (draft.module(), draft.reverse_postorder());
+    let (restart, instructions) = (Restart::of(&blocks), draft.instructions());
+    let gives_up = |it: &Value<'_>| it.called_function().is_some_and(|it| it.name() == GIVE_UP);
+    let calls: Vec<_> = instructions.iter().copied().filter(gives_up).collect();
+    if !calls.iter().all(|&call| restart.is_safe(call, |_| false)) {
+        return false;
+    }
+    let returns = instructions.into_iter().filter(|it| it.is(Opcode::Ret));
+    for (end, is_done) in
+        returns.map(|it| (it, true)).chain(calls.into_iter().map(|it| (it, false)))
+    {
+        Builder::before(end).ret(Some(module.bool(is_done)));
+        erase_from(end);
+    }
+    draft.move_blocks_to(wide);
+    draft
+        .parameters()
+        .into_iter()
+        .zip(wide.parameters())
+        .for_each(|(old, new)| old.replace_uses(new));
+    wide.set_linkage(Linkage::Internal);
+    true
 }
 
 /// Rebuilds the phis of `to` without their entries for `from`.
