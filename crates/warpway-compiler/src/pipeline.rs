@@ -50,6 +50,7 @@ pub(crate) fn run(
 
         let reporter = portable::simplify(&run, &mut module)?;
         let statics = portable::complete(&run, &mut module)?;
+        passes::order_phis(&module);
         run.stage(Stage::Portable, "", &mut module)?;
 
         let (mut builds, mut files, mut shortcuts) = (Vec::new(), Vec::new(), Vec::new());
@@ -148,6 +149,7 @@ fn build(
             (format!("{name}{}", variant.suffix), &variant.machine, module.clone());
         run.begin(Stage::Optimized, &label);
         run.pass("optimize", &mut module, |module| target.optimize(module, machine))?;
+        passes::order_phis(&module);
         run.stage(Stage::Optimized, &label, &mut module)?;
         let next = variants.get(index + 1).filter(|_| !run.is_function());
         is_wanted = next.is_some_and(|next| target.is_worth_building(next, &module));

@@ -77,6 +77,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
             number_fault_sites(module, &mut sites)?;
             return Ok(sites.iter().map(|site| format!("{:?}\n", site.report)).collect());
         }
+        "order-phis" => order_phis(module),
         "pack-printf-arguments" => pack_printf_arguments(module),
         "place-device-statics" => return Ok(format!("{:?}\n", place_device_statics(module))),
         "propagate-faults" => propagate_faults(module),
