@@ -117,6 +117,14 @@ impl User<'_> {
     /// Returns the commit.
     fn install_from_git(&self) -> Result<String> {
         let commit = output(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(root()))?;
+        // In a build folder that is used again, cargo takes another commit's build for this one's.
+        let built = target().join("install").join(self.llvm).join("debug/.fingerprint");
+        for entry in fs::read_dir(built)? {
+            let entry = entry?;
+            if entry.file_name().as_encoded_bytes().starts_with(b"warpway") {
+                fs::remove_dir_all(entry.path())?;
+            }
+        }
         let line = format!("cargo install --debug --root . warpway-cli --rev {}", commit.trim());
         run(self.command("", &line)?.arg(format!("--git=file://{}", root().display())))?;
         Ok(commit.trim().into())

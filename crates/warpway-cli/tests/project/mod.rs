@@ -82,7 +82,7 @@ impl Project {
         project
     }
 
-    /// A copy of a folder of `tests/fixtures`, in which `$NAME` becomes `name`.
+    /// A copy of a folder of `tests/fixtures`, in which the package `FOLDER-fixture` becomes `name`.
     pub fn copy(fixture: &str, name: &str) -> Project {
         let (project, root) =
             (Project::empty(name), Path::new(HERE).join("tests/fixtures").join(fixture));
@@ -91,7 +91,9 @@ impl Project {
             match fs::read_to_string(&path) {
                 Err(_) => pending.extend(path.read_dir().unwrap().map(|it| it.unwrap().path())),
                 Ok(text) => {
-                    let text = text.replace("$NAME", name).replace("# $PROFILES", PROFILES);
+                    let text = text
+                        .replace(&format!("{fixture}-fixture"), name)
+                        .replace("# $PROFILES", PROFILES);
                     project.write(path.strip_prefix(&root).unwrap().to_str().unwrap(), &text);
                 }
             }
