@@ -5,6 +5,7 @@ mod bench;
 mod checkers;
 mod conformance;
 mod corrupt;
+mod differ;
 mod gpu_kit;
 mod install;
 mod project;
@@ -21,6 +22,7 @@ const USAGE: &str = "\
 cargo xtask demo [PROGRAM]  run a program of `examples` on the best device; takes its options
 cargo xtask test [SUITE..]  install the checkers, and run the tests
 cargo xtask bench [PART..]  measure the speed goals: run, code, compile, scale, build; takes --json
+cargo xtask differ [DEVICE..] run generated programs, and compare with an interpreter; takes --seeds A..B
 cargo xtask conformance DIR translate the tests of the Khronos translator, both ways
 cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs
 cargo xtask soak [COUNT]    make 100,000 launches from several threads, on the CPU and OpenCL
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         Some(("demo", rest)) => demo(rest),
         Some(("test", names)) => suites::run(names),
         Some(("bench", names)) => bench::run(names),
+        Some(("differ", rest)) => differ::run(rest),
         Some(("conformance", rest)) => conformance::run(rest),
         Some(("corrupt", rest)) => corrupt::run(rest),
         Some(("soak", rest)) => suites::soak::run(rest),

@@ -25,18 +25,15 @@ void leave_early(unsigned *out, unsigned n, unsigned unused) {
 
 #[test]
 fn barriers_in_c_hold_at_every_optimisation_level() {
-    let Some(clang) = std::env::var_os("WARPWAY_TEST_CLANG") else {
-        return eprintln!("NOT CHECKED: WARPWAY_TEST_CLANG names no C compiler");
-    };
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("k.c"), SOURCE).unwrap();
     for flags in [&["-O0", "-g"][..], &["-O2", "-g"], &["-O2"]] {
-        let compiled = Command::new(&clang)
+        let compiled = Command::new("clang-22")
             .args(flags)
             .args(["-c", "-emit-llvm", "k.c"])
             .current_dir(&folder)
             .status();
-        assert!(compiled.unwrap().success());
+        assert!(compiled.expect("clang-22 is installed; `cargo xtask test` does that").success());
         let run = |kernel: &str, bad: &str| {
             let mut warpway = Command::new(env!("CARGO_BIN_EXE_warpway"));
             warpway.args([

@@ -11,7 +11,6 @@ const LEVELS: [&str; 2] = ["-O0", "-O2"];
 /// A file of `c_library/`, as bitcode.
 struct Program {
     folder: TempDir,
-    clang: PathBuf,
 }
 
 fn sources() -> PathBuf {
@@ -20,7 +19,8 @@ fn sources() -> PathBuf {
 
 /// The sorted lines that `command` prints. Those of standard error start with `!`.
 fn succeed(command: &mut Command) -> Vec<String> {
-    let Output { status, stdout, stderr } = command.output().unwrap();
+    let Output { status, stdout, stderr } =
+        command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(status.success(), "{command:?}: {err}");
     let errors = err.lines().map(|line| format!("!{line}"));
@@ -30,16 +30,10 @@ fn succeed(command: &mut Command) -> Vec<String> {
 }
 
 impl Program {
-    /// One for each of `flags`, or none if there is no clang.
+    /// One for each of `flags`.
     fn each(file: &str, flags: &[&str]) -> Vec<Program> {
-        let Some(clang) = env::var_os("WARPWAY_TEST_CLANG") else {
-            // The test harness would hide what `eprintln!` prints.
-            let notice = format!("NOT CHECKED: {file}, because WARPWAY_TEST_CLANG is not set\n");
-            std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
-            return Vec::new();
-        };
         let compile = |flag: &&str| {
-            let program = Program { folder: TempDir::new().unwrap(), clang: clang.clone().into() };
+            let program = Program { folder: TempDir::new().unwrap() };
             succeed(
                 program
                     .clang()
@@ -52,7 +46,7 @@ impl Program {
     }
 
     fn clang(&self) -> Command {
-        let mut clang = Command::new(&self.clang);
+        let mut clang = Command::new("clang-22");
         clang.current_dir(&self.folder).arg("-w");
         clang
     }

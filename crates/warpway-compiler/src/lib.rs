@@ -27,6 +27,7 @@ mod libraries;
 mod locate;
 mod memory_file;
 mod names;
+mod optional_paths;
 mod passes;
 mod pipeline;
 mod runtime;

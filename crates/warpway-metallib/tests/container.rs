@@ -1,20 +1,15 @@
 //! Libraries of our own, and those that Apple's compiler made. The latter are not in the
-//! repository: they are read from `shared/metallib` beside it.
+//! repository: they are read from `shared/metallib` beside it, and `cargo xtask test unit` runs
+//! the tests that need them if they are there.
 
-use std::io::Write;
 use std::path::Path;
 
 use warpway_metallib::{Error, Library, Release, is_library};
 
-/// The name and bytes of each of Apple's libraries, or none after saying so.
+/// The name and bytes of each of Apple's libraries.
 fn apples() -> Vec<(String, Vec<u8>)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/metallib");
-    let Ok(files) = folder.read_dir() else {
-        // Unlike `eprintln!`, this is shown when the test passes.
-        let note = format!("SKIPPED: Apple's libraries are not in {}\n", folder.display());
-        std::io::stderr().write_all(note.as_bytes()).unwrap();
-        return Vec::new();
-    };
+    let files = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let read = |file: std::fs::DirEntry| {
         let name = file.file_name().to_str()?.strip_suffix(".metallib")?.to_owned();
         Some((name, std::fs::read(file.path()).unwrap()))
@@ -29,6 +24,7 @@ fn ours() -> Library {
 }
 
 #[test]
+#[ignore = "needs Apple's libraries"]
 fn apples_libraries_are_written_back_byte_for_byte() {
     for (name, bytes) in apples() {
         let library = Library::from_bytes(&bytes).unwrap_or_else(|error| panic!("{name}: {error}"));
@@ -41,6 +37,7 @@ fn apples_libraries_are_written_back_byte_for_byte() {
 }
 
 #[test]
+#[ignore = "needs Apple's libraries"]
 fn our_header_entry_and_wrapper_are_apples() {
     for (name, bytes) in apples() {
         let is_for = |release: &&Release| name == format!("kernel.{}", release.macos());

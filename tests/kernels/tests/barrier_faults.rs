@@ -1,5 +1,5 @@
-//! Random kernels with loops, branches, calls and barriers (see `build.rs`), each with a fault at a
-//! random check of a random item, against a model: the same code, run for one item at a time.
+//! Kernels with barriers in loops, branches and calls, each with a fault at a random check of a random
+//! item, against a model: the same code, run for one item at a time.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -204,4 +204,166 @@ macro_rules! program {
     };
 }
 
-include!(concat!(env!("OUT_DIR"), "/programs.rs"));
+/// Does a step, and then waits for the group.
+#[inline(always)]
+fn meet(item: &mut impl Item) {
+    item.step();
+    item.barrier();
+}
+
+/// Work of an item's own length, with a check in each round.
+#[inline(always)]
+fn work_alone(item: &mut impl Item, which: usize) {
+    for _ in 0..item.own(which) {
+        item.check();
+        item.step();
+    }
+}
+
+#[inline(never)]
+fn number_after_meeting(item: &mut impl Item) -> u32 {
+    item.check();
+    meet(item);
+    work_alone(item, 3);
+    item.own(1)
+}
+
+/// The result comes back through a hidden pointer.
+#[inline(never)]
+fn array_after_meetings(item: &mut impl Item) -> [u32; 9] {
+    for _ in 0..item.checked(4) {
+        number_after_meeting(item);
+    }
+    [item.own(2); 9]
+}
+
+#[inline(never)]
+fn array_alone(item: &mut impl Item) -> [u32; 9] {
+    work_alone(item, 5);
+    item.check();
+    [item.own(2); 9]
+}
+
+program!(in_a_row, |item| {
+    item.check();
+    meet(item);
+    meet(item);
+    item.check();
+    meet(item);
+    item.check();
+    item.step();
+});
+
+program!(in_a_loop_whose_length_is_checked, |item| {
+    for _ in 0..item.checked(0) {
+        meet(item);
+        item.check();
+    }
+    meet(item);
+});
+
+program!(in_nested_loops, |item| {
+    for _ in 0..item.checked(0) {
+        work_alone(item, 1);
+        for _ in 0..item.checked(2) {
+            item.check();
+            meet(item);
+        }
+    }
+    item.check();
+});
+
+program!(in_one_arm_or_both, |item| {
+    if item.checked(0) > 1 {
+        meet(item);
+        item.check();
+    }
+    if item.checked(1) > 1 {
+        work_alone(item, 2);
+        meet(item);
+    } else {
+        meet(item);
+        item.check();
+        meet(item);
+    }
+});
+
+program!(after_loops_of_each_items_own_length, |item| {
+    item.check();
+    for _ in 0..item.own(0) {
+        work_alone(item, 1);
+        item.step();
+    }
+    meet(item);
+    work_alone(item, 2);
+    meet(item);
+});
+
+program!(in_calls, |item| {
+    if number_after_meeting(item) == 1 {
+        item.step();
+    }
+    if array_after_meetings(item)[4] == 1 {
+        item.check();
+    }
+    meet(item);
+});
+
+program!(between_calls_that_fault, |item| {
+    for _ in 0..item.checked(0) {
+        if array_alone(item)[4] == 1 {
+            item.step();
+        }
+        meet(item);
+    }
+});
+
+program!(in_a_loop_that_skips_rounds, |item| {
+    for round in 0..6 {
+        item.step();
+        if item.checked(round) == 0 {
+            continue;
+        }
+        meet(item);
+        if item.checked(round + 6) == 0 {
+            break;
+        }
+    }
+});
+
+program!(in_a_loop_that_is_not_seen_to_be_uniform, |item| {
+    item.check();
+    for _ in 0..item.hidden(0) {
+        item.check();
+        meet(item);
+        work_alone(item, 1);
+    }
+    meet(item);
+});
+
+program!(in_calls_that_are_not_seen_to_be_uniform, |item| {
+    for _ in 0..item.checked(0) {
+        for _ in 0..item.hidden(1) {
+            array_after_meetings(item);
+        }
+        meet(item);
+    }
+    item.check();
+});
+
+program!(in_another_round_for_each_item, |item| {
+    let (mut meetings, mut delay) = (item.checked(0), item.own(1));
+    loop {
+        item.step();
+        if delay == 0 {
+            item.barrier();
+            item.check();
+            if meetings == 0 {
+                break;
+            }
+            meetings -= 1;
+            delay = 1 + item.own(meetings as usize);
+        }
+        delay -= 1;
+    }
+});

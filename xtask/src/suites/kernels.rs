@@ -25,6 +25,9 @@ fn builds(tests: &Tests) -> Result<[Built; 2]> {
 pub(super) fn run_on_cpu(tests: &Tests) -> Result {
     // `cpu` takes the best instruction set that the processor has.
     let hidden = is_x86_feature_detected!("avx512vl").then_some("cpu:avx2");
+    if hidden.is_none() {
+        eprintln!("NOT CHECKED: cpu:avx512, which this processor lacks");
+    }
     for built in builds(tests)? {
         for device in ["cpu", "cpu:baseline"].into_iter().chain(hidden) {
             built.run(device, &[])?;

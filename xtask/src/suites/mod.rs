@@ -2,6 +2,7 @@
 
 mod costs;
 mod crates;
+mod differ;
 mod docs;
 mod emulate;
 mod examples;
@@ -11,7 +12,6 @@ mod metal;
 mod oldest;
 mod opencl;
 mod races;
-mod random_ir;
 pub(crate) mod soak;
 mod translate;
 mod typed;
@@ -31,6 +31,7 @@ type Suite = fn(&Tests) -> Result;
 const SUITES: &[(&str, Suite)] = &[
     ("unit", unit::run),
     ("cpu", kernels::run_on_cpu),
+    ("differ", differ::run),
     ("docs", docs::run),
     ("ptx", kernels::assemble_ptx),
     ("crates", crates::run),

@@ -5,13 +5,20 @@ use crate::checkers::{self, PTXAS};
 use crate::{Result, project};
 
 pub(super) fn run(tests: &Tests) -> Result {
+    const TEST: [&str; 4] =
+        ["test", "--workspace", "--no-fail-fast", "--features=warpway-device/runtime"];
     let mut cargo = project::cargo();
-    cargo.args(["test", "--workspace", "--no-fail-fast", "--features=warpway-device/runtime"]);
+    cargo.args(TEST);
     if let Some(prefix) = tests.checker(PTXAS.install(), "register counts") {
         cargo.env("WARPWAY_TEST_PTXAS", prefix.join("bin/ptxas"));
     }
-    if tests.checker(checkers::debian("clang-22", "clang-22"), "kernels in C").is_some() {
-        cargo.env("WARPWAY_TEST_CLANG", "clang-22");
+    // Without it, the tests of kernels in C fail.
+    tests.checker(checkers::debian("clang-22", "clang-22"), "kernels in C");
+    project::run(&mut cargo)?;
+    let apples = project::root().join("../shared/metallib");
+    if !apples.is_dir() {
+        eprintln!("NOT CHECKED: Apple's libraries, which are not in {}", apples.display());
+        return Ok(());
     }
-    project::run(&mut cargo)
+    project::run(project::cargo().args(TEST).args(["--test=container", "--", "--ignored"]))
 }

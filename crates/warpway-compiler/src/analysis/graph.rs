@@ -93,23 +93,32 @@ pub(crate) fn components<T: Copy + Eq + Hash>(
     found
 }
 
-/// Nodes of which every cycle that `roots` reach holds at least one.
-pub(crate) fn cycle_heads<T: Copy + Eq + Hash>(
+/// The cycles that `roots` reach, each before those within it. The first node of each is its head,
+/// and the cycles within it are those that are left without the head.
+pub(crate) fn cycles<T: Copy + Eq + Hash>(
     roots: impl IntoIterator<Item = T>,
     mut next: impl FnMut(T) -> Vec<T>,
-) -> Vec<T> {
-    let mut heads = Vec::new();
+) -> Vec<Vec<T>> {
+    let mut found = Vec::new();
     let mut pending = components(roots, &mut next);
     while let Some(component) = pending.pop() {
         let (head, rest) = (component[0], &component[1..]);
         if !rest.is_empty() || next(head).contains(&head) {
-            heads.push(head);
             let inside: HashSet<T> = rest.iter().copied().collect();
             let within = |node| next(node).into_iter().filter(|it| inside.contains(it)).collect();
             pending.extend(components(rest.iter().copied(), within));
+            found.push(component);
         }
     }
-    heads
+    found
+}
+
+/// Nodes of which every cycle that `roots` reach holds at least one.
+pub(crate) fn cycle_heads<T: Copy + Eq + Hash>(
+    roots: impl IntoIterator<Item = T>,
+    next: impl FnMut(T) -> Vec<T>,
+) -> Vec<T> {
+    cycles(roots, next).into_iter().map(|cycle| cycle[0]).collect()
 }
 
 #[cfg(test)]

@@ -3,12 +3,16 @@
 //! Paths that end in a fault are left out: they are what the fault lowering is for. The answers are
 //! conservative. A load from a uniform address is uniform, because it would be a race for another
 //! item to change the value between two barriers.
+//!
+//! Items that part at a branch are together again at its nearest post-dominator that they reach *in
+//! the same round* of every loop. One that some reach only after going round again does not count:
+//! a GPU runs a loop's rounds in step, and would bring only some of its lanes to a barrier there.
 
 use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Block, Opcode, Ordering, Value};
 
-use super::graph::closure;
+use super::graph::{closure, cycles};
 use crate::names;
 
 /// The builtins whose answer differs from item to item.
@@ -45,16 +49,13 @@ impl<'m> Uniformity<'m> {
         let live = closure(ends, Block::predecessors).into_iter().collect();
         let mut analysis = Uniformity { live, regions: Vec::new(), divergent: HashSet::new() };
         let joins = analysis.post_dominators(&blocks);
+        let loops = Loop::all(kernel, &analysis);
         let mut regions = HashMap::new();
         for &block in blocks.iter().filter(|block| analysis.live.contains(block)) {
-            let (successors, join) =
-                (analysis.successors(block), joins.get(&block).copied().flatten());
+            let successors = analysis.successors(block);
             if successors.iter().any(|&it| it != successors[0]) {
-                let inside = |block| {
-                    analysis.successors(block).into_iter().filter(move |&it| Some(it) != join)
-                };
+                let (region, join) = analysis.region(block, &joins, &loops);
                 regions.insert(block, (analysis.regions.len(), join));
-                let region = closure(inside(block), inside);
                 analysis.regions.push((block, region));
             }
         }
@@ -101,6 +102,29 @@ impl<'m> Uniformity<'m> {
     /// Whether all items of a group reach each meeting together.
     pub(crate) fn meetings_are_uniform(&self) -> bool {
         self.deciding_branches().into_iter().all(|branch| self.is_uniform(branch))
+    }
+
+    /// The blocks that items may run after they part at `branch`, and the one where they are together again.
+    fn region(
+        &self,
+        branch: Block<'m>,
+        joins: &HashMap<Block<'m>, Option<Block<'m>>>,
+        loops: &[Loop<'m>],
+    ) -> (Vec<Block<'m>>, Option<Block<'m>>) {
+        let mut last = branch;
+        loop {
+            let join = joins.get(&last).copied().flatten();
+            let inside = |at| self.successors(at).into_iter().filter(move |&it| Some(it) != join);
+            let region = closure(inside(branch), inside);
+            let is_out_of_step = |join: &Block<'m>| {
+                let mut around = loops.iter().filter(|it| it.blocks.contains(join));
+                around.any(|it| it.entries.iter().any(|entry| region.contains(entry)))
+            };
+            match join.filter(is_out_of_step) {
+                Some(join) => last = join,
+                None => return (region, join),
+            }
+        }
     }
 
     /// For each live block that can reach an end, the nearest that lies on every path to one, if any.
@@ -150,6 +174,24 @@ impl<'m> Uniformity<'m> {
             .zip(&parents)
             .filter_map(|(block, parent)| Some(((*block)?, order[(*parent)?])))
             .collect()
+    }
+}
+
+/// A cycle, which may be irreducible.
+struct Loop<'m> {
+    blocks: HashSet<Block<'m>>,
+    /// The blocks at which a round can start.
+    entries: Vec<Block<'m>>,
+}
+
+impl<'m> Loop<'m> {
+    fn all(kernel: Value<'m>, analysis: &Uniformity<'m>) -> Vec<Loop<'m>> {
+        let describe = |mut entries: Vec<Block<'m>>| {
+            let blocks: HashSet<_> = entries.iter().copied().collect();
+            entries.retain(|it| it.predecessors().iter().any(|from| !blocks.contains(from)));
+            Loop { blocks, entries }
+        };
+        cycles([kernel.entry()], |it| analysis.successors(it)).into_iter().map(describe).collect()
     }
 }
 

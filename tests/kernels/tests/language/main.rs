@@ -1,6 +1,7 @@
 //! Parts of Rust that GPUs have no instruction for.
 
 mod atomics;
+mod control_flow;
 mod integers;
 mod memory;
 mod positions;

@@ -8,8 +8,7 @@ use std::process::Command;
 use super::Runtime;
 use crate::Result;
 use crate::project::{self, root, target};
-use crate::random::seeds;
-use crate::suites::{on_all_cores, output, random_ir};
+use crate::suites::{on_all_cores, output};
 
 const ITEMS: usize = 64;
 
@@ -74,11 +73,7 @@ pub(super) fn run(
         }
         Ok(())
     };
-    let mut modules = project::files(&root().join("tests/ir"), ".ll")?;
-    for seed in seeds(0..6)? {
-        modules.push(folder.join(format!("random-{seed}.ll")));
-        fs::write(&modules[modules.len() - 1], random_ir::module(seed))?;
-    }
+    let modules = project::files(&root().join("tests/ir"), ".ll")?;
     on_all_cores(&modules, check)?;
     eprintln!("compared {} modules with `cpu` on {} runtimes", modules.len(), runtimes.len());
     Ok(())

@@ -16,7 +16,7 @@ use super::{Old, folder, random, translate};
 use crate::Result;
 use crate::project::{self, root};
 use crate::random::seeds;
-use crate::suites::{on_all_cores, output, random_ir};
+use crate::suites::{on_all_cores, output};
 
 const DRIVER: &str = include_str!("driver.ll");
 const AS_HOST: [&str; 2] =
@@ -36,10 +36,11 @@ pub(super) fn run(versions: &[Old], host: &Old) -> Result {
 /// The old back ends fail or hang on these programs' wide integers, so the current LLVM runs what
 /// the old ones have verified.
 pub(super) fn run_random(versions: &[Old], host: &Old) -> Result {
-    let jobs: Vec<_> = seeds(0..3)?.zip(versions.iter().cycle()).collect();
+    let differ = crate::differ::build()?;
+    let jobs: Vec<_> = seeds(0..12)?.zip(versions.iter().cycle()).collect();
     on_all_cores(&jobs, |&(seed, old)| {
-        let (program, text) =
-            (folder().join(format!("program-{seed}.ll")), random_ir::module(seed));
+        let program = folder().join(format!("program-{seed}.ll"));
+        let text = output(Command::new(&differ).arg(format!("--print-module={seed}")))?;
         fs::write(&program, text + DRIVER)?;
         let expected = output(host.tool("lli").arg("-O0").arg(&program))?;
         let returned = translate(&translate(&program, "spv", &[])?, "bc", &[])?;

@@ -13,6 +13,7 @@ use super::carry::carry_across;
 use super::{barrier, local_index, only_if, signal};
 use crate::analysis::uniformity::is_meeting;
 use crate::names;
+use crate::optional_paths::OptionalPath;
 use crate::passes::check_divergence::DIVERGED;
 use crate::passes::place_shared_memory::add_block;
 use crate::passes::support::{cut_before, first_after_slots};
@@ -36,6 +37,7 @@ const SET: u64 = 4 * (1 + 32);
 pub(super) fn state_machine(kernel: Value<'_>) {
     let (module, word) = (kernel.module(), kernel.module().int(32));
     let meetings: Vec<_> = kernel.instructions().into_iter().filter(|&it| is_meeting(it)).collect();
+    OptionalPath::StateMachine.note(module);
     let has_subgroups = !names::calls_of(module, names::SUBGROUP_BARRIER).is_empty();
     carry_across(kernel, &meetings, &|_| false);
     let slots = ["state", "resume", "next", "set", "diverged"];

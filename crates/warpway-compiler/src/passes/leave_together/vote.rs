@@ -15,6 +15,7 @@ use super::{barrier, local_index, only_if, signal};
 use crate::analysis::graph::closure;
 use crate::analysis::uniformity::{Uniformity, is_meeting};
 use crate::names;
+use crate::optional_paths::OptionalPath;
 use crate::passes::place_shared_memory::add_block;
 use crate::passes::support::{cut_before, first_after_slots};
 
@@ -62,6 +63,7 @@ pub(super) fn vote(kernel: Value<'_>) {
     });
     if !voting.is_empty() {
         add_votes(kernel, &voting, &branches, &unwinds);
+        OptionalPath::Vote.note(module);
     }
 }
 

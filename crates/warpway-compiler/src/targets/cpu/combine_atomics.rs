@@ -15,6 +15,7 @@ use super::rows::count_up;
 use super::tallies::{TALLY, Update};
 use crate::analysis::addresses::origins;
 use crate::legalize::plainly;
+use crate::optional_paths::OptionalPath;
 use crate::passes::first_after_slots;
 
 /// How many bytes at the start of a buffer are collected. Updates of a longer one seldom collide.
@@ -36,6 +37,7 @@ pub(super) fn combine_atomics(run: Value<'_>) {
         if let Some(update) = atomics.first().and_then(|&it| Update::of(it)) {
             atomics.retain(|&it| Update::of(it) == Some(update));
             combine(buffer, update, &atomics);
+            OptionalPath::CollectedCounters.note(run.module());
         }
     }
 }

@@ -10,7 +10,8 @@ use std::collections::{BTreeSet, HashMap};
 use warpway_llvm::{Block, Builder, Opcode, Value};
 
 use super::cost::is_cheap;
-use super::shapes::{Lanes, Plan, Shape, UNIFORM, gives_up};
+use super::divergence::Lanes;
+use super::shapes::{Plan, Shape, UNIFORM, gives_up};
 use super::widen::Widener;
 
 /// A place in the order: a block, or with a rank above 0 the test after the loop that ends in it.
@@ -34,7 +35,7 @@ pub(super) fn emit<'a, 'm>(plan: &'a Plan<'m>, code: Widener<'a, 'm>) {
     for block in 0..plan.graph.blocks.len() {
         control.block(block);
         for number in plan.graph.loops_around(block) {
-            if plan.is_divergent[number] && plan.graph.loops[number].end == block + 1 {
+            if plan.divergence.is_divergent[number] && plan.graph.loops[number].end == block + 1 {
                 control.loop_test(number);
             }
         }
@@ -79,7 +80,7 @@ impl<'m> Control<'_, 'm> {
     /// Where control goes for lanes that take an edge, unless that is straight back to a header.
     fn node(&self, from: usize, to: usize) -> Option<Node> {
         match self.plan.graph.loop_at(to).filter(|_| to <= from) {
-            Some(number) => self.plan.is_divergent[number].then(|| self.test_of(number)),
+            Some(number) => self.plan.divergence.is_divergent[number].then(|| self.test_of(number)),
             None => {
                 Some(self.plan.divergent_loop_left(from, to).map_or((to, 0), |it| self.test_of(it)))
             }
@@ -96,7 +97,7 @@ impl<'m> Control<'_, 'm> {
 
     fn block(&mut self, number: usize) {
         let (plan, deferred) = (self.plan, self.start((number, 0)));
-        self.code.mask = match plan.lanes[number] {
+        self.code.mask = match plan.divergence.lanes[number] {
             Lanes::All => None,
             Lanes::As(earlier) => self.masks[earlier],
             Lanes::Own => {
@@ -131,7 +132,7 @@ impl<'m> Control<'_, 'm> {
             && deferred.first().is_some_and(|&next| end.is_none_or(|end| next <= end));
         let is_harmless = |&next: &usize| {
             graph.dominator[next] != block
-                && self.plan.is_join[next]
+                && self.plan.divergence.is_join[next]
                 && is_cheap(graph.blocks[block])
         };
         let has_one_way = graph.blocks[block].successors().len() == 1;
@@ -190,7 +191,7 @@ impl<'m> Control<'_, 'm> {
     /// Notes that `lanes` take an edge, with their values for its phis.
     fn send(&mut self, from: usize, to: usize, lanes: Option<Value<'m>>) {
         let (plan, blocks) = (self.plan, &self.plan.graph.blocks);
-        if plan.lanes[to] == Lanes::Own {
+        if plan.divergence.lanes[to] == Lanes::Own {
             let slot = self.waiting(to);
             let more = lanes.unwrap_or_else(|| self.code.splat(self.code.module.bool(true)));
             self.code.write(slot, self.code.builder.binary(Opcode::Or, self.code.read(slot), more));
@@ -198,7 +199,7 @@ impl<'m> Control<'_, 'm> {
         for phi in blocks[to].instructions().into_iter().take_while(|it| it.is(Opcode::Phi)) {
             let entry = phi.incoming().into_iter().find(|&(_, block)| block == blocks[from]);
             let (value, slot) = (entry.expect("a phi has every edge").0, self.phi(phi));
-            let value = match (plan.shape(phi), lanes.filter(|_| plan.is_join[to])) {
+            let value = match (plan.shape(phi), lanes.filter(|_| plan.divergence.is_join[to])) {
                 (Shape::Linear(_), _) => self.code.scalar(value),
                 (_, None) => self.code.vector(value),
                 (_, Some(lanes)) => {
@@ -219,8 +220,9 @@ impl<'m> Control<'_, 'm> {
         let targets = blocks.clone().flat_map(|block| &plan.graph.successors[block]);
         let onward = |&to: &usize| {
             let mut outer = plan.graph.loops_around(blocks.start).skip(1);
-            let left =
-                outer.find(|&it| plan.is_divergent[it] && !plan.graph.loops[it].contains(&to));
+            let left = outer.find(|&it| {
+                plan.divergence.is_divergent[it] && !plan.graph.loops[it].contains(&to)
+            });
             left.map_or((to, 0), |it| self.test_of(it))
         };
         let exits: Vec<_> = targets.filter(|to| !blocks.contains(to)).map(onward).collect();

@@ -3,8 +3,9 @@
 use warpway_llvm::{Block, Opcode, Ordering, Type, TypeKind, Value};
 
 use super::Wish;
+use super::divergence::Lanes;
 use super::memory::{Pattern, moved};
-use super::shapes::{Lanes, Plan, Shape};
+use super::shapes::{Plan, Shape};
 use super::widen::vector_intrinsic;
 use crate::analysis::addresses::slot_size;
 use crate::analysis::effects::{is_block_operation, is_hint, is_opaque};
@@ -125,7 +126,7 @@ fn costs<'m>(
     let one = match opcode {
         _ if is_hint(instruction) => return (0.0, 0.0),
         Alloca | Ret | Freeze | ExtractValue | InsertValue => return (0.0, 0.0),
-        Phi if plan.is_join[block] => return (0.0, 2.0 * registers(bits)),
+        Phi if plan.divergence.is_join[block] => return (0.0, 2.0 * registers(bits)),
         Phi => return (0.0, 0.0),
         // A branch on data is hard to predict, but for the end of a loop.
         Br if plan.has_divergent_branch(block) && leaves_loop() => {
@@ -155,7 +156,9 @@ fn costs<'m>(
     let all = match opcode {
         _ if is_opaque(instruction) => one_by_one + 4.0 * lanes,
         Load | Store => match plan.pattern(instruction) {
-            Pattern::Scattered => lanes * if plan.lanes[block] == Lanes::All { 1.75 } else { 3.0 },
+            Pattern::Scattered => {
+                lanes * if plan.divergence.lanes[block] == Lanes::All { 1.75 } else { 3.0 }
+            }
             Pattern::Same => 3.0,
             _ => registers(8 * plan.layout.size(moved(instruction))),
         },

@@ -17,13 +17,13 @@ pub(super) struct Graph<'m> {
     pub(super) successors: Vec<Vec<usize>>,
     pub(super) predecessors: Vec<Vec<usize>>,
     pub(super) dominator: Vec<usize>,
-    pub(super) post_dominator: Vec<usize>,
     /// Each loop, before those within it. Its first block is its header and its last its only latch.
     pub(super) loops: Vec<Range<usize>>,
 }
 
 impl<'m> Graph<'m> {
-    /// `None` if a cycle has several entries or latches, or there is not exactly one return.
+    /// `None` unless there is exactly one return, and each cycle is a loop with a preheader and a
+    /// latch of its own.
     pub(super) fn of(function: Value<'m>) -> Option<Graph<'m>> {
         let mut blocks = function.reverse_postorder();
         let returns = blocks.iter().copied().filter(|it| it.terminator().is(Opcode::Ret));
@@ -34,24 +34,29 @@ impl<'m> Graph<'m> {
             return None;
         }
 
-        let first = Graph::numbered(blocks, exit)?;
-        let first = Graph::numbered(first.pick(reverse_postorder(&first.successors, 0)), exit)?;
+        let first = Graph::numbered(blocks)?;
+        let first = Graph::numbered(first.pick(reverse_postorder(&first.successors, 0)))?;
         let mut order = Order { graph: &first, bodies: first.loop_bodies()?, done: Vec::new() };
         order.visit(0, None);
         let sizes: Vec<_> =
             order.done.iter().map(|it| order.bodies.get(it).map(HashSet::len)).collect();
-        let mut graph = Graph::numbered(first.pick(order.done), exit)?;
+        let mut graph = Graph::numbered(first.pick(order.done))?;
         let loops = sizes.into_iter().enumerate().filter_map(|(at, size)| Some(at..at + size?));
         graph.loops = loops.collect();
-        let has_one_entry = |it: &Range<usize>| graph.predecessors[it.start].len() == 2;
-        graph.loops.iter().all(has_one_entry).then_some(graph)
+        let is_simple = |number: usize| {
+            let (header, latch) = (graph.loops[number].start, graph.loops[number].end - 1);
+            graph.predecessors[header] == [graph.preheader(number), latch]
+                && graph.successors[graph.preheader(number)] == [header]
+                && graph.loops_around(latch).next() == Some(number)
+        };
+        (0..graph.loops.len()).all(is_simple).then_some(graph)
     }
 
     fn pick(&self, order: Vec<usize>) -> Vec<Block<'m>> {
         order.into_iter().map(|number| self.blocks[number]).collect()
     }
 
-    fn numbered(blocks: Vec<Block<'m>>, exit: Block<'m>) -> Option<Graph<'m>> {
+    fn numbered(blocks: Vec<Block<'m>>) -> Option<Graph<'m>> {
         let numbers: HashMap<_, _> = blocks.iter().enumerate().map(|(at, &it)| (it, at)).collect();
         let next = |block: &Block<'m>| {
             let mut all: Vec<_> =
@@ -63,9 +68,6 @@ impl<'m> Graph<'m> {
         let predecessors = reversed(&successors);
         Some(Graph {
             dominator: dominators(&successors, 0).into_iter().collect::<Option<_>>()?,
-            post_dominator: dominators(&predecessors, numbers[&exit])
-                .into_iter()
-                .collect::<Option<_>>()?,
             blocks,
             numbers,
             successors,
@@ -90,11 +92,7 @@ impl<'m> Graph<'m> {
     }
 
     /// The blocks that reach one of `ends` without passing `start`, and `start` and `ends` themselves.
-    pub(super) fn between(
-        &self,
-        start: usize,
-        ends: impl IntoIterator<Item = usize>,
-    ) -> Vec<usize> {
+    fn between(&self, start: usize, ends: impl IntoIterator<Item = usize>) -> Vec<usize> {
         closure(ends, |block| {
             if block == start { &[][..] } else { &self.predecessors[block] }.to_vec()
         })
@@ -108,11 +106,9 @@ impl<'m> Graph<'m> {
         later == block
     }
 
-    /// The blocks whose execution the branch at the end of `block` decides.
-    pub(super) fn region(&self, block: usize) -> Vec<usize> {
-        let join = self.post_dominator[block];
-        let inside = |at: usize| self.successors[at].iter().copied().filter(move |&it| it != join);
-        closure(inside(block), inside)
+    /// The block from which a loop is entered.
+    pub(super) fn preheader(&self, number: usize) -> usize {
+        self.predecessors[self.loops[number].start][0]
     }
 
     /// The numbers of the loops that hold `block`, the innermost first.

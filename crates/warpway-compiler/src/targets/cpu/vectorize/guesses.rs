@@ -9,8 +9,9 @@ use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Opcode, Predicate, Value};
 
+use super::divergence::Lanes;
 use super::graph::Graph;
-use super::shapes::{Lanes, Plan, Shape, UNIFORM, bits, gives_up};
+use super::shapes::{Plan, Shape, UNIFORM, bits, gives_up};
 use super::widen::Widener;
 use crate::analysis::effects::intrinsic_name;
 
@@ -107,7 +108,7 @@ impl<'m> Advice<'m> {
                             || !is_equality(instruction) && !right.is_constant()
                     }
                     // Lanes that have left may be far out of bounds.
-                    false => wanted.is_some() && plan.lanes[block] == Lanes::All,
+                    false => wanted.is_some() && plan.divergence.lanes[block] == Lanes::All,
                 };
                 return is_likely.then_some((UNIFORM, Guess::Agreement(wanted)));
             }

@@ -3,7 +3,7 @@
 //! LLVM's own vectoriser gives up on a loop over items that holds another loop, a check or a call.
 //! This one works on the function of a single item, as ISPC does: a value that is the same for all
 //! lanes, or that counts up with them, stays one scalar ([`shapes`]), and branches on other values
-//! become masks ([`control`]).
+//! become masks ([`divergence`] and [`control`]).
 //!
 //! What is rare is not vectorised at all. If a lane is about to fault, or a guess about the lanes
 //! turns out wrong, the wide function *gives up*, and its caller runs the same items one by one from
@@ -20,6 +20,7 @@
 
 mod control;
 mod cost;
+mod divergence;
 mod graph;
 mod guesses;
 mod interleave;
@@ -27,11 +28,13 @@ mod masks;
 mod memory;
 mod merge_bounds;
 mod restart;
+mod rounds;
 mod shapes;
 mod widen;
 
 use warpway_llvm::{Linkage, Module, Value};
 
+use crate::optional_paths::OptionalPath;
 use graph::Graph;
 pub(super) use masks::widen_masks;
 pub(super) use merge_bounds::{Position, merge_bounds};
@@ -63,5 +66,6 @@ pub(super) fn vectorize<'m>(draft: Value<'m>, wide: Value<'m>, wish: Wish) -> Op
     let lanes = cost::lanes(&plan, wish)?;
     control::emit(&plan, widen::Widener::new(module, &plan, wide, lanes));
     wide.set_linkage(Linkage::Internal);
+    OptionalPath::VectorCode.note(module);
     Some(lanes)
 }

@@ -1,13 +1,15 @@
-//! How each value differs from lane to lane, and which lanes run each block.
+//! How each value differs from lane to lane.
 
 use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Layout, Opcode, TypeKind, Value};
 
+use super::divergence::Divergence;
 use super::graph::Graph;
 use super::guesses::{self, Guess};
 use super::interleave::Interleaved;
 use super::restart::Restart;
+use super::rounds::Rounds;
 use crate::analysis::addresses::{offset_terms, slot_size};
 use crate::analysis::effects::{is_block_operation, is_opaque};
 
@@ -21,16 +23,6 @@ pub(super) enum Shape {
 
 pub(super) const UNIFORM: Shape = Shape::Linear(0);
 
-/// The lanes that run a block.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lanes {
-    All,
-    /// Those that ran this earlier block.
-    As(usize),
-    /// Those that its predecessors have sent, which may be none.
-    Own,
-}
-
 pub(super) struct Plan<'m> {
     pub(super) graph: Graph<'m>,
     pub(super) layout: Layout,
@@ -38,13 +30,7 @@ pub(super) struct Plan<'m> {
     shapes: HashMap<Value<'m>, Shape>,
     /// The instructions whose shapes rest on a guess, which the code must check.
     pub(super) guesses: HashMap<Value<'m>, Guess>,
-    /// For each block whose branch the lanes may disagree on, the blocks that it decides.
-    regions: HashMap<usize, HashSet<usize>>,
-    pub(super) lanes: Vec<Lanes>,
-    /// For each loop, whether lanes may leave it at different times.
-    pub(super) is_divergent: Vec<bool>,
-    /// For each block, whether lanes may come to it by different edges or at different times.
-    pub(super) is_join: Vec<bool>,
+    pub(super) divergence: Divergence,
 }
 
 impl<'m> Plan<'m> {
@@ -56,20 +42,18 @@ impl<'m> Plan<'m> {
         has_short_rows: bool,
     ) -> Option<Plan<'m>> {
         let (restart, count) = (Restart::of(&graph.blocks), graph.blocks.len());
+        let rounds = Rounds::of(&graph);
         let advice = guesses::Advice::of(&graph, has_short_rows);
         let mut plan = Plan {
             layout: x.module().layout(),
             interleaved,
             shapes: HashMap::from([(x, Shape::Linear(1))]),
             guesses: HashMap::new(),
-            regions: HashMap::new(),
-            lanes: vec![Lanes::All; count],
-            is_divergent: vec![false; graph.loops.len()],
-            is_join: vec![false; count],
+            divergence: Divergence::of(&graph, &rounds, HashSet::new()),
             graph,
         };
         // A shape is first taken to be the best that it could be, and only ever gets worse.
-        while plan.settle_values(&restart, &advice) | plan.settle_control() {}
+        while plan.settle_values(&restart, &advice) | plan.settle_control(&rounds) {}
         let mut leaving = (0..count).filter(|&block| gives_up(&plan.graph, block));
         leaving
             .all(|block| plan.is_safe(&restart, plan.graph.blocks[block].terminator()))
@@ -80,8 +64,7 @@ impl<'m> Plan<'m> {
         let here = self.graph.numbers[&place.block()];
         restart.is_safe(place, |other| {
             let other = self.graph.numbers[&other];
-            other < here
-                && self.regions.values().any(|it| it.contains(&other) && it.contains(&here))
+            other < here && self.divergence.may_interleave(other, here)
         })
     }
 
@@ -90,14 +73,12 @@ impl<'m> Plan<'m> {
     }
 
     pub(super) fn has_divergent_branch(&self, block: usize) -> bool {
-        self.regions.contains_key(&block)
+        self.divergence.branches.contains(&block)
     }
 
     /// The innermost loop that lanes leave one by one, that holds `block` and does not hold `outside`.
     pub(super) fn divergent_loop_left(&self, block: usize, outside: usize) -> Option<usize> {
-        let is_left =
-            |&it: &usize| self.is_divergent[it] && !self.graph.loops[it].contains(&outside);
-        self.graph.loops_around(block).find(is_left)
+        self.divergence.loop_left(&self.graph, block, outside)
     }
 
     fn settle_values(&mut self, restart: &Restart<'m>, advice: &guesses::Advice<'m>) -> bool {
@@ -133,7 +114,7 @@ impl<'m> Plan<'m> {
         use Opcode::{Alloca, Call, Phi};
         let is_uniform = || instruction.operands().all(|it| self.shape(it) == UNIFORM);
         match instruction.opcode() {
-            Some(Phi) if self.is_join[block] => Shape::Varying,
+            Some(Phi) if self.divergence.is_join[block] => Shape::Varying,
             Some(Phi) => {
                 let is_known =
                     |value: &Value<'m>| !value.is_instruction() || self.shapes.contains_key(value);
@@ -201,64 +182,18 @@ impl<'m> Plan<'m> {
         })
     }
 
-    fn settle_control(&mut self) -> bool {
-        let (graph, known) = (&self.graph, self.regions.len());
-        for (number, block) in graph.blocks.iter().enumerate() {
-            if graph.successors[number].len() == 2
-                && self.shape(block.terminator().operand(0)) != UNIFORM
-            {
-                self.regions
-                    .entry(number)
-                    .or_insert_with(|| graph.region(number).into_iter().collect());
-            }
-        }
-        if self.regions.len() == known {
-            return false;
-        }
-        for (&branch, region) in &self.regions {
-            for number in graph.loops_around(branch) {
-                let mut reached = region.iter().chain([&graph.post_dominator[branch]]);
-                self.is_divergent[number] |= reached.any(|it| !graph.loops[number].contains(it));
-            }
-        }
-        for block in 1..graph.blocks.len() {
-            (self.lanes[block], self.is_join[block]) = (self.lanes_of(block), self.joins(block));
-        }
-        true
-    }
-
-    /// The regions of the divergent branches on the ways from `start` to `block`.
-    fn regions_between(
-        &self,
-        start: usize,
-        block: usize,
-    ) -> impl Iterator<Item = (usize, &HashSet<usize>)> {
-        let ways = self.graph.between(start, self.graph.predecessors[block].iter().copied());
-        ways.into_iter().filter_map(|branch| Some((branch, self.regions.get(&branch)?)))
-    }
-
-    fn lanes_of(&self, block: usize) -> Lanes {
-        if self.regions.values().all(|region| !region.contains(&block)) {
-            return Lanes::All;
-        }
-        let mut earlier = self.graph.dominator[block];
-        while self.divergent_loop_left(earlier, block).is_some() {
-            earlier = self.graph.dominator[earlier];
-        }
-        match self.regions_between(earlier, block).any(|(_, region)| region.contains(&block)) {
-            true => Lanes::Own,
-            false => Lanes::As(earlier),
-        }
-    }
-
-    fn joins(&self, block: usize) -> bool {
-        let (graph, from) = (&self.graph, &self.graph.predecessors[block]);
-        let parts = |(branch, region): (usize, &HashSet<usize>)| {
-            region.contains(&block) || graph.post_dominator[branch] == block
+    fn settle_control(&mut self, rounds: &Rounds) -> bool {
+        let graph = &self.graph;
+        let is_divergent = |&block: &usize| {
+            graph.successors[block].len() == 2
+                && self.shape(graph.blocks[block].terminator().operand(0)) != UNIFORM
         };
-        graph.loop_at(block).is_none()
-            && (from.iter().any(|&it| self.divergent_loop_left(it, block).is_some())
-                || from.len() > 1 && self.regions_between(graph.dominator[block], block).any(parts))
+        let branches: HashSet<_> = (0..graph.blocks.len()).filter(is_divergent).collect();
+        let has_changed = branches != self.divergence.branches;
+        if has_changed {
+            self.divergence = Divergence::of(graph, rounds, branches);
+        }
+        has_changed
     }
 }
 

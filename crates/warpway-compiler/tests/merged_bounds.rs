@@ -42,9 +42,7 @@ fn kernel([each, end]: [&str; 2]) -> String {
 
 #[test]
 fn guards_agree_with_the_host_at_every_length() {
-    if let Err(lack) = Device::open_named("cpu:avx2") {
-        return eprintln!("NOT CHECKED: {lack}");
-    }
+    Device::open_named("cpu:avx2").expect("this test needs AVX2");
     let in_a_register = "%old# = load i32, ptr %sum
         %new# = add i32 %old#, %value#
         store i32 %new#, ptr %sum";

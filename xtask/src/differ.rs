@@ -1,0 +1,39 @@
+//! `cargo xtask differ`: installs what the package `differ` needs, and runs it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Result;
+use crate::checkers::{Checker, OPENCL_RUNTIMES, debian, opencl_variables};
+use crate::project::{self, cargo, executables, target};
+
+/// Beside the program's own arguments, the name of an OpenCL runtime stands for the device `opencl` on it.
+pub(crate) fn run(arguments: &[String]) -> Result {
+    let runtime = |name: &String| OPENCL_RUNTIMES.iter().find(|it| it.name == name);
+    let prefix = match arguments.iter().filter_map(runtime).collect::<Vec<_>>()[..] {
+        [] => None,
+        [one] => Some(Checker::install(one)?),
+        _ => return Err("two OpenCL runtimes cannot share a run; name one at a time".into()),
+    };
+    install_clang()?;
+    let spell = |it| if runtime(it).is_some() { "opencl" } else { it.as_str() };
+    project::run(command(&build()?, prefix.as_deref()).args(arguments.iter().map(spell)))
+}
+
+pub(crate) fn install_clang() -> Result {
+    debian("clang-22", "clang-22")
+}
+
+/// A debug build verifies the module after every pass, and is hardly slower: the time is LLVM's.
+pub(crate) fn build() -> Result<PathBuf> {
+    let mut built = executables(cargo().args(["build", "--package=differ"]))?;
+    Ok(built.remove("differ").ok_or("cargo built no differ")?)
+}
+
+/// `opencl` is the prefix of the runtime to use.
+pub(crate) fn command(program: &Path, opencl: Option<&Path>) -> Command {
+    let mut command = Command::new(program);
+    command.arg("--failures").arg(target().join("differ"));
+    command.envs(opencl.into_iter().flat_map(opencl_variables));
+    command
+}
