@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
+use warpway::raw::{self, Argument, Image};
+use warpway::{Device, Error, Grid};
+use warpway_compiler::{Job, Source, Toolchain, Worker};
 
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
 
@@ -122,6 +125,42 @@ fn faults_say_what_happened() {
             let message = String::from_utf8_lossy(&output.stderr);
             assert_eq!(output.status.code(), Some(3), "{kernel}: {message}");
             assert!(words.iter().all(|word| message.contains(word)), "{kernel}: {message}");
+        }
+    }
+}
+
+/// Only without optimisation: clang's own would drop the first store.
+#[test]
+fn a_store_before_a_fault_is_made_although_a_later_one_overwrites_it() {
+    const DEVICES: [&str; 4] = ["cpu", "emulate:ptx", "emulate:gcn", "emulate:metal"];
+    let faults = [
+        ("traps", "reached a trap"),
+        ("outgrows", "stack overflow"),
+        ("recurses", "stack overflow"),
+        ("allocates", "device heap"),
+    ];
+    for program in Program::each("stores.c", &["-O0"]) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_warpway"));
+        command.arg("--worker");
+        let mut worker = Worker::new(command, Toolchain::find().unwrap());
+        for (kernel, words) in faults {
+            let source = Source::new([program.folder.path().join("kernels.bc")], kernel);
+            let compiled = worker.compile(&Job::new(source, DEVICES.map(String::from).into()));
+            let image = Image::from_bytes(&compiled.unwrap().image).unwrap();
+            for device in DEVICES.map(|name| Device::open_named(name).unwrap()) {
+                device.set_heap_size(1 << 16).unwrap();
+                let out = device.zeros::<u64>(1).unwrap();
+                let arguments = [Argument::buffer(&out), Argument::int(1 << 40, 64)];
+                // SAFETY: the image is fresh, and its one item touches only `out[0]`.
+                let launched = unsafe {
+                    let loaded = raw::Program::load(&device, image.clone()).unwrap();
+                    loaded.launch(Grid::items([1]), &arguments)
+                };
+                let outcome = launched.and_then(|()| device.synchronize());
+                let Err(Error::Fault(fault)) = outcome else { panic!("{kernel}: {outcome:?}") };
+                assert!(fault.message.contains(words), "{kernel} on {device}: {fault}");
+                assert_eq!(out.to_vec().unwrap(), [1], "{kernel} on {device}");
+            }
         }
     }
 }

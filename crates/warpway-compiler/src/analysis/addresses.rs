@@ -81,6 +81,13 @@ pub(crate) fn slot_size(layout: &Layout, alloca: Value<'_>) -> Option<u64> {
     Some(alloca.operand(0).as_u64()?.saturating_mul(layout.size(alloca.allocated_type())))
 }
 
+/// Whether it is an `alloca` whose bytes are taken only when it runs, and not with the frame.
+pub(crate) fn is_variable_slot(instruction: Value<'_>) -> bool {
+    instruction.is(Opcode::Alloca)
+        && (instruction.block() != instruction.parent().entry()
+            || !instruction.operand(0).is_constant())
+}
+
 /// The loads, stores and copies that reach a slot, unless its address is put to any other use.
 pub(crate) fn slot_uses(slot: Value<'_>) -> Option<Vec<Value<'_>>> {
     let derives = |it: &Value<'_>| {

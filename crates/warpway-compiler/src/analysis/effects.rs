@@ -15,6 +15,11 @@ pub(crate) fn is_block_operation(instruction: Value<'_>) -> bool {
     })
 }
 
+/// Whether it is one of LLVM's traps.
+pub(crate) fn is_trap(instruction: Value<'_>) -> bool {
+    intrinsic_name(instruction).is_some_and(|it| ["trap", "debugtrap", "ubsantrap"].contains(&&*it))
+}
+
 /// Whether it only tells the optimiser something.
 pub(crate) fn is_hint(instruction: Value<'_>) -> bool {
     const HINTS: [&str; 4] = ["lifetime.", "assume", "experimental.noalias.", "donothing"];

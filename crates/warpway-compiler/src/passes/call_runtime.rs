@@ -11,6 +11,7 @@
 use warpway_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 
 use super::support::{call_routine, fault, map_lanes};
+use crate::analysis::effects::is_trap;
 
 /// Intrinsics that take and return what the C function of the same name does.
 const MATH: [&str; 19] = [
@@ -93,7 +94,7 @@ fn intrinsic(call: Value<'_>) -> Option<Value<'_>> {
     let (stem, ty) = (name.split('.').nth(1)?, call.ty());
     let takes_float = call.arguments().first().is_some_and(|first| is_float(first.ty()));
     Some(match stem {
-        "trap" | "debugtrap" | "ubsantrap" => fault(&Builder::before(call), "reached a trap", &[]),
+        _ if is_trap(call) => fault(&Builder::before(call), "reached a trap", &[]),
         "fmuladd" => {
             let builder = Builder::before(call);
             builder.binary(

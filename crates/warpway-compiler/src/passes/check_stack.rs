@@ -13,6 +13,7 @@ use warpway_llvm::{Builder, Module, Opcode, Predicate, Value};
 
 use super::support::{call_named, fault, first_after_slots};
 use super::thread_parameter;
+use crate::analysis::addresses::is_variable_slot;
 use crate::analysis::graph::{callees, closure, cycle_heads};
 use crate::names;
 
@@ -20,10 +21,7 @@ const BASE: &str = "warpway.stack_base";
 
 pub(crate) fn check_stack(module: &Module) {
     let kernel = names::kernel(module);
-    let variable = |it: &Value<'_>| {
-        it.is(Opcode::Alloca) && (it.block() != it.parent().entry() || !it.operand(0).is_constant())
-    };
-    for alloca in module.instructions().into_iter().filter(variable) {
+    for alloca in module.instructions().into_iter().filter(|&it| is_variable_slot(it)) {
         let builder = Builder::before(alloca);
         let count = builder.resize(alloca.operand(0), module.int(64), false);
         check(

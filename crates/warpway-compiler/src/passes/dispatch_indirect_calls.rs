@@ -61,7 +61,7 @@ fn is_indirect(call: Value<'_>) -> bool {
     }
 }
 
-fn is_address_taken(function: Value<'_>) -> bool {
+pub(super) fn is_address_taken(function: Value<'_>) -> bool {
     let through_constants = |it: Value<'_>| it.is_constant() && !it.is_symbol();
     let users =
         closure(

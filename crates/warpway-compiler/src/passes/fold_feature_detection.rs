@@ -111,18 +111,22 @@ fn define_cpuid(cpuid: Value<'_>) {
     builder.ret(Some(builder.select(is(0, 0), module.i32(1), features)));
 }
 
+/// The name of the x86 instruction that `function` stands for, if the baseline lacks it.
+pub(super) fn absent_instruction(function: Value<'_>) -> Option<String> {
+    let name = function.name();
+    let short = name.strip_prefix("llvm.x86.")?;
+    PRESENT.iter().all(|&family| short.split('.').next() != Some(family)).then(|| short.into())
+}
+
 fn cut_off_absent_features(module: &Module) {
     for intrinsic in module.functions() {
-        let name = intrinsic.name();
-        let Some(short) = name.strip_prefix("llvm.x86.") else { continue };
-        if PRESENT.iter().all(|&family| short.split('.').next() != Some(family)) {
-            let message =
-                format!("reached the x86 instruction `{short}`, whose feature is reported absent");
-            for call in intrinsic.calls() {
-                let builder = cut_before(call);
-                fault(&builder, &message, &[]);
-                builder.unreachable();
-            }
+        let Some(name) = absent_instruction(intrinsic) else { continue };
+        let message =
+            format!("reached the x86 instruction `{name}`, whose feature is reported absent");
+        for call in intrinsic.calls() {
+            let builder = cut_before(call);
+            fault(&builder, &message, &[]);
+            builder.unreachable();
         }
     }
 }

@@ -6,8 +6,9 @@
 //! after:   define void @kernel() { call void @warpway_barrier() }
 //! ```
 
-use warpway_llvm::{Module, Opcode};
+use warpway_llvm::Module;
 
+use crate::analysis::addresses::is_variable_slot;
 use crate::analysis::graph::{callees, callers, cycle_heads};
 use crate::analysis::uniformity::is_meeting;
 use crate::validate::refuse_as;
@@ -36,9 +37,7 @@ pub(crate) fn inline_meetings(module: &mut Module) -> Result<()> {
 
     let kernel = names::kernel(module);
     refuse_as(Code::Barrier, module, |it| {
-        let is_variable_slot =
-            it.is(Opcode::Alloca) && (it.block() != kernel.entry() || !it.operand(0).is_constant());
-        let problem = if it.parent() == kernel { is_variable_slot } else { is_meeting(it) };
+        let problem = if it.parent() == kernel { is_variable_slot(it) } else { is_meeting(it) };
         problem.then(|| {
             (
                 "the kernel has both a barrier and a stack array of variable size".into(),

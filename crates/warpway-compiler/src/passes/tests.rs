@@ -22,6 +22,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
     match pass {
         "apply-kernel-options" => apply_kernel_options(module)?,
         "bound-positions" => bound_positions(module),
+        "drop-fault-marks" => drop_fault_marks(module),
         "drop-idle-barriers" => drop_idle_barriers(module),
         "return-zero-on-fault" => return_zero_on_fault(module),
         "unroll-array-loops" => unroll_array_loops(module)?,
@@ -38,6 +39,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "inline-meetings" => inline_meetings(module)?,
         "leave-together" => leave_together(module)?,
         "mark-convergent" => mark_convergent(module, false),
+        "mark-late-faults" => mark_late_faults(module),
         "place-shared-memory" => place_shared_memory(module)?,
         "tag-shared-sites" => tag_shared_sites(module),
         "uniformity" => {

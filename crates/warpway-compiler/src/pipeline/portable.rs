@@ -32,6 +32,7 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         passes::tag_shared_sites(module);
         passes::declare_builtins(module);
         passes::mark_convergent(module, run.has_host);
+        passes::mark_late_faults(module);
         Ok(())
     })?;
     let formats_on_host = !run.is_function() && !run.job().formats_on_device;
@@ -46,6 +47,10 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
     run.pass("simplify", module, optimize)?;
     run.pass("fold-feature-detection", module, |module| {
         passes::fold_feature_detection(module, run.host_flags.is_none(), optimize)
+    })?;
+    run.pass("drop-fault-marks", module, |module| {
+        passes::drop_fault_marks(module);
+        Ok(())
     })?;
     run.pass("run-constructors", module, |module| {
         if !run.is_function() {

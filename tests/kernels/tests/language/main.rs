@@ -2,6 +2,7 @@
 
 mod atomics;
 mod control_flow;
+mod faults;
 mod integers;
 mod memory;
 mod positions;
