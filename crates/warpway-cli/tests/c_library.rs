@@ -115,6 +115,8 @@ fn faults_say_what_happened() {
     let faults = [
         ("asserts", &["work item 2", "services.c:", "!= 2 && \"not two\""][..]),
         ("aborts", &["work item 1", "aborted"]),
+        ("numbers_arguments", &["work item 3", "the format of `printf`"]),
+        ("counts", &["work item 2", "the format of `printf`"]),
         ("leaks", &["1048576 bytes", "WARPWAY_HEAP_SIZE"]),
         ("recurses", &["`recurses`", "WARPWAY_STACK_SIZE"]),
         ("outgrows", &["WARPWAY_STACK_SIZE"]),
@@ -126,6 +128,15 @@ fn faults_say_what_happened() {
             assert_eq!(output.status.code(), Some(3), "{kernel}: {message}");
             assert!(words.iter().all(|word| message.contains(word)), "{kernel}: {message}");
         }
+    }
+}
+
+#[test]
+fn a_constant_format_that_a_device_cannot_print_is_refused() {
+    for program in Program::each("services.c", &LEVELS) {
+        let output = program.run("prints_wide").output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains("`%ls`"), "{message}");
     }
 }
 

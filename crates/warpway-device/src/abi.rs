@@ -123,6 +123,35 @@ pub const fn is_printf_modifier(byte: u8) -> bool {
         || matches!(byte, b'h' | b'l' | b'j' | b'z' | b't')
 }
 
+/// Whether the launcher prints `format` as the host's C library would. It does not for `%n`, `%m`,
+/// a position like `%1$d`, wide characters, `long double`, or what C leaves undefined.
+pub fn is_printf_format(format: &[u8]) -> bool {
+    let mut bytes = format.iter().copied().peekable();
+    while bytes.any(|byte| byte == b'%') {
+        let mut take = |choices: &[u8]| bytes.next_if(|byte| choices.iter().any(|it| it == byte));
+        if take(b"%").is_some() {
+            continue;
+        }
+        while take(b"-+ #0'").is_some() {}
+        // A width, then a precision.
+        for is_precision in [false, true] {
+            if (!is_precision || take(b".").is_some()) && take(b"*").is_none() {
+                while take(b"0123456789").is_some() {}
+            }
+        }
+        let letters: &[u8] = match take(b"hljzt") {
+            Some(length @ (b'h' | b'l')) if take(&[length]).is_some() => b"diouxX",
+            None | Some(b'h') => b"diouxXaAeEfFgGcsp",
+            Some(b'l') => b"diouxXaAeEfFgG",
+            Some(_) => b"diouxX",
+        };
+        if take(letters).is_none() {
+            return false;
+        }
+    }
+    true
+}
+
 /// What the CPU device tells a kernel's entry function.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -137,4 +166,21 @@ pub struct CpuLaunch {
     pub group_size: [u64; 3],
     /// The groups of the grid.
     pub group_count: [u64; 3],
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_printf_format;
+
+    #[test]
+    fn only_what_the_launcher_prints_as_the_c_library_does_is_a_format() {
+        for format in ["", "100%% n$", "%-+ #0'12.34lld", "%*.*f%.s", "%hhx%zu%lg%hf%5c%p"] {
+            assert!(is_printf_format(format.as_bytes()), "{format}");
+        }
+        let others = "%n %hhn %m %1$d %*2$d %ls %lc %zs %S %Lf %llf %b %Id %v2d % %5 %5% %5-d \
+                      %.1.2f %l5d %*5d %**d %hld %llld";
+        for format in others.split(' ') {
+            assert!(!is_printf_format(format.as_bytes()), "{format}");
+        }
+    }
 }

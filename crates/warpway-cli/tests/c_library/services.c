@@ -19,6 +19,8 @@ void formats(void) {
   printf("%s|%8s|%.2s|%.*s|", names[i], names[i], names[i], 3, letters);
   printf("one line from two calls\n");
   printf("%s\n", names[i]);
+  const char *none = i < 9 ? 0 : "";
+  printf(i % 2 ? "%s|%.5s|%.6s|%*d\n" : "%9s|%3.0s|%-8s|%.*d\n", none, none, none, i - 2, 7);
   putchar('0' + i);
   printf("\n");
   puts("plain");
@@ -56,6 +58,17 @@ void asserts(void) { assert(warpway_global_id(0) != 2 && "not two"); }
 void aborts(void) {
   if (warpway_global_id(0) == 1) abort();
 }
+
+void numbers_arguments(void) { printf(warpway_global_id(0) == 3 ? "%2$d %1$d\n" : "%d\n", 1, 2); }
+
+void counts(void) {
+  int count;
+  char format[] = "%p\n";
+  if (warpway_global_id(0) == 2) format[1] = 'n';
+  fprintf(stderr, format, &count);
+}
+
+void prints_wide(void) { printf("%ls\n", L"wide"); }
 
 void *volatile kept;
 

@@ -1,5 +1,6 @@
 //! Passes the arguments of `printf` and `fprintf` as words, for the host to format. The count of
-//! characters is not known on the device, so a call whose result is used is left to be refused.
+//! characters is not known on the device, so a call whose result is used is left to be refused. So is
+//! one with a format that the launcher cannot print; if that is no constant, the device checks it.
 //!
 //! ```text
 //! before:  call i32 (ptr, ...) @printf(ptr @format, i32 %n)
@@ -7,7 +8,7 @@
 //!          call void @__warpway_printf(ptr %stdout, ptr @format, ptr %words, i64 1)
 //! ```
 
-use warpway_device::abi::{Printed, is_printf_modifier};
+use warpway_device::abi::{Printed, is_printf_format};
 use warpway_llvm::{Builder, Module, Opcode, TypeKind, Value};
 
 use super::define_c_library::stream;
@@ -32,13 +33,16 @@ pub(crate) fn pack_printf_arguments(module: &Module) {
                     TypeKind::Int(..=64) | TypeKind::Float(64) | TypeKind::Pointer(0)
                 )
             };
-            let text =
-                Constant::at(format).and_then(|format| format.c_string()).unwrap_or_default();
-            if !call.users().is_empty() || !values.iter().all(fits) || !is_supported(&text) {
+            let text = Constant::at(format).and_then(|format| format.c_string());
+            let is_refused = text.as_ref().is_some_and(|text| !is_printf_format(text));
+            if !call.users().is_empty() || !values.iter().all(fits) || is_refused {
                 continue;
             }
             let (builder, word, count) =
                 (Builder::before(call), module.int(64), values.len() as u64);
+            if text.is_none() {
+                call_routine(&builder, "check_format", module.void(), &[format]);
+            }
             let words = Builder::at_start(call.parent()).alloca(word.array(count.max(1)), 8);
             for (index, &value) in (0..).zip(values) {
                 let value = match value.ty().kind() {
@@ -62,18 +66,4 @@ pub(crate) fn pack_printf_arguments(module: &Module) {
             call.erase();
         }
     }
-}
-
-/// Whether the host can format every conversion: not `%n`, `%m`, or a position like `%1$d`.
-fn is_supported(format: &[u8]) -> bool {
-    let mut bytes = format.iter().copied();
-    while bytes.any(|byte| byte == b'%') {
-        if bytes
-            .find(|&byte| !is_printf_modifier(byte))
-            .is_some_and(|it| !b"%diouxXcspaAeEfFgG".contains(&it))
-        {
-            return false;
-        }
-    }
-    true
 }

@@ -235,9 +235,8 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
         ),
         None if matches!(name.as_str(), "printf" | "__printf_chk") => problem(
             Code::Unsupported,
-            "the kernel uses the result of `printf`, `%n` or a position like `%1$d`, \
-             or passes it what is no integer, `double` or \
-             pointer"
+            "the kernel uses the result of `printf` or a conversion such as `%n`, `%1$d` or `%ls`, \
+             or passes it what is no integer, `double` or pointer"
                 .into(),
             "the host does the formatting, after the kernel has ended",
         ),

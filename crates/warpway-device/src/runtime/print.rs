@@ -5,7 +5,7 @@ use core::slice;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::memory::__warpway_strnlen as strnlen;
-use crate::abi::{Output, Printed, is_printf_modifier, slot};
+use crate::abi::{Output, Printed, is_printf_format, is_printf_modifier, slot};
 use crate::builtins::*;
 
 /// Starts a record and returns the place for its `length` bytes. If there is no room, counts the
@@ -127,6 +127,8 @@ unsafe fn printf_pieces(format: &[u8], arguments: &[u64], mut piece: impl FnMut(
                 _ if is_printf_modifier(byte) => {}
                 (b's', _) => {
                     let text = match arguments.next() {
+                        // glibc prints all of its word for null, or none of it.
+                        None | Some(0) if precision.is_some_and(|it| it < 6) => c"".as_ptr().cast(),
                         None | Some(0) => c"(null)".as_ptr().cast(),
                         Some(address) => address as *const u8,
                     };
@@ -153,6 +155,19 @@ struct Stream(*const u8);
 impl Stream {
     fn kind(&self) -> u32 {
         self.0.addr() as u32 & Printed::STDERR
+    }
+}
+
+/// Comes before a `printf` whose format the compiler could not check.
+#[unsafe(no_mangle)]
+#[inline(never)]
+unsafe extern "C" fn __warpway_check_format(format: *const u8) {
+    let message = c"the format of `printf` has a conversion that a device cannot print, such as `%n`, `%1$d` or `%ls`";
+    // SAFETY: the caller passes a C string, and the message is a constant.
+    unsafe {
+        if !is_printf_format(slice::from_raw_parts(format, strnlen(format, usize::MAX))) {
+            warpway_fault(message.as_ptr(), 0, 0, 0, 0)
+        }
     }
 }
 

@@ -64,6 +64,7 @@ fn convert(conversion: &[u8], record: &mut &[u8], out: &mut Vec<u8>) {
         b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {
             with!(f64::from_bits(take_word(record)))
         }
+        // Only a kernel from an image of version 1 can ask for anything else.
         _ => {
             take_word(record);
             out.extend(conversion);
