@@ -142,3 +142,51 @@ fn a_message_whose_formatting_faults_says_that_it_is_incomplete() {
     assert!(message(5).starts_with("sixth  [incomplete: "), "{}", message(5));
     assert_eq!(message(6), "sixth even");
 }
+
+/// Writes its value, and returns an error if that is odd.
+struct Picky<T>(T);
+
+impl<T: std::borrow::Borrow<u32>> fmt::Display for Picky<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{}>", self.0.borrow())?;
+        if self.0.borrow() % 2 == 1 { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+#[test]
+fn a_formatter_that_returns_an_error_ends_the_message() {
+    /// Panics unless its word is even.
+    struct Even<'a>(&'a [u32], u32);
+    impl fmt::Display for Even<'_> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "{}", self.0[..1][self.1 as usize % 2])
+        }
+    }
+    let panics = compare(|i, words| {
+        let (word, held) = (i as u32 / 64, &words[i]);
+        match i % 64 {
+            0 => panic!("plain {} then {word}", Picky(word)),
+            1 => panic!("{word} by pointer {} then {word} and {}", Picky(held), Picky(&words[0])),
+            2 => panic!("{} and never a panic in {}", Picky(word), Even(words, word)),
+            3 => {
+                panic!("{} then {}", format_args!("nested {} too", Picky(word)), Even(words, word))
+            }
+            4 => black_box(format!("{}", Picky(word | 1))).len() as u32,
+            5 => black_box(Picky(word | 1).to_string()).len() as u32,
+            _ => word,
+        }
+    });
+    assert_eq!(panics, 4 * 6);
+}
+
+#[test]
+fn a_formatter_that_returns_an_error_makes_print_fault() {
+    let device = kernels::device();
+    let print = |i: usize| eprintln!("{} then {i}", Picky(1));
+    let launch = device.tabulate(&mut device.zeros::<u8>(1).unwrap(), (), move |i, ()| {
+        print(i);
+        0
+    });
+    let fault = kernels::fault_of(&device, launch).unwrap();
+    assert_eq!(fault.message, kernels::on_host(|| print(0)).unwrap_err().1);
+}

@@ -5,7 +5,7 @@
 
 declare void @__warpway_panic(ptr, ptr, ptr)
 
-define internal i1 @number(ptr %value, ptr %f) {
+define internal i1 @"<u32 as core::fmt::Display>::fmt"(ptr %value, ptr %f) {
   %x = load i32, ptr %value, align 4
   %failed = icmp eq i32 %x, 0
   ret i1 %failed
@@ -13,7 +13,7 @@ define internal i1 @number(ptr %value, ptr %f) {
 
 define internal i1 @boxed(ptr %value, ptr %f) {
   %inner = load ptr, ptr %value
-  %failed = call i1 @number(ptr %inner, ptr %f)
+  %failed = call i1 @"<u32 as core::fmt::Display>::fmt"(ptr %inner, ptr %f)
   ret i1 %failed
 }
 
@@ -23,7 +23,7 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
   %value = getelementptr i8, ptr %arguments, i64 16
   %second = getelementptr i8, ptr %arguments, i64 24
   store ptr %x, ptr %arguments
-  store ptr @number, ptr %first
+  store ptr @"<u32 as core::fmt::Display>::fmt", ptr %first
   store ptr %box, ptr %value
   store ptr @boxed, ptr %second
   call void @__warpway_panic(ptr @template, ptr %arguments, ptr @at)
@@ -34,14 +34,14 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;   @at = private constant [24 x i8] zeroinitializer
 ;   @warpway.text = private constant [3 x i8] c"\020\00", align 1
 ;   declare void @__warpway_panic(ptr, ptr, ptr)
-;   define internal i1 @number(ptr %value, ptr %f) {
+;   define internal i1 @"<u32 as core::fmt::Display>::fmt"(ptr %value, ptr %f) {
 ;     %x = load i32, ptr %value, align 4
 ;     %failed = icmp eq i32 %x, 0
 ;     ret i1 %failed
 ;   }
 ;   define internal i1 @boxed(ptr %value, ptr %f) {
 ;     %inner = load ptr, ptr %value, align 8
-;     %failed = call i1 @number(ptr %inner, ptr %f)
+;     %failed = call i1 @"<u32 as core::fmt::Display>::fmt"(ptr %inner, ptr %f)
 ;     ret i1 %failed
 ;   }
 ;   define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
@@ -53,7 +53,7 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;     %value = getelementptr i8, ptr %arguments, i64 16
 ;     %second = getelementptr i8, ptr %arguments, i64 24
 ;     store ptr %x, ptr %arguments, align 8
-;     store ptr @number, ptr %first, align 8
+;     store ptr @"<u32 as core::fmt::Display>::fmt", ptr %first, align 8
 ;     store ptr %box, ptr %value, align 8
 ;     store ptr @boxed, ptr %second, align 8
 ;     %4 = load i32, ptr %x, align 4
@@ -90,14 +90,14 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;   @template = private constant [4 x i8] c"\C0\C0\00\00"
 ;   @at = private constant [24 x i8] zeroinitializer
 ;   declare void @__warpway_panic(ptr, ptr, ptr)
-;   define internal i1 @number(ptr %value, ptr %f) {
+;   define internal i1 @"<u32 as core::fmt::Display>::fmt"(ptr %value, ptr %f) {
 ;     %x = load i32, ptr %value, align 4
 ;     %failed = icmp eq i32 %x, 0
 ;     ret i1 %failed
 ;   }
 ;   define internal i1 @boxed(ptr %value, ptr %f) {
 ;     %inner = load ptr, ptr %value, align 8
-;     %failed = call i1 @number(ptr %inner, ptr %f)
+;     %failed = call i1 @"<u32 as core::fmt::Display>::fmt"(ptr %inner, ptr %f)
 ;     ret i1 %failed
 ;   }
 ;   define internal void @kernel(ptr %x, ptr %box) {
@@ -106,7 +106,7 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;     %value = getelementptr i8, ptr %arguments, i64 16
 ;     %second = getelementptr i8, ptr %arguments, i64 24
 ;     store ptr %x, ptr %arguments, align 8
-;     store ptr @number, ptr %first, align 8
+;     store ptr @"<u32 as core::fmt::Display>::fmt", ptr %first, align 8
 ;     store ptr %box, ptr %value, align 8
 ;     store ptr @boxed, ptr %second, align 8
 ;     call void @__warpway_panic(ptr @template, ptr %arguments, ptr @at)
@@ -127,7 +127,7 @@ define void @kernel(ptr %x, ptr %box) "warpway-kernel" {
 ;     store i64 %5, ptr %3, align 8
 ;     store ptr %3, ptr %2, align 8
 ;     %6 = getelementptr i8, ptr %2, i64 8
-;     store ptr @number, ptr %6, align 8
+;     store ptr @"<u32 as core::fmt::Display>::fmt", ptr %6, align 8
 ;     %7 = getelementptr i8, ptr %2, i64 16
 ;     store ptr %4, ptr %7, align 8
 ;     %8 = getelementptr i8, ptr %2, i64 24

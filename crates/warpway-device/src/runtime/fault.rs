@@ -118,12 +118,19 @@ unsafe extern "C" fn __warpway_put_location(record: *mut Fault, index: usize, at
     }
 }
 
+/// The last byte of a piece whose formatter has returned an error. UTF-8 never holds it.
+const FAILED: u8 = 0xfe;
+
 /// Piece `index` of the text, which is empty if it found no room.
+fn piece(record: &Fault, index: usize) -> &[u8] {
+    let text = record.text.get(..record.length as usize).unwrap_or_default();
+    text.split(|&byte| byte == END_OF_PIECE).nth(index).unwrap_or_default()
+}
+
+/// The characters of piece `index`.
 #[unsafe(no_mangle)]
 fn __warpway_get_text(record: &Fault, index: usize) -> &str {
-    let text = record.text.get(..record.length as usize).unwrap_or_default();
-    let piece = text.split(|&byte| byte == END_OF_PIECE).nth(index).unwrap_or_default();
-    piece.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+    piece(record, index).utf8_chunks().next().map_or("", |chunk| chunk.valid())
 }
 
 /// An argument that has to be formatted on the device, because it holds pointers.
@@ -143,7 +150,7 @@ fn __warpway_format_piece(piece: &Piece, f: &mut fmt::Formatter<'_>) -> fmt::Res
         (*piece.text).open = true;
         let result = (piece.format)(piece.value, f);
         (*piece.text).open = false;
-        (*piece.text).push(&[END_OF_PIECE]);
+        (*piece.text).piece(if result.is_err() { &[FAILED] } else { &[] });
         result
     }
 }
@@ -185,14 +192,17 @@ unsafe fn format(record: *mut Fault, sink: &mut dyn Write, message: fmt::Argumen
     claimed.store(1, Relaxed);
 }
 
-/// In the reporter, takes the place of a [`Piece`]: each use writes the next piece of text.
+/// In the reporter, takes the place of a [`Piece`]: each use writes the next piece of text, and
+/// fails if the formatter did, which ends the message.
 #[unsafe(no_mangle)]
 fn __warpway_format_recorded(
     next: &mut (&Fault, usize),
     f: &mut fmt::Formatter<'_>,
 ) -> fmt::Result {
+    let (record, index) = *next;
     next.1 += 1;
-    f.write_str(__warpway_get_text(next.0, next.1 - 1))
+    f.write_str(__warpway_get_text(record, index))?;
+    if piece(record, index).last() == Some(&FAILED) { Err(fmt::Error) } else { Ok(()) }
 }
 
 /// Fills in the state of [`__warpway_format_recorded`], in room for two words.

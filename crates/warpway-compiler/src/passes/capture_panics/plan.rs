@@ -7,6 +7,8 @@ use super::{is_panic, runs_on_host};
 use crate::analysis::addresses::{origins, slot_size, split};
 use crate::analysis::constants::Constant;
 use crate::analysis::footprint::{self, Content, is_formatter, read_vtable};
+use crate::analysis::graph::symbols_in;
+use crate::names;
 
 /// The size of a `fmt::rt::Argument`: a value's address and its formatter, or null and a count.
 pub(super) const ARGUMENT: u64 = 16;
@@ -50,8 +52,7 @@ pub(super) fn site(call: Value<'_>) -> Option<Site<'_>> {
         });
     }
     let [template, arguments, location] = call.arguments()[..] else { return None };
-    let mut planner = Planner { call, layout: call.module().layout(), words: 1, depth: 0 };
-    let mut recipes = vec![constant(template)?, planner.arguments(arguments, true)?];
+    let mut recipes = vec![constant(template)?, Planner::new(call).arguments(arguments, true)?];
     recipes.extend(constant(location));
     Some(Site { location: (recipes.len() == 2).then_some(location), arguments: recipes })
 }
@@ -63,7 +64,7 @@ pub(super) fn stored_before<'m>(
     offset: u64,
     ty: Type<'m>,
 ) -> Option<Value<'m>> {
-    Planner { call, layout: call.module().layout(), words: 0, depth: 0 }.stored(address, offset, ty)
+    Planner::new(call).stored(address, offset, ty)
 }
 
 fn constant(value: Value<'_>) -> Option<Recipe<'_>> {
@@ -76,17 +77,32 @@ struct Planner<'m> {
     /// The words of the record that are spoken for.
     words: u64,
     depth: u32,
+    /// Whether a formatter of the argument in hand may return an error of its own.
+    may_fail: bool,
+}
+
+/// Whether `formatter` is for numbers, text, or arrays, tuples and references of those. It then
+/// fails only if its sink does.
+fn is_for_primitives(formatter: Value<'_>) -> bool {
+    let path = names::path_of(formatter);
+    path.split_once(" as core::fmt::").is_some_and(|(ty, _)| !ty.contains("::"))
 }
 
 impl<'m> Planner<'m> {
+    fn new(call: Value<'m>) -> Planner<'m> {
+        Planner { call, layout: call.module().layout(), words: 1, depth: 0, may_fail: false }
+    }
+
     /// The array at `array`. Only the outermost message can have the device format a part.
     fn arguments(&mut self, array: Value<'m>, outermost: bool) -> Option<Recipe<'m>> {
         if array.is_constant() {
+            self.may_fail |= !symbols_in([array]).is_empty();
             return constant(array);
         }
         let size = array.is(Opcode::Alloca).then(|| slot_size(&self.layout, array))??;
-        let module = array.module();
+        let (module, mut fallible) = (array.module(), Vec::new());
         let arguments = (0..size / ARGUMENT).map(|index| {
+            self.may_fail &= !outermost;
             let first = self.stored(array, index * ARGUMENT, module.ptr())?;
             if first.is_zero() {
                 let count = self.read(array, index * ARGUMENT + 8, module.int(16));
@@ -99,14 +115,22 @@ impl<'m> Planner<'m> {
                 .stored(array, index * ARGUMENT + 8, module.ptr())
                 .filter(|&it| is_formatter(it))?;
             match self.formatted(first, formatter, None) {
-                Some(value) => Some(Argument::Host {
-                    fields: [value, Recipe::Constant(formatter)],
-                    is_count: false,
-                }),
+                Some(value) => {
+                    fallible.extend(self.may_fail.then_some((index as usize, first, formatter)));
+                    let fields = [value, Recipe::Constant(formatter)];
+                    Some(Argument::Host { fields, is_count: false })
+                }
                 None => outermost.then_some(Argument::Device(first, formatter)),
             }
         });
-        Some(Recipe::Arguments(arguments.collect::<Option<_>>()?))
+        let mut arguments: Vec<_> = arguments.collect::<Option<_>>()?;
+        // An error ends the message, so the device must see it before it runs a later formatter.
+        if arguments.iter().any(|it| matches!(it, Argument::Device(..))) {
+            for (index, value, formatter) in fallible {
+                arguments[index] = Argument::Device(value, formatter);
+            }
+        }
+        Some(Recipe::Arguments(arguments))
     }
 
     /// The value at `address` that `formatter` takes, which has `size` bytes if that is known.
@@ -118,9 +142,12 @@ impl<'m> Planner<'m> {
     ) -> Option<Recipe<'m>> {
         (self.depth < 8 && runs_on_host(formatter)).then_some(())?;
         if address.is_constant() {
+            self.may_fail |= !is_for_primitives(formatter);
             return constant(address);
         }
         let footprint = footprint::of(formatter)?;
+        self.may_fail |=
+            matches!(footprint.content, Content::Plain { .. }) && !is_for_primitives(formatter);
         self.depth += 1;
         let recipe = self.value(address, footprint.references, footprint.content, size);
         self.depth -= 1;
@@ -136,6 +163,7 @@ impl<'m> Planner<'m> {
     ) -> Option<Recipe<'m>> {
         let module = address.module();
         if address.is_constant() {
+            self.may_fail |= matches!(content, Content::Dynamic | Content::Message);
             return constant(address);
         }
         if references > 0 {
