@@ -36,6 +36,12 @@ impl Key {
         Key(hasher.digest128())
     }
 
+    /// The hash.
+    #[doc(hidden)]
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0.to_le_bytes()
+    }
+
     fn seal(self, content: &[u8]) -> [u8; 16] {
         Key::of(&[&self.0.to_le_bytes(), content]).0.to_le_bytes()
     }

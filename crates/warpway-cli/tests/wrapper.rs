@@ -58,6 +58,24 @@ fn every_kind_of_program_runs_kernels_from_itself_and_its_dependencies() {
 }
 
 #[test]
+fn zeros_take_no_room_in_a_program_and_a_table_is_stored_once_for_all_targets() {
+    const TABLE: usize = 1 << 20;
+    let items = "warpway::device_static! { static ZEROS: [u64; 8 << 20] = [0; 8 << 20]; }
+        static TABLE: [u8; 1 << 20] = *include_bytes!(\"table\");";
+    let body = "let at = std::hint::black_box(1000);
+        print!(\"{}\", one(move || ZEROS[at] + u64::from(TABLE[at])));";
+    let project = Project::program("sizes", items, body);
+    let table = (0..TABLE).map(|at| char::from(b'a' + (at % 23) as u8));
+    project.write("src/table", &table.collect::<String>());
+    let mut cargo = project.cargo("run -q");
+    assert_eq!(cargo.env("WARPWAY_TARGETS", project::targets().join(",")).prints(), "108");
+    let images = images_in("sizes").len();
+    assert!((TABLE..TABLE + TABLE / 8).contains(&images), "{images} bytes");
+    let program = target().join("debug/sizes").metadata().unwrap().len();
+    assert!(program < 64 << 20, "{program} bytes");
+}
+
+#[test]
 fn release_builds_work_with_lto_and_aborting_panics() {
     assert_eq!(in_workspace("run --release --bin app -- shuffled"), "7 1 12 3560\n");
     in_workspace("build --release -p plugin");

@@ -49,7 +49,8 @@ pub(crate) fn run(
         run.stage(Stage::Linked, "", &mut module)?;
 
         let reporter = portable::simplify(&run, &mut module)?;
-        let statics = portable::complete(&run, &mut module)?;
+        let mut statics = Vec::new();
+        portable::complete(&run, &mut module, &mut statics)?;
         passes::order_phis(&module);
         run.stage(Stage::Portable, "", &mut module)?;
 
@@ -65,7 +66,7 @@ pub(crate) fn run(
         }
         let reporter = reporter.map(|mut module| {
             let run = run.for_reporter();
-            portable::complete(&run, &mut module)?;
+            portable::complete(&run, &mut module, &mut statics)?;
             build(&run, &targets::reporter(), module, "").map(|(build, _)| build)
         });
         let reporter = reporter.transpose()?.inspect(|_| run.lap(Stage::Asm, "reporter"));

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use crate::wire::Wire;
-use crate::{Image, Key};
+use crate::{Image, Key, zeros};
 
 const MAGIC: [u8; 8] = *b"WARPWAY\0";
 const HEADER: usize = 28;
 
 /// The version of the format that this crate writes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Why bytes are not an image.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,19 +44,20 @@ pub(crate) fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
     bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
-/// Takes one image off the front of `input`, and returns its checksum and body.
-fn open<'a>(input: &mut &'a [u8]) -> Result<(u64, &'a [u8]), Error> {
+/// Takes one image off the front of `input`, and returns whether its body is packed, as from version
+/// 2 on, then its checksum and body.
+fn open<'a>(input: &mut &'a [u8]) -> Result<(bool, u64, &'a [u8]), Error> {
     if Wire::read(input) != Some(MAGIC) {
         return Err(Error::NotAnImage);
     }
-    match u32::read(input) {
-        Some(VERSION) => {}
+    let is_packed = match u32::read(input) {
+        Some(version @ 1..=VERSION) => version > 1,
         Some(version) if version > VERSION => return Err(Error::TooNew(version)),
         _ => return Err(Error::Damaged),
-    }
+    };
     let (length, checksum) = u64::read(input).zip(u64::read(input)).ok_or(Error::Damaged)?;
     let length = usize::try_from(length).map_err(|_| Error::Damaged)?;
-    Ok((checksum, input.split_off(..length).ok_or(Error::Damaged)?))
+    Ok((is_packed, checksum, input.split_off(..length).ok_or(Error::Damaged)?))
 }
 
 /// Finds the images that lie one after the other in `bytes`, with any zeros between them, and
@@ -66,8 +67,12 @@ pub fn index(mut bytes: &[u8]) -> Result<Vec<(Key, &[u8])>, Error> {
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
         let image = &bytes[start..];
         bytes = image;
-        let (_, mut body) = open(&mut bytes)?;
+        let (is_packed, _, mut body) = open(&mut bytes)?;
         let whole = &image[..HEADER + body.len()];
+        if is_packed {
+            // The key lies in the first part, after its count.
+            u64::read(&mut body).ok_or(Error::Damaged)?;
+        }
         found.extend(Option::<Key>::read(&mut body).ok_or(Error::Damaged)?.map(|key| (key, whole)));
     }
     Ok(found)
@@ -78,6 +83,7 @@ impl Image {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut body = Vec::new();
         self.write(&mut body);
+        let body = zeros::pack(&body);
         let mut out = MAGIC.to_vec();
         VERSION.write(&mut out);
         (body.len() as u64).write(&mut out);
@@ -88,10 +94,12 @@ impl Image {
 
     /// Reads a stored image.
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Image, Error> {
-        let (checksum, mut body) = open(&mut bytes)?;
+        let (is_packed, checksum, body) = open(&mut bytes)?;
         if !bytes.is_empty() || hash(body.iter().copied()) != checksum {
             return Err(Error::Damaged);
         }
+        let unpacked = is_packed.then(|| zeros::unpack(body).ok_or(Error::Damaged)).transpose()?;
+        let mut body = unpacked.as_deref().unwrap_or(body);
         Image::read(&mut body).filter(|_| body.is_empty()).ok_or(Error::Damaged)
     }
 }

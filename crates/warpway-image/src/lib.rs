@@ -10,6 +10,7 @@ mod container;
 mod explain;
 mod premise;
 mod wire;
+mod zeros;
 
 pub use container::{Error, VERSION, index};
 pub use premise::{Claim, Facts, Operation, Premise, Ranges, Step};
@@ -29,7 +30,7 @@ record! {
         /// What a launch must pass.
         #[doc(hidden)]
         parameters: Vec<Parameter>,
-        /// The device statics that it uses, in the order of their state slots.
+        /// The device statics and large tables that it and its reporter use, in the order of their state slots.
         #[doc(hidden)]
         statics: Vec<Static>,
         /// The code for each target.
@@ -64,7 +65,7 @@ record! {
 
     /// State that lives on a device, between launches and across kernels.
     Static {
-        /// The bytes of a `TypeId` that belongs to its declaration.
+        /// The bytes of a `TypeId` that belongs to its declaration, or for a table a hash.
         id: [u8; 16],
         /// Its alignment.
         align: u64,

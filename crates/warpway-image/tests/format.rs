@@ -51,3 +51,13 @@ fn images_are_found_between_a_linker_s_padding() {
     let section = [&[0; 3], &first[..], &image(None).to_bytes(), &second, &[0]].concat();
     assert_eq!(index(&section), Ok(keys.into_iter().zip([&first[..], &second]).collect()));
 }
+
+#[test]
+fn zeros_take_no_room() {
+    let mut image = image(Some(Key::new([0; 16], "kernel", [8])));
+    image.statics[0].initial = [vec![1], vec![0; 16 << 20], vec![2]].concat();
+    let bytes = image.to_bytes();
+    assert!(bytes.len() < 512, "{} bytes", bytes.len());
+    assert_eq!(index(&bytes), Ok(vec![(image.key.clone().unwrap(), &bytes[..])]));
+    assert!(Image::from_bytes(&bytes) == Ok(image));
+}

@@ -76,7 +76,7 @@ impl Record {
                 Parameter::Copied(size_of::<abi::Fault>() as u64, 8),
                 Parameter::Int(32),
             ],
-            statics: Vec::new(),
+            statics: image.statics.clone(),
             builds: image.reporter.iter().cloned().collect(),
             reporter: None,
             shortcuts: Vec::new(),

@@ -37,9 +37,10 @@ macro_rules! device_static {
         $(#[$meta])*
         $visibility static $name: $crate::DeviceStatic<$ty> = {
             enum Declaration {}
-            const VALUE: <$ty as $crate::State>::Value = $value;
-            // SAFETY: no other static has this `Declaration`.
-            unsafe { $crate::DeviceStatic::new::<Declaration>(VALUE) }
+            // Only in a mutable static do zeros take no room in the program's file.
+            static mut VALUE: <$ty as $crate::State>::Value = $value;
+            // SAFETY: no other static has this `Declaration`, and nothing else can name `VALUE`.
+            unsafe { $crate::DeviceStatic::new::<Declaration>(&raw const VALUE) }
         };
     )*};
 }
@@ -76,22 +77,26 @@ pub struct DeviceStatic<T: State> {
     id: TypeId,
     size: usize,
     align: usize,
-    offset: usize,
-    initial: T::Value,
+    initial: *const T::Value,
 }
+
+// SAFETY: the value behind the pointer is plain data that never changes.
+unsafe impl<T: State> Send for DeviceStatic<T> {}
+// SAFETY: as above.
+unsafe impl<T: State> Sync for DeviceStatic<T> {}
 
 impl<T: State> DeviceStatic<T> {
     /// # Safety
     ///
-    /// No other static may be made with the same `Declaration`.
+    /// No other static may be made with the same `Declaration`. `initial` must be the address of a
+    /// static that is never written.
     #[doc(hidden)]
-    pub const unsafe fn new<Declaration: 'static>(initial: T::Value) -> DeviceStatic<T> {
+    pub const unsafe fn new<Declaration: 'static>(initial: *const T::Value) -> DeviceStatic<T> {
         DeviceStatic {
-            magic: *b"warpway static 1",
+            magic: *b"warpway static 2",
             id: TypeId::of::<Declaration>(),
             size: size_of::<T>(),
             align: align_of::<T>(),
-            offset: std::mem::offset_of!(Self, initial),
             initial,
         }
     }
@@ -119,7 +124,8 @@ impl Device {
         let mut session = self.session();
         session.wait()?;
         let Some(memory) = session.statics.get(&id_bytes(state.id)) else {
-            return Ok(state.initial);
+            // SAFETY: `new` was promised that.
+            return Ok(unsafe { state.initial.read() });
         };
         let mut value = MaybeUninit::<T::Value>::uninit();
         // SAFETY: the memory holds a `T`, which has the representation of its value.

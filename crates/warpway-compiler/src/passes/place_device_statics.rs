@@ -1,5 +1,5 @@
 //! Finds the statics that are declared as device state, and gives each a slot in which the launcher
-//! puts the address of the device's copy. A kernel keeps only the declaration, as a constant.
+//! puts the address of the device's copy. A kernel keeps only the declaration, and the image the first value.
 //!
 //! ```text
 //! before:  %copy = call ptr @warpway_static(ptr @HITS)
@@ -10,11 +10,13 @@ use warpway_device::abi::slot;
 use warpway_image::Static;
 use warpway_llvm::{Module, Predicate, Value};
 
-use super::support::{call_named, define};
+use super::support::{call_named, define, remake_variable};
 use crate::analysis::constants::Constant;
 use crate::names;
 
 pub(crate) fn place_device_statics(module: &Module) -> Vec<Static> {
+    let (declarations, statics): (Vec<_>, Vec<_>) =
+        module.variables().into_iter().filter_map(take).unzip();
     let Some(lookup) = module
         .function("warpway_static")
         .filter(|it| it.is_declaration() && !it.users().is_empty())
@@ -22,8 +24,6 @@ pub(crate) fn place_device_statics(module: &Module) -> Vec<Static> {
         return Vec::new();
     };
     let (builder, wanted) = (define(lookup), lookup.parameters()[0]);
-    let (declarations, statics): (Vec<_>, Vec<_>) =
-        module.variables().into_iter().filter_map(|it| Some((it, read(it)?))).unzip();
     let address = (slot::STATICS..).zip(declarations).fold(
         module.ptr().poison(),
         |other, (slot, declaration)| {
@@ -36,14 +36,15 @@ pub(crate) fn place_device_statics(module: &Module) -> Vec<Static> {
     statics
 }
 
-/// Reads a `warpway::DeviceStatic`.
-fn read(variable: Value<'_>) -> Option<Static> {
+/// Reads a `warpway::DeviceStatic`, and returns with it a copy that leads to no first value.
+fn take(variable: Value<'_>) -> Option<(Value<'_>, Static)> {
     let constant = Constant::at(variable)
-        .filter(|it| it.bytes(0, 16).is_some_and(|magic| magic == b"warpway static 1"))?;
-    let (size, align, offset) = (constant.word(32)?, constant.word(40)?, constant.word(48)?);
-    Some(Static {
-        id: constant.bytes(16, 16)?.try_into().ok()?,
-        align,
-        initial: constant.bytes(offset, size)?,
-    })
+        .filter(|it| it.bytes(0, 16).is_some_and(|magic| magic == b"warpway static 2"))?;
+    let (size, align) = (constant.word(32)?, constant.word(40)?);
+    let initial = Constant::of(constant.pointer(48)?.initializer()?).bytes(0, size)?;
+    let state = Static { id: constant.bytes(16, 16)?.try_into().ok()?, align, initial };
+    let bare = variable.module().const_bytes(&[constant.bytes(0, 48)?, vec![0; 8]].concat());
+    let declaration = remake_variable(variable, Some(bare), None);
+    variable.replace_uses(declaration);
+    Some((declaration, state))
 }

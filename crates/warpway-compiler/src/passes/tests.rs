@@ -82,6 +82,11 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "order-phis" => order_phis(module),
         "pack-printf-arguments" => pack_printf_arguments(module),
         "place-device-statics" => return Ok(format!("{:?}\n", place_device_statics(module))),
+        "place-tables" => {
+            let mut statics = Vec::new();
+            place_tables(module, &mut statics);
+            return Ok(statics.iter().map(|it| format!("{} bytes\n", it.initial.len())).collect());
+        }
         "propagate-faults" => propagate_faults(module),
         "remove-unwinding" => remove_unwinding(module)?,
         "replace-std-services" => replace_std_services(module),

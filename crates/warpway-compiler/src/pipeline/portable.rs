@@ -67,7 +67,12 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
 }
 
 /// Supplies everything that the kernel still calls, and refuses it if something cannot be supplied.
-pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>> {
+/// Adds to `statics` the memory that it wants from the launcher.
+pub(super) fn complete(
+    run: &Run<'_>,
+    module: &mut Module,
+    statics: &mut Vec<Static>,
+) -> Result<()> {
     let has_routine = run.has_routine()?;
     run.pass("link-runtime", module, |module| {
         // Routines call the C library and `core`, and those call routines.
@@ -84,8 +89,10 @@ pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>
             }
         }
     })?;
-    let statics = run
-        .pass("place-device-statics", module, |module| Ok(passes::place_device_statics(module)))?;
+    run.pass("place-device-statics", module, |module| {
+        statics.extend(passes::place_device_statics(module));
+        Ok(())
+    })?;
     run.pass("dispatch-indirect-calls", module, |module| {
         passes::declare_builtins(module);
         passes::dispatch_indirect_calls(module);
@@ -107,5 +114,12 @@ pub(super) fn complete(run: &Run<'_>, module: &mut Module) -> Result<Vec<Static>
         passes::check_stack(module);
         Ok(module.run_passes("globaldce", None)?)
     })?;
-    Ok(statics)
+    // The file of a kernel from other inputs may go to a host that knows nothing of Warpway.
+    if run.has_host {
+        run.pass("place-tables", module, |module| {
+            passes::place_tables(module, statics);
+            Ok(module.run_passes("globaldce", None)?)
+        })?;
+    }
+    Ok(())
 }

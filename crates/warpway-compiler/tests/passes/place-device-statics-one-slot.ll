@@ -1,5 +1,6 @@
 ; pass: place-device-statics
-@HITS = constant <{ [16 x i8], [16 x i8], i64, i64, i64, i16 }> <{ [16 x i8] c"warpway static 1", [16 x i8] c"0123456789abcdef", i64 2, i64 2, i64 56, i16 258 }>
+@VALUE = global i16 258
+@HITS = constant <{ [16 x i8], [16 x i8], i64, i64, ptr }> <{ [16 x i8] c"warpway static 2", [16 x i8] c"0123456789abcdef", i64 2, i64 2, ptr @VALUE }>
 
 declare ptr @warpway_static(ptr)
 
@@ -8,7 +9,9 @@ define ptr @find() {
   ret ptr %copy
 }
 ; expect:
-;   @HITS = constant <{ [16 x i8], [16 x i8], i64, i64, i64, i16 }> <{ [16 x i8] c"warpway static 1", [16 x i8] c"0123456789abcdef", i64 2, i64 2, i64 56, i16 258 }>
+;   @VALUE = global i16 258
+;   @0 = private constant <{ [16 x i8], [16 x i8], i64, i64, ptr }> zeroinitializer
+;   @HITS = constant [56 x i8] c"warpway static 20123456789abcdef\02\00\00\00\00\00\00\00\02\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00", align 1
 ;   define internal ptr @warpway_static(ptr %0) alwaysinline {
 ;   start:
 ;     %1 = call ptr @warpway_state_pointer(i32 8)

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use kernels::{agree, device, hash, mix, on_host};
+use kernels::{agree, compare, device, hash, mix, on_host};
 
 struct Node {
     name: &'static str,
@@ -60,4 +60,33 @@ fn device_statics_last_and_are_shared_by_kernels() {
     assert_eq!(seen.to_vec().unwrap(), [(1 << 40) + 16]);
     assert_eq!(other.read(&CALLS).unwrap(), 1 << 40);
     assert!(on_host(|| *SCALE).unwrap_err().1.contains("Device::read"));
+}
+
+const fn squares() -> [u64; 1 << 13] {
+    let (mut table, mut i) = ([0; _], 0);
+    while i < table.len() {
+        table[i] = (i as u64 * i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        i += 1;
+    }
+    table
+}
+
+static SQUARES: [u64; 1 << 13] = squares();
+static TWIN: [u64; 1 << 13] = squares();
+
+#[test]
+fn large_tables_are_read_by_the_kernel_and_by_its_panics() {
+    struct Square(u16);
+    impl std::fmt::Display for Square {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            TWIN[usize::from(self.0) % TWIN.len()].fmt(f)
+        }
+    }
+    let panics = compare(|i, words| {
+        assert!(i != 7, "{}", Square(words[i] as u16));
+        let table = [&SQUARES, &TWIN][i % 2];
+        let is_twin = std::ptr::eq(std::hint::black_box(table), &TWIN);
+        (table[words[i] as usize % table.len()], SQUARES[100..][i], is_twin)
+    });
+    assert_eq!(panics, 1);
 }
