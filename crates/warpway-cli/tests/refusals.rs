@@ -2,6 +2,7 @@
 
 mod project;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use project::{Project, Run, WARPWAY, assert_has, errors, repository, targets};
@@ -65,6 +66,28 @@ fn each_cause_gets_one_diagnostic_and_all_come_at_once() {
         }
     }
     assert_eq!(REFUSED.1.len(), errors.len() + 5, "{}", rendered(&Vec::from_iter(&REFUSED.1)));
+}
+
+#[test]
+fn a_static_that_is_filled_from_cpuid_is_refused_only_if_the_host_can_set_it_too() {
+    let project = Project::copy("caches", "caches");
+    let refused = || {
+        let mut cargo = project.cargo("build --message-format=json");
+        let errors = errors(&cargo.env("WARPWAY_TARGETS", "cpu:baseline").exits(101).out);
+        let owner = |error: &Value| {
+            assert_eq!(error["code"]["code"], "host-static", "{}", text(&error["rendered"]));
+            text(&error["message"]).rsplit("::").nth(1).unwrap().to_owned()
+        };
+        errors.iter().map(owner).collect::<BTreeSet<_>>()
+    };
+    let set = "set_directly set_by_pointer set_by_table set_in_unwinding set_from_outside \
+               set_by_its_helper set_by_argument set_function";
+    let expected: BTreeSet<_> = set.split(' ').map(String::from).collect();
+    assert_eq!(refused(), expected);
+
+    // The kernel's own code stays the same, so its result must not come from the cache.
+    project.replace("src/main.rs", "set_by_argument(true);", "levels::never_set::force();");
+    assert!(refused().contains("never_set"));
 }
 
 #[test]

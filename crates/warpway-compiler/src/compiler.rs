@@ -108,7 +108,7 @@ impl Compiler {
     #[doc(hidden)]
     pub fn gather(&self, program: &Program) -> Result<Vec<RustKernel>> {
         (self.on_accepted)();
-        frontends::rust::gather(&Context::new(self.llvm), program)
+        frontends::rust::gather(self, &Context::new(self.llvm), program)
     }
 
     /// Runs a job. A pass may call this too.

@@ -53,6 +53,11 @@ pub(crate) fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
     section.data().ok().filter(|data| is_bitcode(data))
 }
 
+/// Whether the name of a symbol in `bitcode` may have one of `parts` in it.
+pub(crate) fn names_any(bitcode: &[u8], parts: &[impl AsRef<[u8]>]) -> bool {
+    parts.iter().any(|part| memchr::memmem::find(bitcode, part.as_ref()).is_some())
+}
+
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot read {}: {why}", path.display()))
 }
@@ -111,6 +116,25 @@ impl Libraries {
         number: usize,
         part: &str,
     ) -> Result<Option<Module>> {
+        self.load_if_naming_any(context, number, &[part])
+    }
+
+    /// Each member that may name one of `symbols`, read lazily.
+    pub(crate) fn load_all_naming(
+        &self,
+        context: &Context,
+        symbols: &[String],
+    ) -> Result<Vec<Module>> {
+        let load = |number| self.load_if_naming_any(context, number, symbols).transpose();
+        (0..self.members.len()).filter_map(load).collect()
+    }
+
+    fn load_if_naming_any(
+        &self,
+        context: &Context,
+        number: usize,
+        parts: &[impl AsRef<[u8]>],
+    ) -> Result<Option<Module>> {
         let Member { path, start, size } = &self.members[number];
         let mut bytes = Vec::new();
         File::open(path)
@@ -121,8 +145,7 @@ impl Libraries {
             .map_err(|error| unreadable(path, error))?;
         let parse =
             |bitcode| context.parse_lazily(bitcode).map_err(|error| unreadable(path, error));
-        let names_it = |bitcode: &&[u8]| memchr::memmem::find(bitcode, part.as_bytes()).is_some();
-        bitcode_in(&bytes).filter(names_it).map(parse).transpose()
+        bitcode_in(&bytes).filter(|bitcode| names_any(bitcode, parts)).map(parse).transpose()
     }
 
     /// A part of member `number` that has `names`. It is the same whether or not it has been kept.
@@ -161,6 +184,15 @@ impl Libraries {
     /// Defines every symbol of `module` that these libraries can, and then those that the
     /// definitions need. Returns whether there were any.
     pub(crate) fn resolve(&self, module: &mut Module) -> Result<bool> {
+        self.resolve_with(module, absorb)
+    }
+
+    /// The same, with another way to link each source in.
+    pub(crate) fn resolve_with(
+        &self,
+        module: &mut Module,
+        absorb: impl Fn(&mut Module, Module) -> Result<()>,
+    ) -> Result<bool> {
         let (mut missing, mut linked) = (HashSet::new(), false);
         loop {
             let wanted = self.wanted(module, &missing);
@@ -214,10 +246,21 @@ fn is_rust_static(symbol: warpway_llvm::Value<'_>) -> bool {
 
 /// Links `source` in, and at once drops what would draw in the host's machinery for panics.
 pub(crate) fn absorb(module: &mut Module, source: Module) -> Result<()> {
+    link_without_services(module, source)?;
+    passes::remove_unwinding(module)?;
+    Ok(module.run_passes("globaldce", None)?)
+}
+
+/// The same for code of the host, which keeps what it does while it unwinds.
+pub(crate) fn absorb_with_unwinding(module: &mut Module, source: Module) -> Result<()> {
+    link_without_services(module, source)?;
+    Ok(module.run_passes("globaldce", None)?)
+}
+
+fn link_without_services(module: &mut Module, source: Module) -> Result<()> {
     module.link(source).map_err(|error| Error::Input(error.to_string()))?;
     module.clear_assembly();
     passes::resolve_aliases(module);
     passes::replace_std_services(module);
-    passes::remove_unwinding(module)?;
-    Ok(module.run_passes("globaldce", None)?)
+    Ok(())
 }

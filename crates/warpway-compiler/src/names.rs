@@ -6,6 +6,8 @@ use warpway_llvm::{Module, Value};
 pub(crate) const KERNEL: &str = "warpway-kernel";
 /// Starts the name of each variable whose value belongs to the host program.
 pub(crate) const HOST_STATE: &str = "warpway.host.";
+/// The section of a mutable static that no kernel may take for a cache of feature detection.
+pub(crate) const SET_BY_HOST: &str = "warpway.set_by_host";
 /// Starts the name of each routine of the device runtime.
 pub(crate) const RUNTIME: &str = "__warpway_";
 

@@ -1,6 +1,7 @@
 //! The one pipeline. Compiling, dumping and stopping at a stage are the same run of this code.
 
 mod cached;
+mod feature_caches;
 mod portable;
 mod run;
 mod shortcut;
@@ -13,6 +14,7 @@ use crate::analysis::uniformity::Uniformity;
 use crate::frontends::link::Linker;
 use crate::targets::{self, Target};
 use crate::{Compiled, Compiler, Error, Job, Result, Source, Stage, frontends, names, passes};
+pub(crate) use feature_caches::mark_set_by_host;
 pub use run::Run;
 pub(crate) use run::{Flow, Goal, Stop};
 pub(crate) use shortcut::SHORTCUT;

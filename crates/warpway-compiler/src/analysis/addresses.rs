@@ -112,3 +112,41 @@ pub(crate) fn slot_uses(slot: Value<'_>) -> Option<Vec<Value<'_>>> {
     }
     Some(uses)
 }
+
+/// Whether `function` only loads from `variable`, and lets no address in it get away. The address
+/// is followed into callees, and through the stack slots of unoptimised code.
+pub(crate) fn is_only_read<'m>(variable: Value<'m>, function: Value<'m>) -> bool {
+    let mut is_read = true;
+    closure([variable], |pointer| {
+        let mut users = pointer.users();
+        users.retain(|it| match it.is_instruction() {
+            true => !pointer.is_constant() || it.parent() == function,
+            false => !it.is_symbol(),
+        });
+        let found: Option<Vec<_>> = users.into_iter().map(|user| copies(pointer, user)).collect();
+        is_read &= found.is_some();
+        found.unwrap_or_default().concat()
+    });
+    is_read
+}
+
+/// The values in which `user` passes `pointer` on, unless it may write there or lets it get away.
+fn copies<'m>(pointer: Value<'m>, user: Value<'m>) -> Option<Vec<Value<'m>>> {
+    match user.opcode() {
+        Some(Opcode::Load | Opcode::ICmp) => Some(Vec::new()),
+        Some(Opcode::Store) => {
+            let slot = Some(user.operand(1)).filter(|it| it.is(Opcode::Alloca))?;
+            let mut uses = slot_uses(slot)?;
+            uses.retain(|it| !it.is(Opcode::Store));
+            uses.iter().all(|it| it.is(Opcode::Load)).then_some(uses)
+        }
+        Some(Opcode::Ret | Opcode::AtomicRmw | Opcode::CmpXchg) => None,
+        _ if user.is_call() => {
+            let callee = user.called_function().filter(|it| !it.is_declaration())?;
+            (callee.parameters().len() == user.arguments().len()).then_some(())?;
+            let passed = callee.parameters().into_iter().zip(user.arguments());
+            Some(passed.filter(|it| it.1 == pointer).map(|it| it.0).collect())
+        }
+        _ => Some(vec![user]),
+    }
+}

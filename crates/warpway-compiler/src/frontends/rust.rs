@@ -9,10 +9,11 @@ use std::collections::HashSet;
 use warpway_image::Key;
 use warpway_llvm::{Attribute, Builder, Context, Linkage, Module, Place, Value};
 
+use super::writers::Crates;
 use super::{COPIED, EMPTY, captures};
 use crate::analysis::constants::Constant;
 use crate::libraries::{Libraries, absorb, is_bitcode, make_optional};
-use crate::{Error, Program, Result, RustKernel, names};
+use crate::{Compiler, Error, Program, Result, RustKernel, names};
 
 const MAGIC: &[u8; 16] = b"warpway kernel 1";
 const MARKER: &str = "warpway.marker.";
@@ -34,7 +35,11 @@ const READ: u64 = 2;
 const WRITE: u64 = 3;
 
 /// Writes one module with every kernel of the program, and lists them.
-pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKernel>> {
+pub(crate) fn gather(
+    compiler: &Compiler,
+    context: &Context,
+    program: &Program,
+) -> Result<Vec<RustKernel>> {
     let mut module = context.module("kernels");
     let mut libraries = Libraries::default();
     let mut count = 0;
@@ -99,6 +104,9 @@ pub(crate) fn gather(context: &Context, program: &Program) -> Result<Vec<RustKer
     }
     module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
+    let mut files: Vec<_> = program.crates.iter().map(|(path, _)| &**path).collect();
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "bc"));
+    crate::pipeline::mark_set_by_host(compiler, &Crates { libraries: &libraries, files }, &module)?;
     std::fs::write(&program.output, module.to_bitcode())
         .map_err(|it| Error::io("write", &program.output, it))?;
     Ok(kernels)

@@ -4,7 +4,8 @@
 //! A cache is a mutable static, which a kernel must otherwise not touch: the host may have set it.
 //! It is told from one by its stores. They differ, or are unknown, until `cpuid` is a constant, and
 //! are all one constant afterwards. A function pointer that only its own first target ever sets is
-//! a cache too, if it is declared within a function, where no other code can name it.
+//! a cache too, if it is declared within a function, where no other code can name it. A Rust
+//! program's statics have passed the same test with the host's stores, in `feature_caches.rs`.
 //!
 //! A crate may keep the answer where the optimiser loses sight of it, as the tag of an enum in
 //! memory. So in a kernel that asks, instructions that were reported absent become faults.
@@ -94,7 +95,9 @@ fn find_suspects(module: &Module, has_cpuid: bool) -> Vec<String> {
     let is_suspect = |&variable: &Value<'_>| {
         let fits =
             |it: Accesses<'_>| it.patches_itself(variable) || has_cpuid && it.stored().is_none();
-        !variable.is_read_only() && Accesses::of(variable).is_some_and(fits)
+        !variable.is_read_only()
+            && variable.section() != names::SET_BY_HOST
+            && Accesses::of(variable).is_some_and(fits)
     };
     module.variables().into_iter().filter(is_suspect).map(Value::name).collect()
 }

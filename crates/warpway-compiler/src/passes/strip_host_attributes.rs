@@ -11,6 +11,8 @@
 
 use warpway_llvm::{Attribute, Module, Opcode, Place, Value};
 
+use crate::names;
+
 const HOST_ONLY: [&str; 9] = [
     "nounwind",
     "uwtable",
@@ -34,14 +36,18 @@ pub(crate) fn strip_host_attributes(module: &Module) {
         // There is no C library to turn loops into calls of, and its math is not the device's.
         function.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
     }
-    for call in module.instructions().into_iter().filter(|it| it.is(Opcode::Call)) {
+    for call in module.instructions().into_iter().filter(|it| it.is_call()) {
         if !call.callee().is_intrinsic() {
             strip(call);
-            call.clear_tail_call();
+            if call.is(Opcode::Call) {
+                call.clear_tail_call();
+            }
         }
     }
     for variable in module.variables().into_iter().filter(|it| !it.name().starts_with("llvm.")) {
-        variable.set_section("");
+        if variable.section() != names::SET_BY_HOST {
+            variable.set_section("");
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use warpway_image::Image;
 use warpway_llvm::Module;
 
 use super::{Flow, Run};
-use crate::{Compiled, Result, Target};
+use crate::{Compiled, Compiler, Result, Target};
 
 /// Changes with every build of the program that holds the compiler.
 static OURSELVES: LazyLock<String> = LazyLock::new(|| {
@@ -40,7 +40,7 @@ pub(super) fn cached(
 }
 
 fn key(run: &Run<'_>, header: &Image, module: &Module, targets: &[Box<dyn Target>]) -> Result<Key> {
-    let (job, llvm) = (run.job(), run.llvm());
+    let job = run.job();
     let names: Vec<_> = targets.iter().map(|target| target.name()).collect();
     let options = (
         names,
@@ -50,11 +50,16 @@ fn key(run: &Run<'_>, header: &Image, module: &Module, targets: &[Box<dyn Target
         &job.overrides,
         job.source.has_host(),
     );
-    let versions = (&*OURSELVES, llvm.path(), llvm.version(), run.toolchain().identity()?);
-    let settings = format!("{options:?} {versions:?}");
+    let settings = format!("{options:?} {}", versions(run.compiler())?);
     let text = module.to_text();
     let (header, lines) = (header.to_bytes(), text.lines().map(without_checksum));
     Ok(Key::of(&[settings.as_bytes(), &header].into_iter().chain(lines).collect::<Vec<_>>()))
+}
+
+/// The programs on which any result depends.
+pub(super) fn versions(compiler: &Compiler) -> Result<String> {
+    let (llvm, toolchain) = (compiler.llvm(), compiler.toolchain.identity()?);
+    Ok(format!("{:?}", (&*OURSELVES, llvm.path(), llvm.version(), toolchain)))
 }
 
 /// A source file's checksum changes with any edit, and nothing that we write holds it.

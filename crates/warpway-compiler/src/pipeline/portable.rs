@@ -9,10 +9,10 @@ use crate::{Result, names, passes};
 
 /// Unoptimised Rust is mostly tiny functions. This melts them together in a third of the time that
 /// [`SIMPLIFY`] would take over each. An iterator's branches must stay branches, to be threaded.
-const FLATTEN: &str = "cgscc(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>)),\
+pub(super) const FLATTEN: &str = "cgscc(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>)),\
     globaldce,function(instcombine<no-verify-fixpoint>,jump-threading,simplifycfg<no-speculate-blocks>)";
 /// Inlines and simplifies, but leaves unrolling and vectorising to the targets.
-const SIMPLIFY: &str = "thinlto-pre-link<O2>";
+pub(super) const SIMPLIFY: &str = "thinlto-pre-link<O2>";
 
 /// Optimises while panics, allocations and math are still recognisable, then moves the panics'
 /// formatting out. Returns the reporter's module.
