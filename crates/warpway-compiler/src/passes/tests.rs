@@ -71,6 +71,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
             let ptx = crate::targets::parse("ptx")?;
             ptx.legalize(module, &ptx.variants(compiler.llvm())?[0].machine)?;
         }
+        "hide-reductions" => crate::targets::spirv::hide_reductions(module),
         "hide-host-state" => hide_host_state(module, false),
         "inline-panic-helpers" => inline_panic_helpers(module)?,
         "internalize" => internalize(module, names::kernel(module)),

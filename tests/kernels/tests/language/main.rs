@@ -6,4 +6,5 @@ mod faults;
 mod integers;
 mod memory;
 mod positions;
+mod reductions;
 mod statics;

@@ -12,11 +12,12 @@
 //!                                                      %x = uitofp i64 %same to float
 //! ```
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use warpway_llvm::{Block, Builder, Module, Opcode, Predicate, TypeKind, Value};
 use warpway_spirv::builtin::POSITION;
 
+use super::unknown_zero::UnknownZeros;
 use crate::analysis::addresses::origins;
 use crate::analysis::effects::is_opaque;
 use crate::analysis::graph::closure;
@@ -36,7 +37,7 @@ pub(super) fn hide_strides(module: &Module) {
         uses.extend(hidden.into_iter().map(|user| (user, value)));
         open.into_iter().filter(|it| !it.is(Opcode::Load) && !it.is(Opcode::ICmp))
     });
-    let mut zeros = HashMap::new();
+    let mut zeros = UnknownZeros::default();
     for (user, value) in uses {
         let (builder, mut places) = (Builder::before(user), (0..).zip(user.operands()));
         if ids.contains(&value)
@@ -48,16 +49,7 @@ pub(super) fn hide_strides(module: &Module) {
             user.set_operand(place, builder.binary(Opcode::LShr, bound, sign));
             continue;
         }
-        let zero = *zeros.entry(value.ty()).or_insert_with(|| {
-            let (builder, word) = (Builder::at_start(names::kernel(module)), module.int(64));
-            let count = module.declare(&format!("{POSITION}group_count"), ids[0].call_signature());
-            let count = builder.call(count, &[module.i32(0)]);
-            builder.resize(
-                builder.binary(Opcode::LShr, count, word.constant(63)),
-                value.ty(),
-                false,
-            )
-        });
+        let zero = zeros.get(names::kernel(module), value.ty());
         let places: Vec<_> = (0..).zip(user.operands()).filter(|it| it.1 == value).collect();
         for (place, _) in places {
             user.set_operand(place, builder.binary(Opcode::Xor, value, zero));

@@ -1,5 +1,6 @@
 //! SPIR-V for OpenCL, which we write ourselves.
 
+mod hide_reductions;
 mod hide_strides;
 mod keep_globals_in_kernel;
 mod limit_inlining;
@@ -8,7 +9,10 @@ mod pass_parameters;
 mod place_atomics;
 #[cfg(test)]
 mod tests;
+mod unknown_zero;
 
+#[cfg(test)]
+pub(crate) use hide_reductions::hide_reductions;
 use warpway_image::Code;
 use warpway_llvm::{Llvm, Machine, Module, Value};
 use warpway_spirv::{Unsupported, Written};
@@ -92,6 +96,7 @@ impl Target for Spirv {
         legalize::expand_atomics(module)?;
         place_atomics::place_atomics(module);
         legalize::reduce(module)?;
+        hide_reductions::hide_reductions(module);
         keep_globals_in_kernel::keep_globals_in_kernel(module)?;
         hide_strides::hide_strides(module);
         Ok(())
