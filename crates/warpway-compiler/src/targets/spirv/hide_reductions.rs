@@ -68,9 +68,9 @@ pub(crate) fn hide_reductions(module: &Module) {
     let mut zeros = UnknownZeros::default();
     for (step, carriers) in last_steps {
         let builder = Builder::before(step.next().expect("a terminator follows"));
-        let bits = builder.bits_of(step);
-        let same = builder.or(bits, zeros.get(step.parent(), bits.ty()));
-        let hidden = builder.with_bits(same, step.ty());
+        // With an integer's zero x86 would move the value between its units, which takes longer.
+        let zero = builder.bits_of(zeros.get(step.parent(), step.ty()));
+        let hidden = builder.with_bits(builder.or(builder.bits_of(step), zero), step.ty());
         for carrier in carriers {
             let places: Vec<_> = (0..).zip(carrier.operands()).filter(|it| it.1 == step).collect();
             places.into_iter().for_each(|(place, _)| carrier.set_operand(place, hidden));

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::{Builder, Opcode, Type, Value};
+use warpway_llvm::{Builder, Opcode, Type, TypeKind, Value};
 use warpway_spirv::builtin::POSITION;
 
-/// The zeros made so far, one for each function and type of integer.
+/// The zeros made so far, one for each function and type of number.
 #[derive(Default)]
 pub(super) struct UnknownZeros<'m>(HashMap<(Value<'m>, Type<'m>), Value<'m>>);
 
@@ -17,7 +17,13 @@ impl<'m> UnknownZeros<'m> {
             let signature = module.int(64).function(&[module.int(32)]);
             let count = module.declare(&format!("{POSITION}group_count"), signature);
             let count = builder.call(count, &[module.i32(0)]);
-            builder.resize(builder.binary(Opcode::LShr, count, module.i64(63)), ty, false)
+            let zero = builder.binary(Opcode::LShr, count, module.i64(63));
+            match ty.kind() {
+                TypeKind::Float(_) => {
+                    builder.cast(Opcode::UiToFp, builder.resize(zero, module.int(32), false), ty)
+                }
+                _ => builder.resize(zero, ty, false),
+            }
         })
     }
 }
