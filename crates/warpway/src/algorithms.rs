@@ -82,14 +82,14 @@ impl Device {
         Ok(out)
     }
 
-    /// A new buffer of `len` elements, which `items` calls of `f` write.
+    /// Fills `out` by `items` calls of `f`, and waits for them.
     ///
     /// # Safety
     ///
     /// Unless one panics, the calls must write each element, and no two the same one.
     unsafe fn scatter<Name: 'static, T, I, F>(
         &self,
-        len: usize,
+        mut out: Buffer<T>,
         items: usize,
         inputs: I,
         f: F,
@@ -113,7 +113,6 @@ impl Device {
                 }
             })
         }
-        let mut out = self.allocate(len)?;
         run::<Name, _, _, _>(
             Arguments::of(
                 self,
@@ -164,8 +163,9 @@ where
             total = Some(next);
         }
     };
+    let out = device.allocate(values.len())?;
     // SAFETY: each item writes its own chunk.
-    unsafe { device.scatter::<F, _, _, _>(values.len(), chunks, (values, &before), item) }
+    unsafe { device.scatter::<F, _, _, _>(out, chunks, (values, &before), item) }
 }
 
 fn filter<T: Element, F>(device: &Device, values: Slice<'_, T>, keep: F) -> Result<Buffer<T>>
@@ -206,6 +206,7 @@ fn gather<T: Element>(
             unsafe { out.add(index).write(value) };
         }
     };
+    let out = device.allocate(len)?;
     // SAFETY: the items' runs follow one another, and end at `len`.
-    unsafe { device.scatter::<Buffer<T>, _, _, _>(len, kept.len(), (values, kept, ends), item) }
+    unsafe { device.scatter::<Buffer<T>, _, _, _>(out, kept.len(), (values, kept, ends), item) }
 }

@@ -1,6 +1,9 @@
 //! The algorithms on buffers, against the standard library's.
 
-use kernels::{device, words};
+use std::cmp::Ordering;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use kernels::{device, fault_of, mix, words};
 use warpway::{Element, Error};
 
 type Outcome = Result<(), Error>;
@@ -74,6 +77,81 @@ fn sorting_is_stable_and_survives_a_panic() -> Outcome {
             .contains("attempt to divide by zero")
     );
     assert_eq!(values.to_vec()?, [900, 0, 800]);
+    Ok(())
+}
+
+warpway::device_static! {
+    static QUESTIONS: AtomicU32 = 0;
+}
+
+/// An answer that changes from one call to the next.
+fn whim() -> bool {
+    mix(QUESTIONS.fetch_add(1, Relaxed).into(), 1) >> 40 & 1 == 1
+}
+
+/// A key whose order is not total, each variant in its own way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
+enum Unruly {
+    /// One in a hundred equals all others, as a NaN does to `partial_cmp(..).unwrap_or(Equal)`.
+    Nans(u32),
+    /// Rock, paper, scissors.
+    Circular(u32),
+    Whimsical(u32),
+    Backwards(u32),
+    /// Panics on meeting a near neighbour, which takes a few passes.
+    Panicking(u32),
+}
+
+impl Ord for Unruly {
+    fn cmp(&self, other: &Unruly) -> Ordering {
+        use Unruly::*;
+        match (*self, *other) {
+            (Nans(a), Nans(b)) if a % 100 == 7 || b % 100 == 7 => Ordering::Equal,
+            (Circular(a), Circular(b)) => (a.wrapping_sub(b) % 3).cmp(&1),
+            (Whimsical(_), _) => whim().cmp(&whim()),
+            (Panicking(a), Panicking(b)) if a.abs_diff(b) < 1 << 23 => panic!("too close"),
+            (Nans(a), Nans(b)) | (Panicking(a), Panicking(b)) => a.cmp(&b),
+            _ => Ordering::Greater,
+        }
+    }
+}
+
+impl PartialOrd for Unruly {
+    fn partial_cmp(&self, other: &Unruly) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[test]
+fn sorting_loses_nothing_whatever_the_comparisons_say() -> Outcome {
+    use Unruly::*;
+    let (device, mut messages) = (device(), Vec::new());
+    for kind in [Nans, Circular, Whimsical, Backwards, Panicking] {
+        for len in [2, 17, 40, 1000] {
+            let before = Vec::from_iter(words(len).into_iter().map(kind).zip(0..len));
+            let mut rows = device.upload(&before)?;
+            let fault = fault_of(&device, device.sort_by_key(&mut rows, |row| row.0));
+            let mut after = rows.to_vec()?;
+            match fault {
+                Some(fault) => messages.push(fault.message),
+                None => after.sort_by_key(|row| row.1),
+            }
+            assert_eq!(after, before);
+        }
+    }
+    messages.dedup();
+    assert_eq!(messages, ["the keys of `sort_by_key` do not have a total order", "too close"]);
+    Ok(())
+}
+
+#[test]
+fn a_filter_asks_once_about_each_element() -> Outcome {
+    let device = device();
+    let values = device.upload(&Vec::from_iter(0..1000u32))?;
+    let kept = device.filter(&values, |_| whim())?.to_vec()?;
+    assert_eq!(device.read(&QUESTIONS)?, 1000);
+    assert_eq!(kept.len(), (0..1000).filter(|&turn| mix(turn, 1) >> 40 & 1 == 1).count());
+    assert!(kept.is_sorted_by(|a, b| a < b));
     Ok(())
 }
 

@@ -1,5 +1,10 @@
 //! A stable merge sort. In each pass every item finds, by bisection, where in two sorted runs its
 //! own few elements of the merged run start.
+//!
+//! If the keys' order is not total, two items can disagree about where they meet, and then one
+//! element is written twice and another is lost. So the last pass checks that each is there once.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::{Buffer, Destination, Device, Element, Result, Slice, Source};
 
@@ -8,7 +13,10 @@ const SPAN: usize = 16;
 
 impl Device {
     /// Sorts the elements by `key`, which is called once for each. Equal ones keep their order.
-    /// If `key` panics, the elements are left as they were.
+    ///
+    /// No element is ever lost. If the order of `K` is not total, the elements end in some order,
+    /// or the sort faults, as the standard library's may panic. After any fault, such as a panic in
+    /// `key` or in a comparison, they are as they were.
     pub fn sort_by_key<T, K, F>(
         &self,
         values: &mut impl Destination<Element = T>,
@@ -35,11 +43,12 @@ where
     let len = values.len();
     let mut pairs =
         device.generate::<F, _, _, _>(len, values, move |i, values| (key(&values[i]), i))?;
-    let mut run = 1;
+    let (mut spare, mut run) = (device.allocate(len)?, 1);
     while run < len {
-        pairs = merge(device, &pairs, run)?;
+        (pairs, spare) = (merge(device, &pairs, run, spare)?, pairs);
         run *= 2;
     }
+    drop(spare);
     permute(device, values, &pairs)
 }
 
@@ -48,16 +57,24 @@ fn permute<T: Element, K: Element>(
     values: Slice<'_, T>,
     pairs: &Buffer<(K, usize)>,
 ) -> Result<Buffer<T>> {
-    device.generate::<Buffer<T>, _, _, _>(values.len(), (values, pairs), |i, (values, pairs)| {
-        values[pairs[i].1]
-    })
+    let item = |i: usize, (values, pairs, taken): (&[T], &[(K, usize)], &[AtomicU32])| {
+        let index = pairs[i].1;
+        let bit = 1 << (index % 32);
+        // There are as many pairs as elements, so if none is taken twice, none is left out.
+        let is_first = taken[index / 32].fetch_or(bit, Relaxed) & bit == 0;
+        assert!(is_first, "the keys of `sort_by_key` do not have a total order");
+        values[index]
+    };
+    let mut taken = device.zeros::<u32>(values.len().div_ceil(32))?;
+    device.generate::<Buffer<T>, _, _, _>(values.len(), (values, pairs, taken.atomic()), item)
 }
 
-/// Merges each two neighbouring runs of `run` pairs.
+/// Merges each two neighbouring runs of `run` pairs into `out`, which is as long as `pairs`.
 fn merge<K: Element + Ord>(
     device: &Device,
     pairs: &Buffer<(K, usize)>,
     run: usize,
+    out: Buffer<(K, usize)>,
 ) -> Result<Buffer<(K, usize)>> {
     let item = move |i: usize, out: *mut (K, usize), pairs: &[(K, usize)]| {
         let (mut at, end) = (i * SPAN, pairs.len().min((i + 1) * SPAN));
@@ -75,10 +92,9 @@ fn merge<K: Element + Ord>(
             }
         }
     };
+    assert_eq!(out.len(), pairs.len());
     // SAFETY: each item writes all of its own span, whatever the comparisons say.
-    unsafe {
-        device.scatter::<Buffer<K>, _, _, _>(pairs.len(), pairs.len().div_ceil(SPAN), pairs, item)
-    }
+    unsafe { device.scatter::<Buffer<K>, _, _, _>(out, pairs.len().div_ceil(SPAN), pairs, item) }
 }
 
 /// How many of the first `count` merged pairs come from `left`.
