@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crate::drivers::{self, Driver};
 use crate::session::Session;
 use crate::settings::{self, Settings};
+use crate::trace::span;
 use crate::{Error, Result, linked};
 
 /// A GPU, or the CPU, with a queue of launches that run in order.
@@ -20,8 +21,8 @@ use crate::{Error, Result, linked};
 /// [`Error::Fault`]: by the launch, or by the next call that waits.
 ///
 /// Once a thread other than the one that opened it has used a `Device`, each launch that can fault
-/// waits for its work, so that every thread gets its own faults. For launches that overlap with
-/// the host, open a `Device` on each thread.
+/// or print waits for its work, so that every thread gets its own faults and shows its own output.
+/// For launches that overlap with the host, open a `Device` on each thread.
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
@@ -69,7 +70,9 @@ impl Device {
 
     /// Waits for all launches, shows what they printed, and returns a fault if there was one.
     pub fn synchronize(&self) -> Result<()> {
-        self.session().wait()
+        span!("wait", device = self.name());
+        let findings = self.session().wait();
+        findings.report()
     }
 
     /// Runs `work`, waits for what it launched, and returns its value and how long that took.

@@ -77,19 +77,17 @@ impl Device {
         let mut list = arguments.list;
         list.insert(0, Argument::bytes_of(&body));
         // SAFETY: the kernel was compiled from `body`, whose types keep it within its inputs.
-        unsafe { self.session().launch(&kernel, grid, &list) }
+        unsafe { self.launch(&kernel, grid, &list) }
     }
 
     fn find(&self, id: TypeId, name: &str, layout: &Layout) -> Result<Arc<Loaded>> {
-        let mut session = self.session();
-        if let Some(kernel) = session.closures.get(&id) {
+        let place = self.session().closures.entry(id).or_default().clone();
+        if let Some(kernel) = place.get() {
             return Ok(kernel.clone());
         }
         let mut shape = Vec::new();
         layout.describe(&mut shape);
-        let kernel = session.load(image(&Key::new(id_bytes(id), name, shape), name)?)?;
-        session.closures.insert(id, kernel.clone());
-        Ok(kernel)
+        self.load(image(&Key::new(id_bytes(id), name, shape), name)?, &place)
     }
 }
 

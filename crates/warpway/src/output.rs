@@ -2,10 +2,10 @@
 
 mod printf;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::mem::offset_of;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use warpway_device::abi::{self, Printed};
 
@@ -28,21 +28,50 @@ impl Output {
         self.0.address()
     }
 
-    /// Prints and forgets the records. No kernel is running.
-    pub(crate) fn show(&self) -> Result<()> {
+    /// Empties the buffer. No kernel is running.
+    pub(crate) fn take(&self) -> Result<Text> {
         let header = self.0.read_bytes(0, size_of::<abi::Output>())?;
         let field = |offset| number::<4>(&header, offset) as usize;
         let (reserved, capacity) =
             (field(offset_of!(abi::Output, reserved)), field(offset_of!(abi::Output, capacity)));
         if reserved == 0 {
-            return Ok(());
+            return Ok(Text::default());
         }
         let written = field(offset_of!(abi::Output, written)).min(capacity);
         let records = self.0.read_bytes(header.len(), written)?;
         self.0.zero(0, offset_of!(abi::Output, capacity))?;
 
         let overflowed = reserved > capacity;
-        for (to_stderr, text) in join_lines(&records, overflowed) {
+        let mut runs = join_lines(&records, overflowed);
+        if overflowed {
+            let dropped = field(offset_of!(abi::Output, dropped)).max(1);
+            let notice = format!(
+                "warpway: {dropped} lines of kernel output were dropped; raise WARPWAY_OUTPUT_SIZE \
+                 (now {capacity} bytes) or wait more often\n"
+            );
+            runs.push((true, notice.into_bytes()));
+        }
+        Ok(Text(Mutex::new(runs.into())))
+    }
+}
+
+/// Runs of text that have yet to be shown, each with whether it is for standard error.
+#[derive(Default)]
+pub(crate) struct Text(Mutex<VecDeque<(bool, Vec<u8>)>>);
+
+impl Text {
+    /// Returns once all has been printed, each run once and in order, by whichever threads call this.
+    ///
+    /// It holds no lock while it waits for a stream, because the thread that has the stream may be
+    /// about to call this too.
+    pub(crate) fn show(&self) {
+        let runs = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let next_stream = || runs().front().map(|&(to_stderr, _)| to_stderr);
+        while let Some(to_stderr) = next_stream() {
+            let _stdout = (!to_stderr).then(|| std::io::stdout().lock());
+            let _stderr = to_stderr.then(|| std::io::stderr().lock());
+            let mut runs = runs();
+            let Some((_, text)) = runs.pop_front_if(|run| run.0 == to_stderr) else { continue };
             // The macros are what a test harness captures, but they take only UTF-8.
             match (to_stderr, str::from_utf8(&text)) {
                 (false, Ok(text)) => print!("{text}"),
@@ -50,14 +79,6 @@ impl Output {
                 (true, _) => eprint!("{}", String::from_utf8_lossy(&text)),
             }
         }
-        if overflowed {
-            let dropped = field(offset_of!(abi::Output, dropped)).max(1);
-            eprintln!(
-                "warpway: {dropped} lines of kernel output were dropped; raise WARPWAY_OUTPUT_SIZE \
-                 (now {capacity} bytes) or wait more often"
-            );
-        }
-        Ok(())
     }
 }
 

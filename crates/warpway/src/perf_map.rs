@@ -6,21 +6,28 @@ use std::io::Write;
 use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The map, if `WARPWAY_PERF_MAP` asks for one.
-static MAP: LazyLock<Option<File>> = LazyLock::new(|| {
+/// The map, if `WARPWAY_PERF_MAP` asks for one, or why there is none.
+static MAP: LazyLock<Option<Result<File, String>>> = LazyLock::new(|| {
     std::env::var_os("WARPWAY_PERF_MAP").filter(|value| !value.is_empty() && value != "0")?;
     let path = format!("/tmp/perf-{}.map", std::process::id());
     // Another JIT in this process may be writing the same file.
     let opened =
         File::options().append(true).create(true).custom_flags(libc::O_NOFOLLOW).open(&path);
-    opened.inspect_err(|error| eprintln!("warpway: cannot write {path}: {error}")).ok()
+    Some(opened.map_err(|error| format!("cannot write {path}: {error}")))
 });
 
 pub(crate) fn note(name: &str, code: Range<usize>) {
-    if let Some(mut map) = MAP.as_ref() {
-        let name = name.replace(char::is_control, " ");
-        // A profile without a name is no reason to fail a launch.
-        let _ = map.write_all(format!("{:x} {:x} {name}\n", code.start, code.len()).as_bytes());
+    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+    match MAP.as_ref().map(Result::as_ref) {
+        Some(Ok(mut map)) => {
+            let name = name.replace(char::is_control, " ");
+            // A profile without a name is no reason to fail a launch.
+            let _ = map.write_all(format!("{:x} {:x} {name}\n", code.start, code.len()).as_bytes());
+        }
+        // Not while the map is opened: a thread that holds standard error may be waiting for that.
+        Some(Err(why)) if !HAS_WARNED.swap(true, Relaxed) => eprintln!("warpway: {why}"),
+        _ => {}
     }
 }

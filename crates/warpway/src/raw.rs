@@ -4,7 +4,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use warpway_image::{Image, Parameter};
 
@@ -88,7 +88,7 @@ impl Program {
     ///
     /// The image must be one that Warpway's compiler wrote: on the CPU it is run as it stands.
     pub unsafe fn load(device: &Device, image: Image) -> Result<Program> {
-        Ok(Program { device: device.clone(), loaded: device.session().load(image)? })
+        Ok(Program { device: device.clone(), loaded: device.load(image, &OnceLock::new())? })
     }
 
     /// Queues a launch.
@@ -102,7 +102,7 @@ impl Program {
             self.device.check_same(owner)?;
         }
         // SAFETY: the caller's promise.
-        unsafe { self.device.session().launch(&self.loaded, grid, arguments) }
+        unsafe { self.device.launch(&self.loaded, grid, arguments) }
     }
 }
 

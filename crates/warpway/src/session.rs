@@ -1,11 +1,14 @@
 //! What a device keeps between launches, whatever its driver: loaded kernels, the fault record,
 //! the heap, printed output and statics. Each is made when a kernel first needs it.
+//!
+//! A session is locked while it is used, and a thread may ask for that lock while it holds any
+//! other. So nothing here prints, enters a span or runs the program's code on the host.
 
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread::{self, ThreadId};
 
 use warpway_device::abi::{self, slot};
@@ -13,12 +16,12 @@ use warpway_image::{Build, Image, Premise};
 
 use crate::binding::bind;
 use crate::drivers::{Driver, Executable, Launch, Memory};
-use crate::output::Output;
+use crate::findings::Findings;
+use crate::grid::Geometry;
+use crate::output::{Output, Text};
 use crate::raw::{Argument, Value};
 use crate::settings::Settings;
-use crate::shortcut::Facts;
-use crate::trace::span;
-use crate::{Error, Grid, Result, fault, perf_map};
+use crate::{Error, Grid, Result, fault};
 
 /// How many copies of large arguments may wait for their launches to end.
 const MOST_COPIES: usize = 64;
@@ -29,25 +32,25 @@ pub(crate) struct Loaded {
     pub(crate) build: Build,
     /// Its place among the session's kernels, which a fault records.
     number: usize,
-    executable: Box<dyn Executable>,
+    pub(crate) executable: Box<dyn Executable>,
     /// Whether its constructors have yet to be launched.
     is_new: AtomicBool,
     /// If the build is a shortcut, what it stands in for.
-    general: Option<General>,
+    pub(crate) general: Option<General>,
 }
 
 /// The build for launches of which a shortcut's premise does not hold. Most programs never load it.
-struct General {
-    premise: Premise,
-    build: Build,
-    loaded: OnceLock<Arc<Loaded>>,
+pub(crate) struct General {
+    pub(crate) premise: Premise,
+    pub(crate) build: Build,
+    pub(crate) loaded: OnceLock<Arc<Loaded>>,
 }
 
 pub(crate) struct Session {
     driver: Arc<dyn Driver>,
     settings: Settings,
     kernels: Vec<Arc<Loaded>>,
-    pub(crate) closures: HashMap<TypeId, Arc<Loaded>>,
+    pub(crate) closures: HashMap<TypeId, Arc<OnceLock<Arc<Loaded>>>>,
     pub(crate) statics: HashMap<[u8; 16], Memory>,
     fault: Option<Memory>,
     heap: Option<Memory>,
@@ -56,6 +59,10 @@ pub(crate) struct Session {
     /// Whether a kernel that can fault, or one that prints, was launched since the last wait.
     may_have_faulted: bool,
     may_have_printed: bool,
+    /// Whether a launch that prints has returned since the last wait.
+    has_left_output: bool,
+    /// What such launches printed, while a thread is showing it. No other wait may end before that.
+    left_output: Weak<Text>,
     /// The thread that opened the device, for as long as no other has used it.
     only_thread: Option<ThreadId>,
 }
@@ -74,6 +81,8 @@ impl Session {
             copies: Vec::new(),
             may_have_faulted: false,
             may_have_printed: false,
+            has_left_output: false,
+            left_output: Weak::new(),
             only_thread: Some(thread::current().id()),
         }
     }
@@ -89,40 +98,17 @@ impl Session {
         Ok(())
     }
 
-    pub(crate) fn load(&mut self, mut image: Image) -> Result<Arc<Loaded>> {
-        let Some(best) = self.driver.best_build(&image) else {
-            let built: Vec<_> = image.builds.iter().map(|build| build.target.as_str()).collect();
-            return Err(Error::NotBuilt(format!(
-                "`{}` was built for {}, which {} cannot run; add `{}` to WARPWAY_TARGETS or to \
-                 `[package.metadata.warpway] targets`",
-                image.name,
-                built.join(", "),
-                self.driver.name(),
-                self.driver.target(),
-            )));
-        };
-        let build = std::mem::take(&mut image.builds).swap_remove(best);
-        let mut shortcuts = std::mem::take(&mut image.shortcuts).into_iter();
-        match shortcuts.find(|it| it.of as usize == best && self.settings.takes_shortcuts) {
-            Some(shortcut) => {
-                let general = General { premise: shortcut.premise, build, loaded: OnceLock::new() };
-                self.load_build(image, shortcut.build, Some(general))
-            }
-            None => self.load_build(image, build, None),
-        }
+    pub(crate) fn takes_shortcuts(&self) -> bool {
+        self.settings.takes_shortcuts
     }
 
-    fn load_build(
+    pub(crate) fn load(
         &mut self,
         image: Image,
         build: Build,
         general: Option<General>,
     ) -> Result<Arc<Loaded>> {
-        span!("load", kernel = image.name, device = self.driver.name(), target = build.target);
         let executable = self.driver.load(&build)?;
-        if let Some(code) = executable.code() {
-            perf_map::note(&image.name, code);
-        }
         let (number, is_new) = (self.kernels.len(), build.needs.constructors.into());
         let kernel = Arc::new(Loaded { image, build, number, executable, is_new, general });
         self.kernels.push(kernel.clone());
@@ -186,41 +172,31 @@ impl Session {
         Ok(state)
     }
 
+    /// How `grid` is cut into groups for this kernel.
+    pub(crate) fn geometry(&self, kernel: &Loaded, grid: Grid) -> Result<Geometry> {
+        let needs = &kernel.build.needs;
+        let limit = needs.group_limit.unwrap_or(u64::MAX);
+        let preferred =
+            |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
+        let shape = <[u64; 3]>::try_from(&needs.group_shape[..]).ok();
+        let grid = shape.map_or(grid, |it| grid.or_in_groups_of(it.map(|extent| extent as usize)));
+        if needs.cooperative { grid.exact() } else { grid }.resolve(preferred)
+    }
+
+    /// Queues a launch. If it also had to wait for it, returns what that has found.
+    ///
     /// # Safety
     ///
-    /// As for [`Program::launch`](crate::raw::Program::launch).
+    /// As for [`Program::launch`](crate::raw::Program::launch), and a shortcut's premise must hold.
     pub(crate) unsafe fn launch(
         &mut self,
         kernel: &Loaded,
         grid: Grid,
+        geometry: Geometry,
         arguments: &[Argument<'_>],
-    ) -> Result<()> {
-        span!(
-            "launch",
-            kernel = kernel.image.name,
-            device = self.driver.name(),
-            items = tracing::field::debug(grid.extent()),
-        );
+    ) -> Result<Option<Findings>> {
         let limit = kernel.build.needs.group_limit.unwrap_or(u64::MAX);
-        let preferred =
-            |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
         let shape = <[u64; 3]>::try_from(&kernel.build.needs.group_shape[..]).ok();
-        let grid = shape.map_or(grid, |it| grid.or_in_groups_of(it.map(|extent| extent as usize)));
-        let geometry =
-            if kernel.build.needs.cooperative { grid.exact() } else { grid }.resolve(preferred)?;
-        if let Some(general) = &kernel.general
-            && !general.premise.holds(&Facts { geometry: &geometry, arguments })
-        {
-            let loaded = match general.loaded.get() {
-                Some(loaded) => loaded,
-                None => {
-                    let new = self.load_build(kernel.image.clone(), general.build.clone(), None)?;
-                    general.loaded.get_or_init(|| new)
-                }
-            };
-            // SAFETY: it is the same kernel.
-            return unsafe { self.launch(loaded, grid, arguments) };
-        }
         if let Some(shape) = shape.filter(|&shape| shape != geometry.group_size) {
             let (name, given) = (&kernel.image.name, geometry.group_size);
             return Err(Error::Invalid(format!(
@@ -247,7 +223,7 @@ impl Session {
         }
         let values = bind(&kernel.image, arguments, &self.driver, &mut self.copies)?;
         if geometry.groups() == 0 {
-            return Ok(());
+            return Ok(None);
         }
         let pointer = |value: &Value| match value {
             Value::Word(word, _) => (&raw const *word).cast(),
@@ -264,44 +240,62 @@ impl Session {
         if kernel.is_new.load(Ordering::Relaxed) {
             let mut state = launch.state.to_vec();
             state[slot::CONSTRUCT as usize] = 1;
-            let geometry = Grid::groups([1], [1]).resolve(preferred)?;
+            let geometry = Grid::groups([1], [1]).resolve(|_, _| 1)?;
             // SAFETY: as below. This launch does not look at its arguments.
             unsafe { kernel.executable.launch(&Launch { geometry, state: &state, ..launch })? };
             kernel.is_new.store(false, Ordering::Relaxed);
         }
         // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
         unsafe { kernel.executable.launch(&launch)? };
-        // Once the session is unlocked, another thread's wait could take this launch's fault.
-        let must_wait = grid.is_awaited || self.only_thread.is_none() && self.may_have_faulted;
-        if must_wait || self.driver.is_synchronous() { self.wait() } else { Ok(()) }
+        // Once the session is unlocked, another thread's wait could take this launch's fault, or
+        // show its output after what this thread prints next.
+        let must_wait = grid.is_awaited
+            || self.only_thread.is_none() && (self.may_have_faulted || self.may_have_printed);
+        if must_wait || self.driver.is_synchronous() {
+            return Ok(Some(self.wait()));
+        }
+        self.has_left_output = self.may_have_printed;
+        Ok(None)
     }
 
-    pub(crate) fn wait(&mut self) -> Result<()> {
-        span!("wait", device = self.driver.name());
-        self.driver.wait()?;
-        self.copies.clear();
-        if let Some(output) =
-            self.output.as_ref().filter(|_| std::mem::take(&mut self.may_have_printed))
-        {
-            output.show()?;
+    pub(crate) fn wait(&mut self) -> Findings {
+        let mut texts = Vec::from_iter(self.left_output.upgrade());
+        let fault = self.driver.wait().and_then(|()| {
+            self.copies.clear();
+            texts.extend(self.take_output()?);
+            self.take_fault()
+        });
+        Findings { texts, fault }
+    }
+
+    fn take_output(&mut self) -> Result<Option<Arc<Text>>> {
+        let output = self.output.as_ref().filter(|_| std::mem::take(&mut self.may_have_printed));
+        let Some(output) = output else { return Ok(None) };
+        let text = Arc::new(output.take()?);
+        if std::mem::take(&mut self.has_left_output) {
+            self.left_output = Arc::downgrade(&text);
         }
+        Ok(Some(text))
+    }
+
+    fn take_fault(&mut self) -> Result<Option<(fault::Record, Arc<Loaded>)>> {
         if let Some(memory) =
             self.fault.as_ref().filter(|_| std::mem::take(&mut self.may_have_faulted))
             && let Some(record) = fault::take(memory)?
         {
-            return Err(match self.kernels.get(record.kernel()) {
-                Some(kernel) => Error::Fault(Box::new(record.explain(kernel))),
-                None => Error::Driver("a kernel wrote over the fault record".into()),
-            });
+            return match self.kernels.get(record.kernel()) {
+                Some(kernel) => Ok(Some((record, kernel.clone()))),
+                None => Err(Error::Driver("a kernel wrote over the fault record".into())),
+            };
         }
-        Ok(())
+        Ok(None)
     }
 }
 
-/// Shows what was printed, and a fault that no call was left to return.
+/// Shows what was printed, and a fault that no call was left to return. No lock is held by now.
 impl Drop for Session {
     fn drop(&mut self) {
-        if let Err(error) = self.wait() {
+        if let Err(error) = self.wait().report() {
             eprintln!("warpway: {} was dropped with an error pending: {error}", self.driver.name());
         }
     }

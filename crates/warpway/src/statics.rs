@@ -121,8 +121,8 @@ impl<T: State> Deref for DeviceStatic<T> {
 impl Device {
     /// Waits, as [`Device::synchronize`] does, and returns this device's value of a static.
     pub fn read<T: State>(&self, state: &DeviceStatic<T>) -> Result<T::Value> {
-        let mut session = self.session();
-        session.wait()?;
+        self.synchronize()?;
+        let session = self.session();
         let Some(memory) = session.statics.get(&id_bytes(state.id)) else {
             // SAFETY: `new` was promised that.
             return Ok(unsafe { state.initial.read() });

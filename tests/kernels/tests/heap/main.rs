@@ -1,5 +1,6 @@
 //! The device's heap and stack, in a program with its own allocator, and printing.
 
+mod locks;
 mod printing;
 
 use std::alloc::{GlobalAlloc, Layout, System};

@@ -8,10 +8,10 @@ use kernels::{device, fault_of};
 const ITEMS: usize = 200;
 const IS_CHILD: &str = "KERNELS_TEST_CHILD";
 
-/// What [`print_and_fault`] writes to standard output between its marks, and to standard error.
-fn printed(output_size: &str) -> Option<[Vec<String>; 2]> {
+/// What `scene` writes to standard output between its marks, and to standard error.
+pub(crate) fn printed(output_size: &str, scene: fn()) -> Option<[Vec<String>; 2]> {
     if env::var_os(IS_CHILD).is_some() {
-        print_and_fault();
+        scene();
         return None;
     }
     let output = Command::new(env::current_exe().unwrap())
@@ -45,7 +45,7 @@ fn expected(i: usize) -> [String; 2] {
 
 #[test]
 fn lines_are_whole_and_each_items_are_in_order() {
-    let Some([out, err]) = printed("1M") else { return };
+    let Some([out, err]) = printed("1M", print_and_fault) else { return };
     assert_eq!((out.len(), err.len()), (2 * ITEMS, 2 * ITEMS));
     for i in 0..ITEMS {
         let own = out.iter().filter(|line| line.starts_with(&format!("item {i} ")));
@@ -59,7 +59,7 @@ fn lines_are_whole_and_each_items_are_in_order() {
 
 #[test]
 fn lines_that_find_no_room_are_counted() {
-    let Some([out, mut err]) = printed("20K") else { return };
+    let Some([out, mut err]) = printed("20K", print_and_fault) else { return };
     let notice = err.pop().unwrap();
     assert!(notice.contains("WARPWAY_OUTPUT_SIZE"), "{notice}");
     let dropped: usize = notice.split(' ').find_map(|word| word.parse().ok()).unwrap();
