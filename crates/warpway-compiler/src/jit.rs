@@ -99,6 +99,10 @@ impl Target for Keep {
         self.cpu.lower(run, module, machine)
     }
 
+    fn legalize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
+        self.cpu.legalize(module, machine)
+    }
+
     fn emit(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
         self.legal.replace(Some(module));
         Ok(Vec::new())

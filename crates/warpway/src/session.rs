@@ -174,10 +174,11 @@ impl Session {
 
     /// How `grid` is cut into groups for this kernel.
     pub(crate) fn geometry(&self, kernel: &Loaded, grid: Grid) -> Result<Geometry> {
-        let needs = &kernel.build.needs;
+        let (needs, stack_size) = (&kernel.build.needs, self.settings.stack_size as u64);
         let limit = needs.group_limit.unwrap_or(u64::MAX);
-        let preferred =
-            |items, guarded| kernel.executable.preferred_group(items, guarded).min(limit);
+        let preferred = |items, guarded| {
+            kernel.executable.preferred_group(items, guarded, stack_size).min(limit)
+        };
         let shape = <[u64; 3]>::try_from(&needs.group_shape[..]).ok();
         let grid = shape.map_or(grid, |it| grid.or_in_groups_of(it.map(|extent| extent as usize)));
         if needs.cooperative { grid.exact() } else { grid }.resolve(preferred)

@@ -142,7 +142,7 @@ impl<F: Function> Kernel<F> {
 }
 
 impl<F: Function> Executable for Kernel<F> {
-    fn preferred_group(&self, _: u64, _: bool) -> u64 {
+    fn preferred_group(&self, _: u64, _: bool, _: u64) -> u64 {
         self.facts.most_items.clamp(1, 256)
     }
 

@@ -7,6 +7,7 @@ mod gpu;
 mod hip;
 mod memory;
 mod opencl;
+mod stacks;
 
 use std::sync::Arc;
 
@@ -48,7 +49,8 @@ pub(crate) trait Driver: Send + Sync {
 /// A build that a driver has loaded.
 pub(crate) trait Executable: Send + Sync {
     /// A good group size for so many items. If `guarded`, the kernel does not look at its group.
-    fn preferred_group(&self, items: u64, guarded: bool) -> u64;
+    /// `stack_size` is the stack for recursion that the launch will have.
+    fn preferred_group(&self, items: u64, guarded: bool, stack_size: u64) -> u64;
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
     /// The addresses of its machine code, if that lies in this process.
     fn code(&self) -> Option<std::ops::Range<usize>> {

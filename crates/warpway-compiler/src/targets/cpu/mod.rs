@@ -5,6 +5,7 @@ mod demote_atomics;
 mod entry;
 mod inlining;
 mod link;
+mod probe_stack;
 mod rows;
 mod split_at_barriers;
 mod tallies;
@@ -148,6 +149,7 @@ impl Target for Cpu {
         if register_bits(machine) == Some(256) {
             vectorize::widen_masks(module);
         }
+        probe_stack::probe_stack(module);
         Ok(())
     }
 

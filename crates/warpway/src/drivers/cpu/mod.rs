@@ -167,7 +167,7 @@ impl Executable for Kernel {
         Some(self.code.range())
     }
 
-    fn preferred_group(&self, items: u64, guarded: bool) -> u64 {
+    fn preferred_group(&self, items: u64, guarded: bool, _: u64) -> u64 {
         if !guarded {
             return 256;
         }

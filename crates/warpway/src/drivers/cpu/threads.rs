@@ -4,23 +4,28 @@
 //! through rayon, which would have it run other jobs while it holds its device's lock.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
+use std::{io, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::drivers::stacks;
 use crate::{Error, Result};
 
-/// The stack that a kernel may take from the calling thread, whose own is unknown.
+/// The calling thread runs only kernels that need no more stack than this.
 const CALLER_STACK: u64 = 32 << 10;
+/// What it must have left besides, because the need is an estimate, and for signal handlers.
+const CALLER_SPARE: u64 = 96 << 10;
 const POOL_STACK: u64 = 64 << 20;
 /// Room on a thread's stack for what is not the kernel.
 const SPARE_STACK: usize = 1 << 20;
 
 static COUNT: LazyLock<usize> = LazyLock::new(|| {
     let chosen = std::env::var("WARPWAY_THREADS").ok().and_then(|count| count.parse().ok());
-    chosen.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)
 });
 
 pub(super) fn count() -> usize {
@@ -34,15 +39,22 @@ fn pool(stack: u64) -> Result<Arc<ThreadPool>> {
         return Ok(pool.clone());
     }
     let stack = stack.max(POOL_STACK);
-    let builder =
-        ThreadPoolBuilder::new().num_threads(count()).thread_name(|at| format!("warpway-{at}"));
-    let pool = builder.stack_size((stack as usize).saturating_add(SPARE_STACK)).build().map_err(
-        |error| {
-            Error::Limit(format!(
-                "cannot start threads with {stack} bytes of stack ({error}); see WARPWAY_STACK_SIZE"
-            ))
-        },
-    )?;
+    let build = move || {
+        let builder =
+            ThreadPoolBuilder::new().num_threads(count()).thread_name(|at| format!("warpway-{at}"));
+        builder
+            .stack_size((stack as usize).saturating_add(SPARE_STACK))
+            .build()
+            .map_err(io::Error::other)
+    };
+    // Building a pool takes more stack than a small calling thread has.
+    let builder = thread::Builder::new().stack_size(SPARE_STACK).spawn(build);
+    let built = builder.and_then(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+    let pool = built.map_err(|error| {
+        Error::Limit(format!(
+            "cannot start threads with {stack} bytes of stack ({error}); see WARPWAY_STACK_SIZE"
+        ))
+    })?;
     Ok(current.insert((stack, Arc::new(pool))).1.clone())
 }
 
@@ -81,7 +93,7 @@ pub(super) fn share(
 ) -> Result<()> {
     let job =
         Arc::new(Job { run, total, next: 0.into(), done: 0.into(), finished: Condvar::new() });
-    let caller_works = stack <= CALLER_STACK;
+    let caller_works = stack <= CALLER_STACK && stack + CALLER_SPARE <= stacks::remaining();
     let helpers = u32::from(caller_works)..total.min(count() as u64) as u32;
     if !helpers.is_empty() {
         let pool = pool(stack)?;

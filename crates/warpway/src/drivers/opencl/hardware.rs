@@ -140,6 +140,10 @@ impl Hardware {
         self.platform == "Portable Computing Language"
     }
 
+    pub(super) fn is_pocl_on_cpu(&self) -> bool {
+        self.is_pocl() && !self.is_gpu
+    }
+
     /// Whether `part` is in the device's or the platform's name, in any case.
     pub(super) fn is_called(&self, part: &str) -> bool {
         [self.name.as_str(), &self.platform, if self.is_pocl() { "pocl" } else { "" }]

@@ -7,6 +7,8 @@ use super::words::{self, *};
 /// The bits of a memory order.
 const ACQUIRES_OR_RELEASES: usize = 0xe;
 const SEQUENTIAL: usize = 0x10;
+/// A bit of a function's control word.
+const DONT_INLINE: u32 = 2;
 
 /// The kernel that must run once before the other.
 pub(super) const INITIALIZE: &std::ffi::CStr = c"warpway_initialize";
@@ -29,6 +31,9 @@ pub(super) struct Interface {
     pub(super) has_statics: bool,
     /// The bytes of the largest variable in global memory.
     pub(super) largest_variable: usize,
+    /// The bytes of the private variables in the kernel's own frame, once a driver has inlined what
+    /// it may, without the stack for recursion. `None` if it must inline more, to get at a barrier.
+    pub(super) own_variables: Option<usize>,
     /// The optional kinds of atomics and fences that it has.
     pub(super) features: BTreeSet<&'static str>,
     /// The offset in the module of the word that gives the stack's size.
@@ -39,10 +44,13 @@ impl Interface {
     /// `None` if the module is damaged, or has no kernel called `entry`.
     pub(super) fn read(module: &[u8], entry: &str) -> Option<Interface> {
         let (words, mut interface) = (words::of(module), Interface::default());
-        // The bytes of each type, or of what it points to, and the value of each constant.
+        // The bytes of each type, and the value of each constant.
         let (mut numbers, mut kinds, mut slots) =
             (HashMap::<u32, usize>::new(), HashMap::new(), HashMap::new());
-        let (mut kernel, mut function) = (None, None);
+        // The bytes that each type of pointer points to.
+        let mut pointees = HashMap::new();
+        let (mut kernel, mut function, mut may_be_inlined) = (None, None, false);
+        interface.own_variables = Some(0);
         for (at, opcode, operands) in instructions(&words)? {
             let number = |id| numbers.get(id).copied();
             match (opcode, operands) {
@@ -71,7 +79,8 @@ impl Interface {
                     numbers.extend(size.map(|size| (*id, size)))
                 }
                 (TYPE_POINTER, [id, class, pointee]) => {
-                    numbers.extend(number(pointee).map(|size| (*id, size)));
+                    pointees.extend(number(pointee).map(|size| (*id, size)));
+                    numbers.insert(*id, 8);
                     kinds.extend(match *class {
                         GLOBAL => Some((*id, Kind::Address)),
                         SHARED => Some((*id, Kind::Shared)),
@@ -79,12 +88,22 @@ impl Interface {
                     });
                 }
                 (VARIABLE, [ty, _, GLOBAL, ..]) => {
-                    interface.largest_variable = interface.largest_variable.max(number(ty)?)
+                    interface.largest_variable = interface.largest_variable.max(*pointees.get(ty)?)
                 }
+                (VARIABLE, [ty, _, PRIVATE, ..]) if may_be_inlined => {
+                    let size = pointees.get(ty).copied().unwrap_or(0);
+                    interface.own_variables =
+                        interface.own_variables.map(|it| it.saturating_add(size));
+                }
+                (CONTROL_BARRIER, _) if function != kernel => interface.own_variables = None,
                 (SPEC_CONSTANT, [_, _, _]) => interface.stack_size_at = Some(4 * (at + 3)),
-                (FUNCTION, &[_, id, ..]) => function = Some(id),
+                (FUNCTION, &[_, id, control, ..]) => {
+                    function = Some(id);
+                    may_be_inlined = function == kernel || control & DONT_INLINE == 0;
+                }
                 (FUNCTION_PARAMETER, [ty, id]) if function == kernel => {
-                    let kind = kinds.get(ty).copied().or_else(|| number(ty).map(Kind::Bytes))?;
+                    let size = pointees.get(ty).copied().or(number(ty));
+                    let kind = kinds.get(ty).copied().or(size.map(Kind::Bytes))?;
                     interface.parameters.push((kind, slots.get(id).copied()));
                 }
                 (MEMORY_BARRIER, [_, order]) => {

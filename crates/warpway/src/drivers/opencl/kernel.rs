@@ -19,13 +19,17 @@ use super::hardware::{number, text};
 use super::interface::{INITIALIZE, Interface, Kind};
 use super::status::Explain;
 use super::{ALIGNMENT, Queue, enqueued, lock, pocl};
-use crate::drivers::{Executable, Launch};
+use crate::drivers::{Executable, Launch, stacks};
 use crate::{Error, Result};
 
 /// The kernel rounds the address of shared memory up to a multiple of this.
 const SHARED_ALIGN: u64 = 16;
 /// The private memory that a group gets unasked. CPU runtimes take it from a thread's stack.
 const GROUP_STACK: u64 = 1 << 20;
+/// What an item is taken to keep in its frame besides its variables.
+const LIVE_VALUES: u64 = 1 << 10;
+/// The stack is an array, which cannot be empty, and starts with a header.
+const LEAST_STACK: u64 = 256;
 const MOST_STACK: u64 = 1 << 20;
 
 /// A module that the driver has built.
@@ -187,10 +191,48 @@ impl Kernel {
         })
     }
 
-    fn resize_stack(&self, program: &mut Program, size: u64) -> Result<()> {
-        let Some(at) = self.interface.stack_size_at.filter(|_| size > program.stack_size) else {
-            return Ok(());
+    /// An estimate of an item's private memory, if the stack for recursion has `stack_size` bytes.
+    fn private_bytes(&self, stack_size: u64) -> u64 {
+        self.frames.saturating_add(self.interface.stack_size_at.map_or(0, |_| stack_size))
+    }
+
+    /// PoCL keeps a copy of the kernel's frame for each item of a group on one thread's stack, and
+    /// does not check that they fit. The frames of calls are there only once.
+    fn check_private_memory(&self, items: u64, stack_size: u64) -> Result<()> {
+        let own = self.interface.own_variables.map(|it| (it as u64).saturating_add(LIVE_VALUES));
+        let calls = own.map_or(0, |own| self.frames.saturating_sub(own));
+        let each = self.private_bytes(stack_size) - calls;
+        let needed = items.saturating_mul(each).saturating_add(calls);
+        // The rest is for PoCL's own frames, and for what the estimate misses.
+        let limit = stacks::default_size() / 16 * 15;
+        if self.queue.hardware.is_pocl_on_cpu() && needed > limit {
+            let limit = format!("{limit} bytes, which follows `ulimit -s`,");
+            return Err(self.lack_of_stack(items, stack_size, &limit));
+        }
+        Ok(())
+    }
+
+    fn lack_of_stack(&self, items: u64, stack_size: u64, limit: &str) -> Error {
+        let remedy = match self.interface.stack_size_at {
+            Some(_) => "lower WARPWAY_STACK_SIZE",
+            None => "keep large arrays in a buffer",
         };
+        Error::Limit(format!(
+            "a group of {items} items of `{}`, with about {} bytes of stack each, is past the \
+             limit of {limit} on {}; use smaller groups, or {remedy}",
+            self.entry.to_string_lossy(),
+            self.private_bytes(stack_size),
+            self.queue.hardware.name
+        ))
+    }
+
+    /// Builds the program again if its stack is smaller than `size`, or too large for `items`.
+    fn resize_stack(&self, program: &mut Program, items: u64, size: u64) -> Result<()> {
+        let (size, old) = (size.max(LEAST_STACK), program.stack_size);
+        self.check_private_memory(items, size)?;
+        let old_fits = items <= program.most_items && self.check_private_memory(items, old).is_ok();
+        let must_change = size > old || size < old && !old_fits;
+        let Some(at) = self.interface.stack_size_at.filter(|_| must_change) else { return Ok(()) };
         if size > MOST_STACK {
             return Err(Error::Limit(format!(
                 "a stack of {size} bytes is past OpenCL's limit of {MOST_STACK}; lower WARPWAY_STACK_SIZE"
@@ -198,7 +240,7 @@ impl Kernel {
         }
         if program.has_run && self.interface.has_statics {
             return Err(Error::Invalid(format!(
-                "on OpenCL a larger stack would reset the statics of `{}`; set the stack's size \
+                "on OpenCL a stack of another size would reset the statics of `{}`; set the stack's size \
                  before the first launch",
                 self.entry.to_string_lossy()
             )));
@@ -225,6 +267,10 @@ impl Kernel {
             ),
         ]);
         match limits.find(|(size, limit, _)| size > limit) {
+            // Intel's runtime for CPUs works its limit out from the kernel's private memory.
+            Some((items, limit, "items")) if !hardware.is_gpu => {
+                Err(self.lack_of_stack(items, program.stack_size, &format!("{limit} items")))
+            }
             Some((size, limit, unit)) => Err(Error::Limit(format!(
                 "a group of {size} {unit} is past the limit of {limit} on {}",
                 hardware.name
@@ -246,7 +292,7 @@ fn prepare(
     module: &[u8],
     interface: &Interface,
 ) -> Result<Program> {
-    let is_steered = queue.hardware.is_pocl() && !queue.hardware.is_gpu;
+    let is_steered = queue.hardware.is_pocl_on_cpu();
     let steered = is_steered.then(|| pocl::steer(module, interface.function)).flatten();
     let mut program = Program::of(queue, steered.as_deref().unwrap_or(module))?;
     program.stack_size =
@@ -268,12 +314,12 @@ fn passable(address: u64, allocations: &BTreeMap<u64, usize>) -> u64 {
 }
 
 impl Executable for Kernel {
-    fn preferred_group(&self, _: u64, _: bool) -> u64 {
+    fn preferred_group(&self, _: u64, _: bool, stack_size: u64) -> u64 {
         let (program, hardware) = (lock(&self.program), &self.queue.hardware);
         let by_stack = if hardware.is_gpu {
             u64::MAX
         } else {
-            GROUP_STACK / (self.frames + program.stack_size).max(1)
+            GROUP_STACK / self.private_bytes(stack_size.max(program.stack_size)).max(1)
         };
         let limits =
             hardware.group_extents.iter().take(2).copied().chain([program.most_items, by_stack]);
@@ -282,7 +328,8 @@ impl Executable for Kernel {
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let mut program = lock(&self.program);
-        self.resize_stack(&mut program, launch.state[slot::STACK_SIZE as usize])?;
+        let items = launch.geometry.items_in_group();
+        self.resize_stack(&mut program, items, launch.state[slot::STACK_SIZE as usize])?;
         self.check_limits(&program, launch)?;
         let (allocations, mut arguments) =
             (lock(&self.queue.allocations), launch.arguments.iter().copied());
