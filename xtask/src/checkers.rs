@@ -18,6 +18,10 @@ pub(crate) const PTXAS: Checker = Checker { name: "ptxas", packages: &["cuda-nvc
 pub(crate) const SPIRV_TOOLS: Checker =
     Checker { name: "spirv-tools", packages: &["spirv-tools=2026.4"] };
 
+/// Another rustc wrapper and another linker, for the wrapper's tests.
+pub(crate) const BUILD_TOOLS: Checker =
+    Checker { name: "build-tools", packages: &["sccache=0.11", "mold=2.40"] };
+
 pub(crate) const OPENCL_RUNTIMES: [Checker; 2] = [
     Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
     Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },

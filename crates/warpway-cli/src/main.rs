@@ -30,6 +30,8 @@ fn main() -> ExitCode {
         Some(worker::SERVE) => Ok(warpway_compiler::serve()),
         Some(worker::NAME_LLVM) => worker::name_llvm().map(|()| ExitCode::SUCCESS),
         Some(cargo::CALLED) => cargo::run(&arguments[1..]).map(|()| ExitCode::SUCCESS),
+        Some(wrapper::LINK) => wrapper::wait_and_link(&arguments[1..]),
+        Some(wrapper::PACK) => wrapper::compile_and_pack(&arguments[1..]),
         _ if wrapper::is_called(&arguments) => wrapper::run(&arguments),
         _ => commands::run(&arguments).map(|()| ExitCode::SUCCESS),
     });

@@ -2,7 +2,6 @@
 
 mod project;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -101,7 +100,9 @@ fn checking_and_programs_without_warpway_do_no_device_work() {
     plain.write("src/main.rs", "fn main() { print!(\"{}\", plain::ANSWER) }");
     assert_eq!(plain.cargo("run").envs(poison).prints(), "42");
     let mut left = file_names(&target().join("debug/deps/warpway"));
-    left.retain(|name| name.contains("plain-") && !name.ends_with(".json"));
+    left.retain(|name| {
+        name.contains("plain-") && !name.ends_with(".json") && !name.ends_with(".units")
+    });
     assert_eq!(left, [""; 0]);
 }
 
@@ -224,13 +225,11 @@ fn a_program_built_without_the_wrapper_says_so_and_is_built_again_with_it() {
 #[test]
 fn another_wrapper_is_chained() {
     let project = Project::program("chained", "", "print!(\"{}\", one(|| 1));");
-    let (script, log) = (project.folder.join("tools/log"), project.folder.join("tools/log.txt"));
-    project.write("tools/log", "#!/bin/sh\necho \"$@\" >> \"$0.txt\"\nexec \"$@\"\n");
-    std::fs::set_permissions(&script, PermissionsExt::from_mode(0o755)).unwrap();
+    let script = project.write_script("tools/log", "echo \"$@\" >> \"$0.txt\"\nexec \"$@\"");
     assert_eq!(project.cargo("run").env("RUSTC_WRAPPER", &script).prints(), "1");
     assert_has(&project.read("tools/log.txt"), "--crate-name chained");
 
-    std::fs::remove_file(log).unwrap();
+    std::fs::remove_file(project.folder.join("tools/log.txt")).unwrap();
     project.write(".cargo/config.toml", "build.rustc-wrapper = \"tools/log\"");
     project.replace("src/main.rs", "|| 1", "|| 2");
     assert_eq!(project.cargo("run").prints(), "2");

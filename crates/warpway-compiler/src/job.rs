@@ -129,10 +129,10 @@ impl Source {
     }
 }
 
-/// The device build of a Rust program.
+/// The bitcode of a Rust program.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Program {
-    /// The bitcode or rlib of each crate, each before those it depends on, and whether the crate
+    /// For each crate, a folder with the unoptimised bitcode of its codegen units, and whether it
     /// can hold launches.
     pub crates: Vec<(PathBuf, bool)>,
     /// Where to write the bitcode of all its kernels.

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ReadCache};
-use warpway_llvm::{Context, Linkage, Module, ValueKind};
+use warpway_llvm::{Context, Linkage, Module, Value, ValueKind};
 
 use crate::{Error, Result, passes};
 
@@ -53,11 +53,6 @@ pub(crate) fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
     section.data().ok().filter(|data| is_bitcode(data))
 }
 
-/// Whether the name of a symbol in `bitcode` may have one of `parts` in it.
-pub(crate) fn names_any(bitcode: &[u8], parts: &[impl AsRef<[u8]>]) -> bool {
-    parts.iter().any(|part| memchr::memmem::find(bitcode, part.as_ref()).is_some())
-}
-
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot read {}: {why}", path.display()))
 }
@@ -65,14 +60,22 @@ fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
 impl Libraries {
     pub(crate) fn open(paths: &[PathBuf]) -> Result<Libraries> {
         let mut libraries = Libraries::default();
-        paths.iter().try_for_each(|path| libraries.add(path).map(drop))?;
+        paths.iter().try_for_each(|path| libraries.add(path))?;
         Ok(libraries)
     }
 
-    /// Adds an archive, and returns the numbers of its members.
-    pub(crate) fn add(&mut self, path: &Path) -> Result<std::ops::Range<usize>> {
+    /// A library whose members are the bitcode `files`. `symbols` has the number of each one's file.
+    pub(crate) fn of_files(files: &[PathBuf], symbols: &HashMap<String, usize>) -> Libraries {
+        let whole = |path: &PathBuf| Member { path: path.clone(), start: 0, size: u64::MAX };
+        Libraries {
+            members: files.iter().map(whole).collect(),
+            symbols: symbols.iter().map(|(name, &file)| (name.clone().into(), file)).collect(),
+            excerpts: RefCell::default(),
+        }
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
         let file = ReadCache::new(File::open(path).map_err(|error| unreadable(path, error))?);
-        let first = self.members.len();
         let mut index = || -> object::Result<()> {
             let archive = ArchiveFile::parse(&file)?;
             let mut numbers = HashMap::new();
@@ -95,8 +98,7 @@ impl Libraries {
             }
             Ok(())
         };
-        index().map_err(|error| unreadable(path, error))?;
-        Ok(first..self.members.len())
+        index().map_err(|error| unreadable(path, error))
     }
 
     pub(crate) fn defines(&self, symbol: &str) -> bool {
@@ -105,35 +107,28 @@ impl Libraries {
 
     /// Member `number`, read lazily, unless it has no bitcode.
     fn load(&self, context: &Context, number: usize) -> Result<Option<Module>> {
-        self.load_if_naming(context, number, "")
+        self.load_if(context, number, |_| true)
     }
 
-    /// The same, unless no symbol's name has `part` in it. Bitcode keeps those names as plain bytes,
-    /// and searching them is far quicker than reading its debug information.
-    pub(crate) fn load_if_naming(
-        &self,
-        context: &Context,
-        number: usize,
-        part: &str,
-    ) -> Result<Option<Module>> {
-        self.load_if_naming_any(context, number, &[part])
-    }
-
-    /// Each member that may name one of `symbols`, read lazily.
+    /// Each member that may name one of `symbols`, read lazily. Bitcode keeps those names as plain
+    /// bytes, and searching them is far quicker than reading its debug information.
     pub(crate) fn load_all_naming(
         &self,
         context: &Context,
         symbols: &[String],
     ) -> Result<Vec<Module>> {
-        let load = |number| self.load_if_naming_any(context, number, symbols).transpose();
+        let names_one = |bitcode: &[u8]| {
+            symbols.iter().any(|name| memchr::memmem::find(bitcode, name.as_bytes()).is_some())
+        };
+        let load = |number| self.load_if(context, number, names_one).transpose();
         (0..self.members.len()).filter_map(load).collect()
     }
 
-    fn load_if_naming_any(
+    fn load_if(
         &self,
         context: &Context,
         number: usize,
-        parts: &[impl AsRef<[u8]>],
+        is_wanted: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<Module>> {
         let Member { path, start, size } = &self.members[number];
         let mut bytes = Vec::new();
@@ -145,7 +140,7 @@ impl Libraries {
             .map_err(|error| unreadable(path, error))?;
         let parse =
             |bitcode| context.parse_lazily(bitcode).map_err(|error| unreadable(path, error));
-        bitcode_in(&bytes).filter(|bitcode| names_any(bitcode, parts)).map(parse).transpose()
+        bitcode_in(&bytes).filter(|bitcode| is_wanted(bitcode)).map(parse).transpose()
     }
 
     /// A part of member `number` that has `names`. It is the same whether or not it has been kept.
@@ -184,18 +179,19 @@ impl Libraries {
     /// Defines every symbol of `module` that these libraries can, and then those that the
     /// definitions need. Returns whether there were any.
     pub(crate) fn resolve(&self, module: &mut Module) -> Result<bool> {
-        self.resolve_with(module, absorb)
+        self.resolve_with(module, |_| true, absorb)
     }
 
-    /// The same, with another way to link each source in.
+    /// The same for the symbols that `is_needed` accepts, with another way to link each source in.
     pub(crate) fn resolve_with(
         &self,
         module: &mut Module,
+        is_needed: impl Fn(Value<'_>) -> bool,
         absorb: impl Fn(&mut Module, Module) -> Result<()>,
     ) -> Result<bool> {
         let (mut missing, mut linked) = (HashSet::new(), false);
         loop {
-            let wanted = self.wanted(module, &missing);
+            let wanted = self.wanted(module, &is_needed, &missing);
             // Earlier libraries depend on later ones, so in this order each is loaded about once.
             let Some(first) = wanted.iter().map(|(member, _)| *member).min() else {
                 return Ok(linked);
@@ -207,15 +203,16 @@ impl Libraries {
                 linked = true;
             }
             // An index may list what only the member's machine code defines.
-            let left = self.wanted(module, &missing).into_iter();
+            let left = self.wanted(module, &is_needed, &missing).into_iter();
             missing.extend(left.filter(|(member, _)| *member == first).map(|(_, name)| name));
         }
     }
 
     /// The symbols that `module` needs and a member defines.
-    fn wanted(&self, module: &Module, missing: &HashSet<String>) -> Vec<(usize, String)> {
+    fn wanted(&self, module: &Module, is_needed: impl Fn(Value<'_>) -> bool, missing: &HashSet<String>) -> Vec<(usize, String)> {
         (module.symbols().into_iter())
             .filter(|symbol| symbol.is_declaration() && !symbol.users().is_empty())
+            .filter(|&symbol| is_needed(symbol))
             .map(|symbol| symbol.name())
             .filter(|name| !missing.contains(name))
             .filter_map(|name| Some((*self.symbols.get(name.as_bytes())?, name)))
@@ -238,29 +235,34 @@ pub(crate) fn make_optional(source: &Module) {
 
 /// A local symbol is copied each time that its library is loaded, but a static must have one
 /// address. Rust's symbols are unique, so it can safely be made visible.
-fn is_rust_static(symbol: warpway_llvm::Value<'_>) -> bool {
+fn is_rust_static(symbol: Value<'_>) -> bool {
     symbol.kind() == ValueKind::Variable
         && symbol.address_matters()
         && symbol.name().starts_with("_R")
 }
 
-/// Links `source` in, and at once drops what would draw in the host's machinery for panics.
+/// Links `source` in, and at once cuts it off from the host.
 pub(crate) fn absorb(module: &mut Module, source: Module) -> Result<()> {
-    link_without_services(module, source)?;
-    passes::remove_unwinding(module)?;
-    Ok(module.run_passes("globaldce", None)?)
+    module.link(source).map_err(|error| Error::Input(error.to_string()))?;
+    cut_off_host(module)
 }
 
 /// The same for code of the host, which keeps what it does while it unwinds.
 pub(crate) fn absorb_with_unwinding(module: &mut Module, source: Module) -> Result<()> {
-    link_without_services(module, source)?;
+    module.link(source).map_err(|error| Error::Input(error.to_string()))?;
+    replace_services(module);
     Ok(module.run_passes("globaldce", None)?)
 }
 
-fn link_without_services(module: &mut Module, source: Module) -> Result<()> {
-    module.link(source).map_err(|error| Error::Input(error.to_string()))?;
+/// Drops what would draw in the host's machinery for panics.
+pub(crate) fn cut_off_host(module: &mut Module) -> Result<()> {
+    replace_services(module);
+    passes::remove_unwinding(module)?;
+    Ok(module.run_passes("globaldce", None)?)
+}
+
+fn replace_services(module: &mut Module) {
     module.clear_assembly();
     passes::resolve_aliases(module);
     passes::replace_std_services(module);
-    Ok(())
 }

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::builtins::{warpway_atomic_add_double, warpway_atomic_add_float};
+use crate::builtins::{in_kernel, warpway_atomic_add_double, warpway_atomic_add_float};
 
 macro_rules! atomic_float {
     ($name:ident, $float:ident, $bits:ident, $add:ident) => {
@@ -49,7 +49,7 @@ macro_rules! atomic_float {
             /// Adds `value`, and returns the old value.
             #[inline]
             pub fn fetch_add(&self, value: $float) -> $float {
-                if cfg!(warpway_device) {
+                if in_kernel() {
                     // SAFETY: the address is that of an atomic of this size.
                     return unsafe { $add(self.0.as_ptr().cast(), value) };
                 }

@@ -2,11 +2,17 @@
 
 use core::ffi::c_char;
 
-/// Declares symbols that the compiler defines. In the host's build of a program each panics
-/// instead, so that code which uses them still links.
+/// Whether the caller runs in a kernel. The compiler replaces the answer there.
+#[inline(never)]
+pub fn in_kernel() -> bool {
+    false
+}
+
+/// Declares symbols that the compiler defines. In a program each is a function that panics, so that
+/// code which uses them still links. The compiler knows it by its path, so it is never inlined.
 macro_rules! builtins {
     ($($(#[$doc:meta])* $safety:ident fn $name:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
-        #[cfg(any(warpway_device, warpway_runtime))]
+        #[cfg(warpway_runtime)]
         unsafe extern "C" {
             $($(#[$doc])* pub $safety fn $name($($parameter: $ty),*) $(-> $result)?;)*
         }
@@ -16,7 +22,8 @@ macro_rules! builtins {
     (@host unsafe $($rest:tt)*) => { builtins!(@stub [unsafe] $($rest)*); };
     (@stub [$($safety:tt)?] $(#[$doc:meta])* $name:ident($($ty:ty),*) $($result:ty)?) => {
         $(#[$doc])*
-        #[cfg(not(any(warpway_device, warpway_runtime)))]
+        #[cfg(not(warpway_runtime))]
+        #[inline(never)]
         #[allow(clippy::missing_safety_doc)]
         pub $($safety)? fn $name($(_: $ty),*) $(-> $result)? {
             panic!(concat!("`", stringify!($name), "` works only in a kernel"))

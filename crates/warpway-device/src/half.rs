@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 use core::{fmt, ops};
 
-use crate::builtins::{warpway_float_to_half, warpway_half_to_float};
+use crate::builtins::{in_kernel, warpway_float_to_half, warpway_half_to_float};
 
 /// An IEEE 754 half-precision float. Each operation rounds once, and gives the same on the host as
 /// on a device.
@@ -33,7 +33,7 @@ impl f16 {
     /// The nearest `f16`, and of two the even one.
     #[inline]
     pub fn from_f32(value: f32) -> f16 {
-        if cfg!(warpway_device) {
+        if in_kernel() {
             return f16(warpway_float_to_half(value));
         }
         let magnitude = match value.abs() {
@@ -51,7 +51,7 @@ impl f16 {
     /// The same value as an `f32`.
     #[inline]
     pub fn to_f32(self) -> f32 {
-        if cfg!(warpway_device) {
+        if in_kernel() {
             return warpway_half_to_float(self.0);
         }
         let magnitude = match self.0 & !SIGN {

@@ -36,6 +36,7 @@ mod metadata;
 mod module;
 mod producer;
 mod removal;
+mod symbol_table;
 mod sys;
 mod types;
 mod value;
@@ -63,6 +64,7 @@ pub use {
     attribute::{AttributeKind, AttributeValue},
     debug_type::DebugType,
     forms::{AssemblyForm, Comdat, FunctionForm, Keywords, StructForm, SymbolForm, TargetType},
+    symbol_table::defined_symbols,
 };
 
 /// Something that LLVM could not do.

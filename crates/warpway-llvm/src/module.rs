@@ -275,6 +275,17 @@ impl Module {
         Ok(())
     }
 
+    /// Reads the body of `symbol` now, if it is a function and the module was read lazily.
+    #[doc(hidden)]
+    pub fn read_body(&self, symbol: Value<'_>) {
+        if self.is_lazy && symbol.is_function() && !symbol.is_declaration() {
+            // The C API has no call for this, but a pass manager does it even if it has no passes.
+            let manager = llvm!(LLVMCreateFunctionPassManagerForModule(self.raw));
+            llvm!(LLVMRunFunctionPassManager(manager, self.own(symbol)));
+            llvm!(LLVMDisposePassManager(manager));
+        }
+    }
+
     /// Moves `other` into this module. Its `linkonce_odr` definitions come only if they are used.
     pub fn link(&mut self, mut other: Module) -> Result<(), Error> {
         assert!(self.shares_context(&other), "linked modules share a context");

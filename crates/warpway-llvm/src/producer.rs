@@ -44,20 +44,20 @@ fn producer(content: &[u8]) -> Option<String> {
     (0..bits.variable(6)?.min(80)).map(|_| letter(&mut bits)).collect()
 }
 
-struct Bits<'a> {
-    bytes: &'a [u8],
-    at: usize,
+pub(crate) struct Bits<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) at: usize,
 }
 
 impl Bits<'_> {
-    fn fixed(&mut self, width: usize) -> Option<u64> {
+    pub(crate) fn fixed(&mut self, width: usize) -> Option<u64> {
         let start = self.at;
         self.at += width;
         let bit = |at: usize| Some(u64::from(self.bytes.get(at / 8)? >> (at % 8) & 1));
         (0..width).map(|place| Some(bit(start + place)? << place)).sum()
     }
 
-    fn variable(&mut self, width: usize) -> Option<u64> {
+    pub(crate) fn variable(&mut self, width: usize) -> Option<u64> {
         let (mut value, more) = (0, 1 << (width - 1));
         for shift in (0..32).step_by(width - 1) {
             let chunk = self.fixed(width)?;

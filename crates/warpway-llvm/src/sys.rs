@@ -437,6 +437,9 @@ api! {
     LLVMIsStringAttribute(Ref) -> i32;
     LLVMIsThreadLocal(Ref) -> i32;
     LLVMIsTypeAttribute(Ref) -> i32;
+    LLVMCreateFunctionPassManagerForModule(Ref) -> Ref;
+    LLVMRunFunctionPassManager(Ref, Ref) -> i32;
+    LLVMDisposePassManager(Ref);
     LLVMLinkModules2(Ref, Ref) -> i32;
     LLVMLookupIntrinsicID(*const c_char, usize) -> u32;
     LLVMMDNodeInContext2(Ref, *mut Ref, usize) -> Ref;

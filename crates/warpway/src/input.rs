@@ -1,6 +1,6 @@
 //! What can be passed to a kernel, and how the kernel sees it.
 //!
-//! An input has a [`Shape`], a type without lifetimes that names it in both builds of a program.
+//! An input has a [`Shape`], a type without lifetimes that names it to the compiler.
 //! The host flattens an input into arguments; the compiler reads the shape's [`Layout`] to declare
 //! the same parameters, and the device turns them back into a view.
 

@@ -1,8 +1,8 @@
 //! How a closure in the host program finds its device code.
 //!
-//! A program is compiled twice. In the device build each launch leaves a [`Marker`] constant, which
-//! the compiler turns into an image keyed by a `TypeId`. The images are linked into one section of
-//! the host build, where the same launch has the same `TypeId`.
+//! Under the wrapper, each launch leaves a [`Marker`] constant in the program's bitcode, which the
+//! compiler turns into an image keyed by a `TypeId`. The images are linked into the program, and
+//! the launch looks its own up by the same `TypeId`.
 
 use std::any::{TypeId, type_name};
 use std::collections::HashMap;
@@ -16,7 +16,7 @@ use crate::session::Loaded;
 use crate::{Device, Error, Grid, Result};
 
 /// What the compiler looks for. Its form is fixed.
-#[cfg(warpway_device)]
+#[cfg(warpway_wrapper)]
 #[repr(C)]
 struct Marker {
     magic: [u8; 16],
@@ -26,9 +26,22 @@ struct Marker {
     layout: &'static Layout,
 }
 
-/// What each work item runs. The compiler looks for markers in the crates that name this function,
-/// and checks the type named `Captures` for pointers.
-#[cfg(warpway_device)]
+/// The compiler starts from the instances of this function. Nothing calls them.
+#[cfg(warpway_wrapper)]
+fn marker<Name, S: Shape, F: Fn(S::View<'_>) + 'static>() -> &'static Marker {
+    const {
+        &Marker {
+            magic: *b"warpway kernel 1",
+            id: TypeId::of::<Signature<S, F>>(),
+            name: type_name::<Name>,
+            entry: enter::<S, F>,
+            layout: Signature::<S, F>::LAYOUT,
+        }
+    }
+}
+
+/// What each work item runs. The compiler checks the type named `Captures` for pointers.
+#[cfg(warpway_wrapper)]
 unsafe fn enter<S: Shape, Captures: Fn(S::View<'_>)>(mut words: *const *mut u8) {
     // SAFETY: the compiler passes the words that `Signature::LAYOUT` describes.
     unsafe {
@@ -60,18 +73,17 @@ impl Device {
         S: Shape,
         F: Fn(S::View<'_>) + Copy + Send + 'static,
     {
-        #[cfg(warpway_device)]
-        std::hint::black_box(
-            const {
-                &Marker {
-                    magic: *b"warpway kernel 1",
-                    id: TypeId::of::<Signature<S, F>>(),
-                    name: type_name::<Name>,
-                    entry: enter::<S, F>,
-                    layout: Signature::<S, F>::LAYOUT,
-                }
-            },
-        );
+        // Rustc generates the marker and the kernel's code for this. Since no instruction names them,
+        // the linker drops them, and what only a device defines need not exist on the host.
+        // SAFETY: a comment does nothing.
+        #[cfg(warpway_wrapper)]
+        unsafe {
+            std::arch::asm!(
+                "/* {} */",
+                sym marker::<Name, S, F>,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
         let id = TypeId::of::<Signature<S, F>>();
         let kernel = self.find(id, type_name::<Name>(), Signature::<S, F>::LAYOUT)?;
         let mut list = arguments.list;
@@ -91,26 +103,35 @@ impl Device {
     }
 }
 
-/// Makes sure that the section exists, and with it the symbols at its ends.
-#[used]
-#[unsafe(link_section = "warpway_images")]
-static PADDING: [u8; 1] = [0];
-
-fn section() -> &'static [u8] {
-    unsafe extern "C" {
-        static __start_warpway_images: u8;
-        static __stop_warpway_images: u8;
+/// The program's images, unless it was linked without the wrapper.
+///
+/// They are found through a symbol, so no linker can drop them or set them apart. The symbol is weak
+/// because doctests and static libraries are linked without it, and only assembly can say so.
+fn linked_images() -> Option<&'static [u8]> {
+    #[cfg(warpway_wrapper)]
+    // SAFETY: this loads the symbol's address, or null. The wrapper defines it as two words: the
+    // distance from itself to the images, which are never written, and their length.
+    unsafe {
+        let span: *const [isize; 2];
+        std::arch::asm!(
+            ".weak warpway_image_span",
+            "mov {}, qword ptr [rip + warpway_image_span@GOTPCREL]",
+            out(reg) span,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+        if let Some(&[distance, length]) = span.as_ref() {
+            let start =
+                std::ptr::with_exposed_provenance(span.addr().wrapping_add_signed(distance));
+            return Some(std::slice::from_raw_parts(start, length as usize));
+        }
     }
-    std::hint::black_box(&PADDING);
-    let (start, stop) = (&raw const __start_warpway_images, &raw const __stop_warpway_images);
-    // SAFETY: the linker puts these at the ends of a section that is never written.
-    unsafe { std::slice::from_raw_parts(std::hint::black_box(start), stop.addr() - start.addr()) }
+    None
 }
 
 type Index = HashMap<[u8; 16], (u64, &'static [u8])>;
 
 static INDEX: LazyLock<std::result::Result<Index, warpway_image::Error>> = LazyLock::new(|| {
-    let images = warpway_image::index(section())?.into_iter();
+    let images = warpway_image::index(linked_images().unwrap_or_default())?.into_iter();
     Ok(images.map(|(key, bytes)| (key.id, (key.fingerprint, bytes))).collect())
 });
 
@@ -130,14 +151,15 @@ fn image(key: &Key, name: &str) -> Result<Image> {
         Some(&(fingerprint, bytes)) if fingerprint == key.fingerprint => {
             Image::from_bytes(bytes).map_err(|error| unreadable(&error))
         }
-        None if index.is_empty() => Err(Error::NotBuilt(format!(
+        None if linked_images().is_none() => Err(Error::NotBuilt(format!(
             "this program was built without Warpway's compiler, so `{name}` has no device code; \
              build it with `cargo warpway run|build|test`, or set RUSTC_WRAPPER to the `warpway` \
              executable (doctests and static libraries cannot hold kernels)"
         ))),
         _ => Err(Error::NotBuilt(format!(
-            "the device code of this program does not match its host code for `{name}`; a macro \
-             whose output changes from one run to the next can cause this"
+            "this program's device code for `{name}` is missing or damaged; build it again, and \
+             keep its section `{}` when you strip or pack it",
+            warpway_image::SECTION
         ))),
     }
 }

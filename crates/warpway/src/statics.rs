@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
 
+use warpway_device::builtins::{in_kernel, warpway_static};
+
 use crate::linked::id_bytes;
 use crate::sealed::Sealed;
 use crate::{Device, Element, Result};
@@ -105,16 +107,14 @@ impl<T: State> DeviceStatic<T> {
 impl<T: State> Deref for DeviceStatic<T> {
     type Target = T;
 
-    #[cfg(warpway_device)]
-    fn deref(&self) -> &T {
-        // SAFETY: the launcher gives the kernel a `T` for each static that it can reach.
-        unsafe { &*warpway_device::builtins::warpway_static((&raw const *self).cast()).cast() }
-    }
-
-    #[cfg(not(warpway_device))]
     #[track_caller]
     fn deref(&self) -> &T {
-        panic!("a device static has no value on the host: use `Device::read` and `Device::write`")
+        assert!(
+            in_kernel(),
+            "a device static has no value on the host: use `Device::read` and `Device::write`"
+        );
+        // SAFETY: the launcher gives the kernel a `T` for each static that it can reach.
+        unsafe { &*warpway_static((&raw const *self).cast()).cast() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The workspace's own tests: passes, the command line, and the wrapper on small projects.
 
 use super::Tests;
-use crate::checkers::{self, PTXAS};
+use crate::checkers::{self, BUILD_TOOLS, PTXAS};
 use crate::{Result, project};
 
 pub(super) fn run(tests: &Tests) -> Result {
@@ -11,6 +11,10 @@ pub(super) fn run(tests: &Tests) -> Result {
     cargo.args(TEST);
     if let Some(prefix) = tests.checker(PTXAS.install(), "register counts") {
         cargo.env("WARPWAY_TEST_PTXAS", prefix.join("bin/ptxas"));
+    }
+    if let Some(prefix) = tests.checker(BUILD_TOOLS.install(), "sccache and mold") {
+        cargo.env("WARPWAY_TEST_SCCACHE", prefix.join("bin/sccache"));
+        cargo.env("WARPWAY_TEST_MOLD", prefix.join("bin/mold"));
     }
     // Without it, the tests of kernels in C fail.
     tests.checker(checkers::debian("clang-22", "clang-22"), "kernels in C");

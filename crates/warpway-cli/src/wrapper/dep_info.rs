@@ -6,23 +6,6 @@ use crate::failure::{Failure, Result};
 
 const VARIABLE: &str = "# env-dep:";
 
-/// The variables that a compilation has read, each with its value if it was set.
-pub(super) fn variables(path: &Path) -> Vec<(String, Option<String>)> {
-    let unescape = |text: &str| {
-        let parts = text.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
-        parts.collect::<Vec<_>>().join("\\")
-    };
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    let entries = text.lines().filter_map(|line| line.strip_prefix(VARIABLE));
-    entries
-        .map(|entry| {
-            entry.split_once('=').map_or((unescape(entry), None), |(name, value)| {
-                (unescape(name), Some(unescape(value)))
-            })
-        })
-        .collect()
-}
-
 /// Has cargo also build again when one of `files` or `variables` changes.
 pub(super) fn extend(path: &Path, files: &[PathBuf], variables: &[&str]) -> Result<()> {
     let Ok(text) = std::fs::read_to_string(path) else { return Ok(()) };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use warpway_compiler::RustKernel;
 
-use super::record::Record;
+use super::compilation::Compilation;
 use crate::failure::{Failure, Result};
 
 pub(super) struct Dump {
@@ -19,10 +19,10 @@ pub(super) struct Dump {
 
 impl Dump {
     /// Removes what earlier builds of the program have left in `folder`.
-    pub(super) fn start(folder: &Path, program: &Record) -> Result<Dump> {
+    pub(super) fn start(folder: &Path, program: &Compilation) -> Result<Dump> {
         // A crate's name does not tell a program from its own tests, or from another package's.
         let mut hasher = DefaultHasher::new();
-        (program.package(), program.source(), program.invocation.last("--test")).hash(&mut hasher);
+        (&program.package, program.source(), program.invocation.last("--test")).hash(&mut hasher);
         let prefix = format!("{}-{:08x}.", program.name(), hasher.finish() as u32);
 
         let clear = || -> std::io::Result<()> {

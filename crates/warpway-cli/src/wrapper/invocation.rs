@@ -3,8 +3,6 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use crate::report::Format;
 
 /// The options that take a value, beside the one-letter ones.
@@ -33,11 +31,12 @@ const LONG: [&str; 21] = [
 ];
 const SHORT: [&str; 9] = ["-C", "-Z", "-L", "-l", "-o", "-A", "-W", "-D", "-F"];
 
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(super) struct Invocation {
     pub(super) rustc: PathBuf,
+    /// How many words stand before the options: `rustc`, and perhaps the workspace's own wrapper.
+    pub(super) programs: usize,
     /// Each option with its value. Codegen options are named like `-Copt-level`.
-    pub(super) options: Vec<(String, Option<String>)>,
+    options: Vec<(String, Option<String>)>,
 }
 
 impl Invocation {
@@ -79,19 +78,11 @@ impl Invocation {
                     (format!("-C{}", key.replace('_', "-")), value.map(String::from))
                 }
                 ("-O", _) => ("-Copt-level".into(), Some("3".into())),
+                ("-g", _) => ("-Cdebuginfo".into(), Some("2".into())),
                 (_, value) => (name, value),
             });
         }
-        Some(Invocation { rustc: arguments[start].clone().into(), options })
-    }
-
-    /// The words that spell an option.
-    pub(super) fn spell(name: &str, value: Option<&str>) -> Vec<String> {
-        match value {
-            Some(value) if SHORT.contains(&name) => vec![name.into(), value.into()],
-            Some(value) => vec![format!("{name}={value}")],
-            None => vec![name.into()],
-        }
+        Some(Invocation { rustc: arguments[start].clone().into(), programs: start + 1, options })
     }
 
     /// Every value of an option. One that is given without a value counts as `yes`.
@@ -106,14 +97,14 @@ impl Invocation {
         self.all(name).last()
     }
 
-    fn has_type(&self, wanted: &[&str]) -> bool {
+    pub(super) fn has_type(&self, wanted: &[&str]) -> bool {
         self.all("--crate-type").flat_map(|list| list.split(',')).any(|it| wanted.contains(&it))
     }
 
     /// `cargo check` does not, and neither do cargo's questions.
     pub(super) fn generates_code(&self) -> bool {
         let links = self.all("--emit").flat_map(|list| list.split(',')).any(|it| it == "link");
-        links && ["--crate-name", "--out-dir"].iter().all(|name| self.last(name).is_some())
+        links && self.last("--crate-name").is_some()
     }
 
     pub(super) fn is_library(&self) -> bool {
@@ -144,16 +135,6 @@ impl Invocation {
             .find(|(name, _)| !name.starts_with('-'))
             .map(|(name, _)| Path::new(name))
     }
-
-    /// Whether `debug-assertions` and `overflow-checks` are on. Unless given, they follow the
-    /// optimisation level.
-    pub(super) fn checks(&self) -> (bool, bool) {
-        let switch =
-            |name| self.last(name).map(|value| matches!(value, "y" | "yes" | "on" | "true"));
-        let assertions = switch("-Cdebug-assertions")
-            .unwrap_or(matches!(self.last("-Copt-level"), None | Some("0")));
-        (assertions, switch("-Coverflow-checks").unwrap_or(assertions))
-    }
 }
 
 #[cfg(test)]
@@ -171,25 +152,10 @@ mod tests {
         );
         assert_eq!(invocation.rustc, Path::new("/bin/rustc"));
         assert_eq!(invocation.source(), Some(Path::new("a=b.rs")));
-        let words: Vec<_> = invocation
-            .options
-            .iter()
-            .flat_map(|(name, value)| Invocation::spell(name, value.as_deref()))
-            .collect();
+        let values = ["-Copt-level", "-Ccodegen-units", "-Clto", "--cfg", "-L", "--edition"];
         assert_eq!(
-            words.join(" "),
-            "a=b.rs -Copt-level=1 -Ccodegen-units=2 -Clto --cfg=a=\"b\" -L x=y --edition=2024"
-        );
-    }
-
-    #[test]
-    fn checks_follow_the_optimisation_level() {
-        assert_eq!(parse("rustc").checks(), (true, true));
-        assert_eq!(parse("rustc -O").checks(), (false, false));
-        assert_eq!(parse("rustc -C opt-level=3 -C overflow-checks").checks(), (false, true));
-        assert_eq!(
-            parse("rustc -C opt-level=s -C debug-assertions=on -C overflow-checks=off").checks(),
-            (true, false)
+            values.map(|name| invocation.last(name).unwrap()),
+            ["1", "2", "yes", "a=\"b\"", "x=y", "2024"]
         );
     }
 }

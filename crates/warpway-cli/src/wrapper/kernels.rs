@@ -1,14 +1,11 @@
-//! Compiles a program's kernels, into an object for its link.
+//! Compiles a program's kernels, from the bitcode of its crates.
 
-use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
-use object::write::Object;
-use object::{Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, elf};
 use warpway_compiler::{Job, Program, RustKernel, Source, Toolchain};
 
+use super::compilation::Compilation;
 use super::parts::compile_all;
-use super::record::Record;
 use super::settings::Settings;
 use crate::catalog::{self, Catalog};
 use crate::environment::variable;
@@ -18,11 +15,12 @@ use crate::report::{Origin, warn};
 
 /// Returns the images, one after the other.
 pub(super) fn compile(
-    root: &Record,
-    program: &Program,
+    root: &Compilation,
+    crates: Vec<(PathBuf, bool)>,
     settings: &Settings,
-    progress: Progress,
 ) -> Result<Vec<u8>> {
+    let (program, progress) =
+        (Program { crates, output: root.kept("kernels.bc") }, Progress::under_cargo());
     let toolchain = Toolchain::of(&root.invocation.rustc)?;
     let mut first = crate::worker::new(&toolchain)?;
     progress.say(format!("finding the kernels of {}", root.name()));
@@ -30,9 +28,9 @@ pub(super) fn compile(
         warpway_program: root.name().into(),
         rustc: root.invocation.rustc.clone(),
         targets: settings.targets.clone(),
-        kernels: first.gather(program)?,
+        kernels: first.gather(&program)?,
     };
-    let (kernels, catalog_path) = (&catalog.kernels, root.device_path(catalog::EXTENSION));
+    let (kernels, catalog_path) = (&catalog.kernels, root.kept(catalog::EXTENSION));
     catalog.write(&catalog_path)?;
 
     let job = |kernel: &RustKernel| {
@@ -70,20 +68,4 @@ pub(super) fn compile(
     }
     let images: Vec<_> = done.iter().map(|(_, compiled)| &compiled.image[..]).collect();
     Ok(images.concat())
-}
-
-/// Writes an object whose one section the linker keeps, although no symbol names it.
-pub(super) fn write_object(path: &Path, images: &[u8]) -> Result<()> {
-    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    let section =
-        object.add_section(Vec::new(), warpway_image::SECTION.into(), SectionKind::ReadOnlyData);
-    object.section_mut(section).flags = SectionFlags::Elf {
-        sh_type: elf::SHT_PROGBITS,
-        sh_flags: elf::SHF_ALLOC | elf::SHF_GNU_RETAIN,
-    };
-    object.append_section_data(section, images, 1);
-    // Without this, some linkers make the stack executable.
-    object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
-    let bytes = object.write().expect("an object of two plain sections can be written");
-    fs::write(path, bytes).map_err(|it| Failure::io("write", path, it))
 }

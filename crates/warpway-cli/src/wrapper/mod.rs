@@ -1,41 +1,51 @@
 //! The rustc wrapper.
 //!
-//! Each library's compilation is recorded, and passed on untouched. When a program that depends on
-//! `warpway` is linked, its crates are replayed into a tree of bitcode, its kernels are compiled,
-//! and their images are added to the link. `docs/architecture.md` has the reasons.
+//! Each crate is compiled once, as cargo asks, and the bitcode that rustc made on the way is kept.
+//! When a program that depends on `warpway` comes to its link, its kernels are compiled from that
+//! bitcode, and their images are added to the link. `docs/architecture.md` has the reasons.
 
+mod chain;
+mod compilation;
 mod dep_info;
 mod dump;
 mod graph;
-mod host;
+mod incremental;
 mod invocation;
 mod kernels;
 mod launcher;
+mod link;
+mod options;
 mod parallel;
 mod parts;
 mod record;
-mod replay;
-mod seed;
+mod script;
 mod settings;
+mod temporaries;
+mod units;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::time::{Duration, SystemTime};
 
-use graph::Graph;
-use host::Host;
+pub(crate) use chain::{PACK, compile_and_pack};
+use compilation::Compilation;
+use incremental::Incremental;
 use invocation::Invocation;
 pub(crate) use launcher::check_version;
+pub(crate) use link::{LINK, wait_and_link};
 use record::Record;
 use settings::Settings;
 pub(crate) use settings::targets;
+use temporaries::Temporaries;
 
 use crate::environment::{is_executable, variable};
 use crate::failure::{Failure, Result};
-use crate::progress::Progress;
+
+/// Raised when what is kept of a library changes, so that cargo builds the libraries again.
+const KEPT_FORM: u32 = 2;
 
 /// Whether the arguments are cargo's for a wrapper: a compiler, then its own.
 pub(crate) fn is_called(arguments: &[OsString]) -> bool {
@@ -53,79 +63,130 @@ pub(crate) fn is_called(arguments: &[OsString]) -> bool {
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
-    let chained = variable("WARPWAY_RUSTC_WRAPPER");
-    let mut words = chained.iter().chain(arguments);
-    let mut host = Command::new(words.next().expect("there is a compiler"));
-    host.args(words);
-    let program = host.get_program().to_owned();
-    let cannot_run = |error| Failure::io("run", program.as_ref(), error);
-
+    let mut rustc = command(chained().iter().chain(arguments));
     if arguments.iter().any(|argument| argument == "-vV") {
         // Cargo hashes this answer, so what was built without us is never taken for what was built with us.
-        let answer = host.output().map_err(cannot_run)?;
-        let ours = format!("warpway: {}\n", crate::VERSION);
+        let answer = rustc.output().map_err(|error| cannot_run(&rustc, error))?;
+        let ours = format!("warpway: {} form {KEPT_FORM}\n", crate::VERSION);
         let _ = std::io::stderr().write_all(&answer.stderr);
         let _ = std::io::stdout().write_all(&[&answer.stdout, ours.as_bytes()].concat());
-        return Ok(exit_code(answer.status));
+        return exit_code(answer.status);
     }
-    let Some(record) =
-        Invocation::parse(arguments).filter(Invocation::generates_code).map(Record::capture)
-    else {
-        return Err(cannot_run(host.exec()));
+    let Some(compilation) = Invocation::parse(arguments).and_then(Compilation::new) else {
+        let error = rustc.exec();
+        return Err(cannot_run(&rustc, error));
     };
-    let format = record.invocation.format();
-    compile(record, host).map_err(|failure| failure.shown_as(format))
+    let _temporaries = Temporaries::of(&compilation);
+    compile(&compilation, arguments, rustc)
+        .map_err(|failure| failure.shown_as(compilation.invocation.format()))
 }
 
-/// Runs `host`, the compilation that cargo has asked for, with the images if it links a program.
-fn compile(record: Record, mut host: Command) -> Result<ExitCode> {
-    let program = host.get_program().to_owned();
-    let cannot_run = |error| Failure::io("run", program.as_ref(), error);
-    let is_library = record.invocation.is_library();
-    if is_library {
-        record.save()?;
-        seed::fix(&mut host, &record)?;
+/// Runs `rustc`, the compilation that cargo has asked for with `arguments`.
+fn compile(
+    compilation: &Compilation,
+    arguments: &[OsString],
+    mut rustc: Command,
+) -> Result<ExitCode> {
+    let invocation = &compilation.invocation;
+    if !invocation.generates_code() {
+        return exit_code(wait_for(&mut rustc)?);
     }
-    let graph = if record.invocation.is_program() { Graph::of_launching(record)? } else { None };
-    let Some(graph) = graph else { return Err(cannot_run(host.exec())) };
-    graph.crates.iter().try_for_each(|it| launcher::check(&it.record))?;
-    if !is_library {
-        seed::fix(&mut host, graph.root())?;
+    let record = Record::capture(compilation);
+    if invocation.is_library() {
+        // With pipelining, cargo starts the crates above this one before it has ended.
+        record.save(compilation)?;
     }
-
-    let _alone = replay::lock(&graph.root().device_path("program.lock"))?;
-    let settings = Settings::read(graph.root())?;
-    // A link that came too soon would fail for lack of this, and never take the last build's.
-    let object = graph.root().device_path("images.o");
-    let _ = std::fs::remove_file(&object);
-    let mut argument = OsString::from("-Clink-arg=");
-    argument.push(&object);
-    host.arg(argument);
-    // Another wrapper may run the compiler where our pipe is out of reach.
-    let overlap = program == graph.root().invocation.rustc && parallel::cores() > 1;
-    let host = Host::start(host, overlap).map_err(cannot_run)?;
-
-    let progress = Progress::under_cargo();
-    let replayed = replay::replay(&graph, &progress);
-    let is_replayed = replayed.is_ok();
-    let images = replayed.and_then(|it| kernels::compile(graph.root(), &it, &settings, progress));
-    let written = kernels::write_object(&object, images.as_deref().unwrap_or_default());
-    if let (Err(failure), true) = (&images, is_replayed) {
-        // This is said before the wait for the host's compiler.
-        let code = failure.clone().shown_as(graph.root().invocation.format()).report();
-        if matches!(host, Host::Held(..)) {
-            let _ = host.finish();
+    match compilation.foreign_target() {
+        None if invocation.is_program() && record.launches => {
+            compile_program(compilation, &record, rustc)
         }
-        return Ok(code);
+        Some(target) if invocation.is_program() && record.launches => {
+            Err(Failure::refused(format!("kernels need the host {}, not {target}", crate::HOST)))
+        }
+        None if invocation.is_library() => {
+            if let Some(wrapper) = chained() {
+                rustc = chain::behind(&wrapper, compilation, arguments)?;
+            }
+            compile_library(compilation, &record, rustc)
+        }
+        _ => exit_code(wait_for(&mut rustc)?),
     }
-    // After a failed replay the code is most likely wrong, and this says how in cargo's format.
-    let status = host.finish().map_err(cannot_run)?;
-    written?;
+}
+
+fn compile_library(library: &Compilation, record: &Record, mut rustc: Command) -> Result<ExitCode> {
+    let incremental = prepare(library, record, &mut rustc)?;
+    let status = wait_for(&mut rustc)?;
     if status.success() {
-        images?;
-        dep_info::extend(&graph.root().dep_info(), &settings.files, &settings::VARIABLES)?;
+        if chained().is_some() {
+            chain::unpack(library)?;
+        }
+        units::keep(library)?;
+        incremental.map(Incremental::note_session).transpose()?;
     }
-    Ok(exit_code(status))
+    exit_code(status)
+}
+
+fn compile_program(program: &Compilation, record: &Record, mut rustc: Command) -> Result<ExitCode> {
+    let crates = graph::crates_of(program, record)?;
+    let settings = Settings::read(program)?;
+    let incremental = prepare(program, record, &mut rustc)?;
+    let mut link = link::Held::start(program, rustc)?;
+    if let Some(status) = link.wait_until_reached()? {
+        return match status.success() {
+            true => Err(Failure::refused(format!(
+                "`{}` was linked without its kernels: rustc did not run the linker that Warpway named",
+                program.name()
+            ))),
+            false => exit_code(status),
+        };
+    }
+    let is_kept = units::keep(program);
+    let images = is_kept.clone().and_then(|()| kernels::compile(program, crates, &settings));
+    // This is said before the wait for the linker.
+    let refusal = (images.as_ref().err())
+        .map(|failure| failure.clone().shown_as(program.invocation.format()).report());
+    let status = link.finish(images.as_deref().unwrap_or_default())?;
+    incremental.filter(|_| is_kept.is_ok()).map(Incremental::note_session).transpose()?;
+    if refusal.is_none() && status.success() {
+        dep_info::extend(&program.dep_info(), &settings.files, &settings::VARIABLES)?;
+    }
+    refusal.map_or_else(|| exit_code(status), Ok)
+}
+
+/// Has `rustc` leave the crate's bitcode.
+fn prepare(
+    compilation: &Compilation,
+    record: &Record,
+    rustc: &mut Command,
+) -> Result<Option<Incremental>> {
+    // Those of a compilation that was killed would be taken for this one's.
+    temporaries::remove_files(compilation);
+    rustc.args(options::for_bitcode(compilation, record.launches));
+    let incremental = Incremental::start(compilation, rustc)?;
+    if incremental.is_none() {
+        units::forget(compilation)?;
+    }
+    Ok(incremental)
+}
+
+/// The user's other wrapper.
+fn chained() -> Option<OsString> {
+    variable("WARPWAY_RUSTC_WRAPPER")
+}
+
+fn command<'a>(words: impl IntoIterator<Item = &'a OsString>) -> Command {
+    let mut words = words.into_iter();
+    let mut command = Command::new(words.next().cloned().unwrap_or_default());
+    command.args(words);
+    command
+}
+
+fn wait_for(command: &mut Command) -> Result<ExitStatus> {
+    command.status().map_err(|error| cannot_run(command, error))
+}
+
+fn cannot_run(command: &Command, error: std::io::Error) -> Failure {
+    Failure::io("run", command.get_program().as_ref(), error)
 }
 
 /// Writes a file whose loss makes cargo build the program again. It must not look newly changed.
@@ -137,6 +198,22 @@ pub(crate) fn write_witness(path: &Path, content: &[u8]) -> Result<()> {
     std::fs::File::create(path).and_then(write).map_err(|error| Failure::io("write", path, error))
 }
 
-fn exit_code(status: std::process::ExitStatus) -> ExitCode {
-    status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into())
+/// Removes a folder with all in it, if it is there.
+fn remove_folder(folder: &Path) -> Result<()> {
+    match std::fs::remove_dir_all(folder) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(Failure::io("remove", folder, error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What is in a folder. One that cannot be read has nothing.
+fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
+    folder.read_dir().into_iter().flatten().flatten()
+}
+
+fn exit_code(status: ExitStatus) -> Result<ExitCode> {
+    let killed = || Failure::refused(format!("rustc has ended with {status}"));
+    status.code().map(|code| (code as u8).into()).ok_or_else(killed)
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::compilation::Compilation;
 use super::dump::Dump;
-use super::record::Record;
 use crate::catalog;
 use crate::environment::variable;
 use crate::failure::{Failure, Result};
@@ -22,7 +22,7 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub(super) fn read(program: &Record) -> Result<Settings> {
+    pub(super) fn read(program: &Compilation) -> Result<Settings> {
         let manifest = variable("CARGO_MANIFEST_PATH").map(PathBuf::from);
         let targets = targets(manifest.as_deref())?;
         let mut files: Vec<_> = manifest.into_iter().chain(env::current_exe().ok()).collect();
@@ -32,7 +32,7 @@ impl Settings {
         let dump = dump.map(|folder| Dump::start(&folder, program)).transpose()?;
         files.extend(dump.iter().map(|dump| dump.witness.clone()));
         // The explorer finds this among the program's dependencies.
-        files.push(program.device_path(catalog::EXTENSION));
+        files.push(program.kept(catalog::EXTENSION));
         Ok(Settings { targets, dump, files })
     }
 }

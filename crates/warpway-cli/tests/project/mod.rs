@@ -5,6 +5,7 @@
 mod folder;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -105,6 +106,14 @@ impl Project {
         let path = self.folder.join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text.replace("$REPOSITORY", repository().to_str().unwrap())).unwrap();
+    }
+
+    /// Writes a shell script of these `lines`, and returns its path.
+    pub fn write_script(&self, file: &str, lines: &str) -> PathBuf {
+        let path = self.folder.join(file);
+        self.write(file, &format!("#!/bin/sh\n{lines}\n"));
+        fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
+        path
     }
 
     pub fn read(&self, file: &str) -> String {

@@ -5,6 +5,7 @@ mod entry;
 pub(crate) mod input;
 pub(crate) mod link;
 pub(crate) mod rust;
+mod units;
 pub(crate) mod writers;
 
 use warpway_image::Parameter;

@@ -1,4 +1,4 @@
-//! Kernels in the device build of a Rust program.
+//! Kernels in the bitcode of a Rust program.
 //!
 //! Each launch has left a marker constant (see `warpway`'s `linked.rs`): a `TypeId`, a name, an
 //! entry that takes an array of words, and a tree that says what the words are. The kernel made
@@ -9,16 +9,15 @@ use std::collections::HashSet;
 use warpway_image::Key;
 use warpway_llvm::{Attribute, Builder, Context, Linkage, Module, Place, Value};
 
-use super::writers::Crates;
+use super::units::{Units, read_lazily};
 use super::{COPIED, EMPTY, captures};
 use crate::analysis::constants::Constant;
-use crate::libraries::{Libraries, absorb, is_bitcode, make_optional};
-use crate::{Compiler, Error, Program, Result, RustKernel, names};
+use crate::libraries::{cut_off_host, make_optional};
+use crate::{Compiler, Error, Program, Result, RustKernel, names, passes};
 
 const MAGIC: &[u8; 16] = b"warpway kernel 1";
-const MARKER: &str = "warpway.marker.";
-/// `warpway::linked::enter`, as it stands in the symbol of each marker's entry.
-const ENTRY: &str = "7warpway6linked5enter";
+/// `warpway::linked::marker`, as it stands in the symbol of each function that returns a marker.
+const MARKER: &str = "7warpway6linked6marker";
 /// Values up to this size and alignment are parameters; larger ones go through memory.
 const BY_VALUE: (u64, u64) = (1024, 16);
 
@@ -35,41 +34,24 @@ const READ: u64 = 2;
 const WRITE: u64 = 3;
 
 /// Writes one module with every kernel of the program, and lists them.
-pub(crate) fn gather(
-    compiler: &Compiler,
-    context: &Context,
-    program: &Program,
-) -> Result<Vec<RustKernel>> {
-    let mut module = context.module("kernels");
-    let mut libraries = Libraries::default();
-    let mut count = 0;
-    for (path, launches) in &program.crates {
-        let mut sources = Vec::new();
-        if path.extension().is_some_and(|extension| extension == "bc") {
-            sources.push(read_lazily(context, path)?);
-        } else {
-            for member in libraries.add(path)?.filter(|_| *launches) {
-                sources.extend(libraries.load_if_naming(context, member, ENTRY)?);
-            }
-        }
-        for source in sources {
-            make_optional(&source);
-            let before = count;
-            for marker in source.variables().into_iter().filter(|&it| is_marker(it)) {
-                marker.set_name(&format!("{MARKER}{count}"));
-                marker.set_linkage(Linkage::External);
-                count += 1;
-            }
-            if count > before {
-                absorb(&mut module, source)?;
-            }
-        }
+pub(crate) fn gather(compiler: &Compiler, context: &Context, program: &Program) -> Result<Vec<RustKernel>> {
+    let mut units = Units::new(context);
+    for (folder, launches) in &program.crates {
+        units.add(folder, |symbol| *launches && symbol.contains(MARKER))?;
     }
-    libraries.resolve(&mut module)?;
+    let mut module = units.link()?;
+    make_optional(&module);
+    for marker in module.variables().into_iter().filter(|&it| is_marker(it)) {
+        marker.set_name("warpway.marker");
+        marker.set_linkage(Linkage::External);
+    }
+    // The stubs are easier to replace once all their calls are plain ones.
+    passes::remove_unwinding(&mut module)?;
+    passes::leave_host_stubs(&module);
+    cut_off_host(&mut module)?;
 
-    let mut kernels = Vec::new();
-    let mut seen = HashSet::new();
-    for marker in (0..count).filter_map(|index| module.variable(&format!("{MARKER}{index}"))) {
+    let (mut launches, mut seen) = (Vec::new(), HashSet::new());
+    for marker in module.variables().into_iter().filter(|&it| is_marker(it)) {
         marker.set_linkage(Linkage::Internal);
         let (id, name, entry, leaves) = read_marker(marker).ok_or_else(|| {
             Error::Input(
@@ -77,36 +59,34 @@ pub(crate) fn gather(
             )
         })?;
         if seen.insert(id) {
-            let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
-            let fingerprint = Key::new(id, &name, shape).fingerprint;
-            // `#[kernel]` is named by a function within it.
-            let name = name.replace("::__warpway_kernel", "");
-            let problems = captures::check(entry, &name)?;
-            let stem = names::identifier(&name);
-            let taken = |symbol: &String| module.symbols().iter().any(|it| it.name() == *symbol);
-            let numbered = (2..).map(|number| format!("{stem}_{number}"));
-            let symbol = [stem.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|it| !taken(it))
-                .unwrap_or_default();
-            build_kernel(&symbol, entry, &leaves);
-            kernels.push(RustKernel {
-                path: program.output.clone(),
-                symbol,
-                name,
-                id,
-                fingerprint,
-                location: captures::definition(entry).and_then(|frame| frame.location),
-                problems,
-            });
+            let location = captures::definition(entry).and_then(|frame| frame.location);
+            launches.push((name, location, id, entry, leaves));
         }
+    }
+    // Kernels of one name are numbered in this order, which must not be that of rustc's units.
+    launches.sort_by_cached_key(|(name, location, id, ..)| {
+        (name.clone(), location.as_ref().map(|at| (at.line, at.column)), *id)
+    });
+
+    let mut kernels = Vec::new();
+    let mut taken: HashSet<_> = module.symbols().into_iter().map(Value::name).collect();
+    for (name, location, id, entry, leaves) in launches {
+        let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
+        let fingerprint = Key::new(id, &name, shape).fingerprint;
+        // `#[kernel]` is named by a function within it.
+        let name = name.replace("::__warpway_kernel", "");
+        let problems = captures::check(entry, &name)?;
+        let stem = names::identifier(&name);
+        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let mut symbols = [stem.clone()].into_iter().chain(numbered);
+        let symbol = symbols.find(|it| taken.insert(it.clone())).unwrap_or_default();
+        build_kernel(&symbol, entry, &leaves);
+        let path = program.output.clone();
+        kernels.push(RustKernel { path, symbol, name, id, fingerprint, location, problems });
     }
     module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
-    let mut files: Vec<_> = program.crates.iter().map(|(path, _)| &**path).collect();
-    files.retain(|path| path.extension().is_some_and(|extension| extension == "bc"));
-    crate::pipeline::mark_set_by_host(compiler, &Crates { libraries: &libraries, files }, &module)?;
+    crate::pipeline::mark_set_by_host(compiler, || units.as_library(), &module)?;
     std::fs::write(&program.output, module.to_bitcode())
         .map_err(|it| Error::io("write", &program.output, it))?;
     Ok(kernels)
@@ -131,16 +111,6 @@ pub(crate) fn load(context: &Context, kernel: &RustKernel) -> Result<Module> {
     // So would the place of inline assembly, which counts the bytes of every source file.
     module.instructions().into_iter().for_each(|it| it.set_tag("srcloc", false));
     Ok(module)
-}
-
-fn read_lazily(context: &Context, path: &std::path::Path) -> Result<Module> {
-    let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, error))?;
-    if !is_bitcode(&bytes) {
-        return Err(Error::Input(format!("{} is not bitcode", path.display())));
-    }
-    context
-        .parse_lazily(&bytes)
-        .map_err(|error| Error::Input(format!("{}: {error}", path.display())))
 }
 
 fn is_marker(variable: Value<'_>) -> bool {

@@ -44,7 +44,7 @@ pub(crate) fn possible_caches(kernels: &Module) -> Vec<String> {
 /// helpers and what `kernels` has too keep their bodies. That is all that filling a cache needs.
 pub(crate) fn collect(
     context: &Context,
-    crates: &Crates<'_>,
+    crates: &Libraries,
     kernels: &Module,
     statics: &[String],
 ) -> Result<Module> {
@@ -53,21 +53,25 @@ pub(crate) fn collect(
     let mut wanted = statics.to_vec();
     for depth in 0..=MOST_HELPERS {
         let first = held.len();
-        for source in crates.naming(context, &wanted)? {
+        for source in crates.load_all_naming(context, &wanted)? {
             let source = hold_users(source, &wanted, &mut held)?;
             absorb_with_unwinding(&mut module, source)?;
         }
+        let is_needed = |symbol: Value<'_>| {
+            !symbol.is_function()
+                || !has_rust_name(symbol)
+                || held.contains(&symbol.name())
+                || shared.contains(&names::path_of(symbol))
+        };
         let prune = |module: &mut Module| {
-            for function in module.definitions().into_iter().filter(|&it| has_rust_name(it)) {
-                if !held.contains(&function.name()) && !shared.contains(&names::path_of(function)) {
-                    function.delete_body();
-                    function.set_linkage(Linkage::External);
-                }
+            for function in module.definitions().into_iter().filter(|&it| !is_needed(it)) {
+                function.delete_body();
+                function.set_linkage(Linkage::External);
             }
             Ok(module.run_passes("globaldce", None)?)
         };
         prune(&mut module)?;
-        crates.libraries.resolve_with(&mut module, |module, source| {
+        crates.resolve_with(&mut module, is_needed, |module, source| {
             share_functions(&source);
             absorb_with_unwinding(module, source).and_then(|()| prune(module))
         })?;
@@ -107,27 +111,6 @@ pub(crate) fn collect(
         }
     }
     Ok(module)
-}
-
-/// The bitcode of a program's own crates.
-pub(crate) struct Crates<'a> {
-    pub(crate) libraries: &'a Libraries,
-    /// Those that are no archive.
-    pub(crate) files: Vec<&'a std::path::Path>,
-}
-
-impl Crates<'_> {
-    /// Each module that may name one of `symbols`, read lazily.
-    fn naming(&self, context: &Context, symbols: &[String]) -> Result<Vec<Module>> {
-        let mut modules = self.libraries.load_all_naming(context, symbols)?;
-        for path in &self.files {
-            let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, error))?;
-            if crate::libraries::names_any(&bytes, symbols) {
-                modules.push(context.parse_lazily(&bytes)?);
-            }
-        }
-        Ok(modules)
-    }
 }
 
 /// All of `source`, in which whatever names one of `symbols` gets a holder and a place in `held`.

@@ -27,6 +27,10 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "return-zero-on-fault" => return_zero_on_fault(module),
         "unroll-array-loops" => unroll_array_loops(module)?,
         "drop-proved-checks" => drop_proved_checks(module)?,
+        "merge-copied-meetings" => {
+            mark_convergent(module, false);
+            merge_copied_meetings(module)?;
+        }
         "merge-search-loops" => merge_search_loops(module),
         "shortcut" => {
             let premise = crate::pipeline::specialize(module, true).unwrap_or_default();
@@ -37,6 +41,7 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
         "ease-constructors" => ease_constructors(module),
         "expand-subgroups" => expand_subgroups(module)?,
         "inline-meetings" => inline_meetings(module)?,
+        "leave-host-stubs" => leave_host_stubs(module),
         "leave-together" => leave_together(module)?,
         "mark-convergent" => mark_convergent(module, false),
         "mark-late-faults" => mark_late_faults(module),

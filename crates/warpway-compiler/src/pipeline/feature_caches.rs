@@ -9,20 +9,20 @@ use warpway_llvm::{Linkage, Module};
 
 use super::cached::versions;
 use super::portable::{FLATTEN, SIMPLIFY};
-use crate::frontends::writers::{self, Crates};
-use crate::libraries::absorb_with_unwinding;
+use crate::frontends::writers;
+use crate::libraries::{Libraries, absorb_with_unwinding};
 use crate::{Compiler, Result, names, passes};
 
 /// Puts each mutable static of `kernels` that is no cache into the section [`names::SET_BY_HOST`].
 /// That makes the verdict a part of each kernel's input, and so of its key in the cache on disk.
 pub(crate) fn mark_set_by_host(
     compiler: &Compiler,
-    crates: &Crates<'_>,
+    crates: impl FnOnce() -> Libraries,
     kernels: &Module,
 ) -> Result<()> {
     let mut caches = writers::possible_caches(kernels);
     if !caches.is_empty() {
-        let mut module = writers::collect(kernels.context(), crates, kernels, &caches)?;
+        let mut module = writers::collect(kernels.context(), &crates(), kernels, &caches)?;
         module.strip_debug_info();
         let parts = ["caches".into(), versions(compiler)?, caches.join(" "), module.to_text()];
         let key = Key::of(&parts.each_ref().map(String::as_bytes));
@@ -47,7 +47,7 @@ pub(crate) fn mark_set_by_host(
 /// For each of `statics`, 1 if it is a cache in `writers`, and otherwise 0.
 fn judge(compiler: &Compiler, mut writers: Module, statics: &[String]) -> Result<Vec<u8>> {
     // The host unwinds, and may write a static while it does.
-    compiler.standard_library.resolve_with(&mut writers, absorb_with_unwinding)?;
+    compiler.standard_library.resolve_with(&mut writers, |_| true, absorb_with_unwinding)?;
     writers.strip_debug_info();
     for symbol in writers.symbols().into_iter().filter(|it| !it.is_declaration()) {
         if !symbol.name().starts_with(writers::HOLDER) {

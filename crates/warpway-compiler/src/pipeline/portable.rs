@@ -35,6 +35,9 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         passes::mark_late_faults(module);
         Ok(())
     })?;
+    if run.has_host {
+        run.pass("merge-copied-meetings", module, passes::merge_copied_meetings)?;
+    }
     let formats_on_host = !run.is_function() && !run.job().formats_on_device;
     run.pass("flatten", module, |module| {
         module.run_passes(FLATTEN, None)?;

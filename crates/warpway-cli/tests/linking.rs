@@ -1,0 +1,115 @@
+//! A program keeps its kernels with every linker, and with the options that change how it is built.
+
+mod project;
+
+use std::process::Command;
+
+use object::{Object, ObjectSection};
+use project::{Project, Run, assert_has, file_names, target};
+
+const BODY: &str = "print!(\"{}\", one(|| 6 * std::hint::black_box(7)));";
+
+/// Builds the project's program, with `options` for its own rustc.
+fn build(project: &Project, options: &str) {
+    let mut cargo = project.cargo(&format!("rustc --bins {options}"));
+    cargo.env("WARPWAY_TARGETS", "cpu:baseline").prints();
+}
+
+fn program(name: &str) -> Command {
+    let mut program = Command::new(target().join("debug").join(name));
+    program.env("WARPWAY_DEVICE", "cpu");
+    program
+}
+
+/// The names of the sections of a program, and what its linker has said of itself in them.
+fn sections(path: &str) -> (Vec<String>, String) {
+    let bytes = std::fs::read(target().join(path)).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let notes = [".comment", ".note.gnu.gold-version"].map(|name| file.section_by_name(name));
+    let notes: Vec<_> = notes.iter().flatten().map(|it| it.data().unwrap()).collect();
+    let names = file.sections().map(|it| it.name().unwrap().to_owned()).collect();
+    (names, String::from_utf8_lossy(&notes.concat()).into_owned())
+}
+
+#[test]
+fn every_linker_keeps_the_kernels() {
+    let project = Project::program("linked", "", BODY);
+    let mut linkers = vec![
+        (String::new(), Some("LLD")),
+        ("-Clink-arg=-fuse-ld=bfd".into(), None),
+        ("-Clink-arg=-fuse-ld=gold".into(), Some("gold")),
+        ("-Clinker=gcc -Clink-arg=-fuse-ld=gold -Crelocation-model=static".into(), Some("gold")),
+    ];
+    match std::env::var_os("WARPWAY_TEST_MOLD") {
+        Some(mold) => {
+            project.write_script("mold/ld", &format!("exec {mold:?} \"$@\""));
+            linkers.push(("-Clinker=gcc -Clink-arg=-Bmold".into(), Some("mold")));
+        }
+        None => eprintln!("NOT CHECKED: WARPWAY_TEST_MOLD names no mold"),
+    }
+    for (options, mark) in linkers {
+        build(&project, &format!("-- {options}"));
+        assert_eq!(program("linked").prints(), "42", "{options}");
+        let notes = sections("debug/linked").1;
+        let used = ["LLD", "gold", "mold"].into_iter().find(|it| notes.contains(it));
+        // Only rustup's toolchains link with LLD unasked.
+        assert!(used == mark || options.is_empty() && used.is_none(), "{options}: {notes}");
+    }
+}
+
+#[test]
+fn a_program_whose_kernels_were_wiped_out_says_so() {
+    build(&Project::program("wiped", "", BODY), "");
+    let mut bytes = std::fs::read(target().join("debug/wiped")).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let section = file.section_by_name(warpway_image::SECTION).unwrap();
+    let (start, size) = section.file_range().unwrap();
+    bytes[start as usize..][..size as usize].fill(0);
+    std::fs::write(target().join("debug/wiped"), bytes).unwrap();
+    assert_has(&program("wiped").exits(101).err, "is missing or damaged");
+}
+
+#[test]
+fn kernels_run_in_a_build_for_coverage_and_in_one_that_keeps_dead_code() {
+    let project = Project::program("measured", "", BODY);
+    for options in ["-- -Cinstrument-coverage", "-- -Clink-dead-code"] {
+        build(&project, options);
+        let mut program = program("measured");
+        assert_eq!(program.current_dir(&project.folder).prints(), "42", "{options}");
+    }
+}
+
+#[test]
+fn kernels_are_launched_from_a_dylib() {
+    let project = Project::program("dynamic", "", "");
+    project.append("Cargo.toml", "[lib]\ncrate-type = [\"dylib\"]\n");
+    let launching = project.read("src/main.rs").replace("fn one(", "pub fn one(");
+    project
+        .write("src/lib.rs", &launching.replace("fn main() {", "pub fn six() -> u64 { one(|| 6)"));
+    project.write(
+        "src/main.rs",
+        "fn main() { print!(\"{} {}\", dynamic::six(), dynamic::one(|| 7)) }",
+    );
+    assert_eq!(project.cargo("run").env("WARPWAY_TARGETS", "cpu:baseline").prints(), "6 7");
+}
+
+#[test]
+fn a_build_leaves_no_temporary_files_and_no_debug_information_that_was_not_asked_for() {
+    // A stand-in for the launcher keeps this quick: it needs a target folder of its own.
+    let project = Project::program("tidy", "", "");
+    project.replace("Cargo.toml", "\nwarpway = ", "\nwarpway.path = \"inner\"\n# ");
+    project.write("src/main.rs", "fn main() { warpway::nothing() }");
+    let version = env!("CARGO_PKG_VERSION");
+    let package = format!("package = {{ name = \"warpway\", version = \"{version}\" }}");
+    project.write("inner/Cargo.toml", &package);
+    project.write("inner/src/lib.rs", "pub fn nothing() {}");
+    for profile in ["dev", "release"] {
+        project.cargo(&format!("build --target-dir target --profile {profile}")).prints();
+        let folder = project.folder.join("target").join(profile.replace("dev", "debug"));
+        let mut names = file_names(&folder.join("deps"));
+        names.retain(|name| ![".d", ".rlib", ".rmeta"].iter().any(|it| name.ends_with(it)));
+        assert!(names.len() == 2 && names[0].starts_with("tidy-"), "{names:?}");
+        let names = sections(folder.join("tidy").to_str().unwrap()).0;
+        assert!(!names.iter().any(|it| it.starts_with(".debug_")), "{names:?}");
+    }
+}
