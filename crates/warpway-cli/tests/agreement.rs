@@ -6,7 +6,7 @@ use std::process::Command;
 
 use project::{Project, Run, assert_has};
 
-const MACROS: &str = r#"
+const MACROS: &str = r##"
 use proc_macro::TokenStream;
 
 fn number(value: impl ToString) -> TokenStream {
@@ -43,7 +43,7 @@ pub fn pair(_: TokenStream) -> TokenStream {
     let fields = if is_swapped { "b: u64, a: u64" } else { "a: u64, b: u64" };
     format!("#[derive(Clone, Copy)] #[repr(C)] struct Pair {{ {fields} }}").parse().unwrap()
 }
-"#;
+"##;
 
 /// A package whose library computes `expression`. Its program prints that from the host, and then
 /// from the device.
@@ -92,7 +92,11 @@ fn what_a_macro_has_read_may_change_before_the_program_is_built() {
 #[test]
 fn a_macro_may_lay_out_a_captured_struct_differently_each_time() {
     let project = computing("swapped", "0");
-    project.replace("src/main.rs", "swapped::number(), one(|| swapped::number())", "P.a, one(read)");
+    project.replace(
+        "src/main.rs",
+        "swapped::number(), one(|| swapped::number())",
+        "P.a, one(read)",
+    );
     let items = "macros::pair!(); const P: Pair = Pair { a: 1, b: 2 };
         let pair = P;
         let read = move || { let whole = pair; whole.a };";
@@ -136,10 +140,9 @@ fn a_kernel_has_the_overflow_checks_of_its_own_crate() {
 }
 
 #[test]
+#[ignore = "needs sccache, which `cargo xtask test unit` installs"]
 fn sccache_serves_a_library_together_with_its_bitcode() {
-    let Some(sccache) = std::env::var_os("WARPWAY_TEST_SCCACHE") else {
-        return eprintln!("NOT CHECKED: WARPWAY_TEST_SCCACHE names no sccache");
-    };
+    let sccache = std::env::var_os("WARPWAY_TEST_SCCACHE").expect("the path of sccache");
     let project = computing("served", "macros::first_of_set!() + macros::clock!()");
     let folder = tempfile::tempdir().unwrap();
     let variables = [
@@ -186,11 +189,15 @@ fn an_incremental_build_keeps_the_units_that_it_uses_again() {
         format!("\nmod {name} {{ #[inline(never)] pub fn get() -> u64 {{ {value} }} }}")
     };
     project.append("src/lib.rs", &(module("tens", 10) + &module("ones", 1)));
-    project.append("Cargo.toml", "[profile.dev.package.resumed]\nincremental = true\nopt-level = 0");
+    project
+        .append("Cargo.toml", "[profile.dev.package.resumed]\nincremental = true\nopt-level = 0");
     let run = || {
         let printed = cargo(&project, "run").env_remove("CARGO_INCREMENTAL").prints();
-        let mut kept: Vec<_> = project::target().join("debug/deps/warpway").read_dir().unwrap().collect();
-        kept.retain(|it| it.as_ref().unwrap().file_name().to_string_lossy().starts_with("libresumed-"));
+        let mut kept: Vec<_> =
+            project::target().join("debug/deps/warpway").read_dir().unwrap().collect();
+        kept.retain(|it| {
+            it.as_ref().unwrap().file_name().to_string_lossy().starts_with("libresumed-")
+        });
         let folders = kept.into_iter().flat_map(|it| it.unwrap().path().read_dir());
         (agreed(printed), folders.flatten().map(|it| it.unwrap().path()).collect::<Vec<_>>())
     };
@@ -202,7 +209,8 @@ fn an_incremental_build_keeps_the_units_that_it_uses_again() {
         let (number, files) = run();
         assert_eq!(number, 12);
         let is_new = |it: &&std::path::PathBuf| it.metadata().unwrap().modified().unwrap() > start;
-        let sessions: Vec<_> = files.iter().filter(|it| it.ends_with("session")).filter(is_new).collect();
+        let sessions: Vec<_> =
+            files.iter().filter(|it| it.ends_with("session")).filter(is_new).collect();
         for session in &sessions {
             let mut units = files.iter().filter(|it| it.parent() == session.parent());
             assert!(units.any(|it| !is_new(&it)), "nothing beside {session:?} was used again");
@@ -213,7 +221,10 @@ fn an_incremental_build_keeps_the_units_that_it_uses_again() {
         project.replace("src/lib.rs", "{ 10 }", "{ 30 }");
         let kill = "case \"$*\" in *'--crate-name resumed'*src/lib.rs*) kill -9 $PPID; esac";
         let script = project.write_script("wrapper", &format!("\"$@\" || exit\n{kill}"));
-        cargo(&project, "run").env_remove("CARGO_INCREMENTAL").env("RUSTC_WRAPPER", script).exits(101);
+        cargo(&project, "run")
+            .env_remove("CARGO_INCREMENTAL")
+            .env("RUSTC_WRAPPER", script)
+            .exits(101);
         assert_eq!(run().0, 32);
         project.replace("src/lib.rs", "{ 30 }", "{ 10 }");
         project.replace("src/lib.rs", "{ 2 }", "{ 1 }");

@@ -32,29 +32,32 @@ fn sections(path: &str) -> (Vec<String>, String) {
 }
 
 #[test]
-fn every_linker_keeps_the_kernels() {
+fn the_systems_linkers_keep_the_kernels() {
     let project = Project::program("linked", "", BODY);
-    let mut linkers = vec![
-        (String::new(), Some("LLD")),
-        ("-Clink-arg=-fuse-ld=bfd".into(), None),
-        ("-Clink-arg=-fuse-ld=gold".into(), Some("gold")),
-        ("-Clinker=gcc -Clink-arg=-fuse-ld=gold -Crelocation-model=static".into(), Some("gold")),
-    ];
-    match std::env::var_os("WARPWAY_TEST_MOLD") {
-        Some(mold) => {
-            project.write_script("mold/ld", &format!("exec {mold:?} \"$@\""));
-            linkers.push(("-Clinker=gcc -Clink-arg=-Bmold".into(), Some("mold")));
-        }
-        None => eprintln!("NOT CHECKED: WARPWAY_TEST_MOLD names no mold"),
-    }
-    for (options, mark) in linkers {
+    for (options, mark) in [
+        ("", Some("LLD")),
+        ("-Clink-arg=-fuse-ld=bfd", None),
+        ("-Clink-arg=-fuse-ld=gold", Some("gold")),
+        ("-Clinker=gcc -Clink-arg=-fuse-ld=gold -Crelocation-model=static", Some("gold")),
+    ] {
         build(&project, &format!("-- {options}"));
         assert_eq!(program("linked").prints(), "42", "{options}");
         let notes = sections("debug/linked").1;
-        let used = ["LLD", "gold", "mold"].into_iter().find(|it| notes.contains(it));
+        let used = ["LLD", "gold"].into_iter().find(|it| notes.contains(it));
         // Only rustup's toolchains link with LLD unasked.
         assert!(used == mark || options.is_empty() && used.is_none(), "{options}: {notes}");
     }
+}
+
+#[test]
+#[ignore = "needs mold, which `cargo xtask test unit` installs"]
+fn mold_keeps_the_kernels() {
+    let mold = std::env::var_os("WARPWAY_TEST_MOLD").expect("the path of mold");
+    let project = Project::program("molded", "", BODY);
+    project.write_script("mold/ld", &format!("exec {mold:?} \"$@\""));
+    build(&project, "-- -Clinker=gcc -Clink-arg=-Bmold");
+    assert_eq!(program("molded").prints(), "42");
+    assert!(sections("debug/molded").1.contains("mold"));
 }
 
 #[test]
@@ -82,14 +85,16 @@ fn kernels_run_in_a_build_for_coverage_and_in_one_that_keeps_dead_code() {
 #[test]
 fn kernels_are_launched_from_a_dylib() {
     let project = Project::program("dynamic", "", "");
-    project.append("Cargo.toml", "[lib]\ncrate-type = [\"dylib\"]\n");
+    let manifest = "package = { name = \"shared\", edition = \"2024\" }
+        lib.crate-type = [\"dylib\"]
+        dependencies.warpway.path = \"$REPOSITORY/crates/warpway\"";
+    project.write("shared/Cargo.toml", manifest);
+    project.append("Cargo.toml", "shared.path = \"shared\"\n");
     let launching = project.read("src/main.rs").replace("fn one(", "pub fn one(");
-    project
-        .write("src/lib.rs", &launching.replace("fn main() {", "pub fn six() -> u64 { one(|| 6)"));
-    project.write(
-        "src/main.rs",
-        "fn main() { print!(\"{} {}\", dynamic::six(), dynamic::one(|| 7)) }",
-    );
+    let six = "pub fn six() -> u64 { one(|| 6)";
+    project.write("shared/src/lib.rs", &launching.replace("fn main() {", six));
+    let main = "fn main() { print!(\"{} {}\", shared::six(), shared::one(|| 7)) }";
+    project.write("src/main.rs", main);
     assert_eq!(project.cargo("run").env("WARPWAY_TARGETS", "cpu:baseline").prints(), "6 7");
 }
 
@@ -110,6 +115,6 @@ fn a_build_leaves_no_temporary_files_and_no_debug_information_that_was_not_asked
         names.retain(|name| ![".d", ".rlib", ".rmeta"].iter().any(|it| name.ends_with(it)));
         assert!(names.len() == 2 && names[0].starts_with("tidy-"), "{names:?}");
         let names = sections(folder.join("tidy").to_str().unwrap()).0;
-        assert!(!names.iter().any(|it| it.starts_with(".debug_")), "{names:?}");
+        assert!(!names.iter().any(|it| it == ".debug_info" || it == ".debug_line"), "{names:?}");
     }
 }

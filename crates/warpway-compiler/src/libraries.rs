@@ -209,7 +209,12 @@ impl Libraries {
     }
 
     /// The symbols that `module` needs and a member defines.
-    fn wanted(&self, module: &Module, is_needed: impl Fn(Value<'_>) -> bool, missing: &HashSet<String>) -> Vec<(usize, String)> {
+    fn wanted(
+        &self,
+        module: &Module,
+        is_needed: impl Fn(Value<'_>) -> bool,
+        missing: &HashSet<String>,
+    ) -> Vec<(usize, String)> {
         (module.symbols().into_iter())
             .filter(|symbol| symbol.is_declaration() && !symbol.users().is_empty())
             .filter(|&symbol| is_needed(symbol))

@@ -1,5 +1,5 @@
 //! The symbols that a file of bitcode defines, from the table that LLVM writes for linkers. To read
-//! the module for them would take a thousand times as long, because its debug information comes too.
+//! the module for them would take far longer, because its debug information comes too.
 
 use std::io::{Read, Seek, SeekFrom};
 

@@ -53,7 +53,7 @@ fn launch_from_descriptions(tests: &Tests) -> Result {
     // With the arguments of that suite, nothing is built again.
     let mut cargo = project::cargo();
     cargo.args(["test", "--workspace", "--features=warpway-device/runtime"]);
-    cargo.args(["--test=describe", "spirv"]).env("WARPWAY_TEST_OPENCL", "1");
+    cargo.args(["--test=describe", "--", "--include-ignored", "spirv"]);
     cargo.env("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors"));
     project::run(cargo.env("OPENCL_DYLIB_PATH", prefix.join("lib/libOpenCL.so.1")))
 }

@@ -196,15 +196,10 @@ fn an_object_for_the_cpu_is_launched_from_its_description() {
     launch_on("cpu");
 }
 
-/// `cargo xtask test metal` installs a runtime, and sets the variable.
 #[test]
+#[ignore = "needs an OpenCL runtime, which `cargo xtask test metal` installs"]
 fn spirv_is_launched_from_its_description() {
-    match std::env::var_os("WARPWAY_TEST_OPENCL") {
-        Some(_) => launch_on("spirv"),
-        None => {
-            std::io::stderr().write_all(b"SKIPPED: OpenCL, without WARPWAY_TEST_OPENCL\n").unwrap()
-        }
-    }
+    launch_on("spirv");
 }
 
 #[test]

@@ -34,7 +34,11 @@ const READ: u64 = 2;
 const WRITE: u64 = 3;
 
 /// Writes one module with every kernel of the program, and lists them.
-pub(crate) fn gather(compiler: &Compiler, context: &Context, program: &Program) -> Result<Vec<RustKernel>> {
+pub(crate) fn gather(
+    compiler: &Compiler,
+    context: &Context,
+    program: &Program,
+) -> Result<Vec<RustKernel>> {
     let mut units = Units::new(context);
     for (folder, launches) in &program.crates {
         units.add(folder, |symbol| *launches && symbol.contains(MARKER))?;

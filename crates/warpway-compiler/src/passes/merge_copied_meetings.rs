@@ -19,8 +19,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use warpway_llvm::{Block, Builder, Metadata, Module, Opcode, Place, Type, Value};
+use warpway_llvm::{Attribute, Block, Builder, Metadata, Module, Opcode, Place, Type, Value};
 
+use super::support::call_named;
 use crate::analysis::graph::{callers, closure};
 use crate::{Result, names};
 
@@ -29,7 +30,13 @@ use crate::{Result, names};
 const TIDY: &str =
     "instsimplify,simplifycfg<hoist-common-insts;sink-common-insts;no-speculate-blocks>";
 
-/// Must follow `mark_convergent`, which keeps LLVM from copying them again.
+/// A call that does nothing. LLVM cannot copy it, and so cannot copy the branch that follows it.
+const PIN: &str = "warpway.pin";
+/// The `memory` attribute of a function that touches only what the module cannot.
+const INACCESSIBLE_MEMORY: u64 = 3 << 2;
+
+/// Must follow `mark_convergent`, which keeps LLVM from copying the calls again. The branches are
+/// held together until [`unpin_merged_branches`].
 pub(crate) fn merge_copied_meetings(module: &mut Module) -> Result<()> {
     let meetings = names::MEETINGS.iter().filter_map(|name| module.function(name));
     let mut leading: Vec<_> = meetings.clone().chain(callers(meetings)).collect();
@@ -59,6 +66,11 @@ pub(crate) fn merge_copied_meetings(module: &mut Module) -> Result<()> {
         module.run_passes_on(|it| changed.contains(&it.name()), TIDY, None)?;
     }
     Ok(())
+}
+
+/// For when LLVM has done its own threading of jumps.
+pub(crate) fn unpin_merged_branches(module: &Module) {
+    names::calls_of(module, PIN).into_iter().for_each(Value::erase);
 }
 
 /// What copies of one call or branch have in common.
@@ -203,6 +215,9 @@ fn merge(copies: &[Value<'_>]) {
         copies.iter().for_each(|copy| copy.replace_with(call));
         return;
     }
+    let pin = call_named(&builder, PIN, module.void(), &[]).callee();
+    pin.add_attribute(Place::Function, Attribute::Number("memory", INACCESSIBLE_MEMORY));
+    ["convergent", "nounwind", "willreturn"].into_iter().for_each(|flag| pin.mark(flag));
     let exit = |index: usize| {
         let block = first.block().insert_before("part");
         part(block, copies.iter().map(|copy| copy.block().successors()[index]).collect());

@@ -81,7 +81,7 @@ pub(crate) use leave_together::UNIFORM;
 pub(crate) use leave_together::leave_together;
 pub(crate) use mark_convergent::mark_convergent;
 pub(crate) use mark_late_faults::mark_late_faults;
-pub(crate) use merge_copied_meetings::merge_copied_meetings;
+pub(crate) use merge_copied_meetings::{merge_copied_meetings, unpin_merged_branches};
 pub(crate) use merge_search_loops::merge_search_loops;
 pub(crate) use narrow_indices::NarrowIndices;
 pub(crate) use number_fault_sites::number_fault_sites;

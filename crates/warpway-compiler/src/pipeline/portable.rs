@@ -48,6 +48,7 @@ pub(super) fn simplify(run: &Run<'_>, module: &mut Module) -> Result<Option<Modu
         Ok(module.run_passes("globaldce", None)?)
     })?;
     run.pass("simplify", module, optimize)?;
+    passes::unpin_merged_branches(module);
     run.pass("fold-feature-detection", module, |module| {
         passes::fold_feature_detection(module, run.host_flags.is_none(), optimize)
     })?;

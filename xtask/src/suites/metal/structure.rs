@@ -52,7 +52,7 @@ pub(super) fn compare_with_apples() -> Result {
         verify(&ours)?;
         if !apples.is_dir() {
             eprintln!(
-                "SKIPPED: macOS {macos} beside Apple's, which is not in {}",
+                "NOT CHECKED: macOS {macos} beside Apple's, which is not in {}",
                 apples.display()
             );
             continue;
