@@ -5,7 +5,6 @@
 mod gpu;
 mod loaders;
 
-use std::io::Write;
 use std::process::Command;
 
 use gpu::{Kernel, finish};

@@ -12,7 +12,7 @@ use warpway_llvm::{Context, Linkage, Module, Opcode, Value, ValueKind};
 use crate::analysis::addresses::is_only_read;
 use crate::analysis::graph::{closure, mentioned};
 use crate::libraries::{Libraries, absorb_with_unwinding, make_optional};
-use crate::{Error, Result, names};
+use crate::{Result, names};
 
 /// Starts the name of each constant that keeps a writer from being dropped.
 pub(crate) const HOLDER: &str = "warpway.writer.";

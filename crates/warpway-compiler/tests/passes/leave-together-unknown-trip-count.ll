@@ -97,3 +97,5 @@ done:
 ;     %1 = atomicrmw or ptr %word, i32 %bits monotonic, align 4
 ;     ret void
 ;   }
+;   !llvm.module.flags = !{!0}
+;   !0 = !{i32 1, !"warpway took vote", i32 1}
