@@ -265,7 +265,7 @@ pub static ALL: &[Operation] = &[
     row("fge", FloatComparison, ["$0 >= $1", "$0 >= $1", "fcmp oge $U $0, $1"], |x| is(x.f(0) >= x.f(1))),
     row("fne", FloatComparison, ["$0 != $1", "$0 != $1", "fcmp une $U $0, $1"], |x| is(x.f(0) != x.f(1))),
     row("classes", FloatComparison, ["", "", "call i1 @llvm.is.fpclass($U $0, i32 60); call i1 @llvm.is.fpclass($U $1, i32 519); xor i1 #0, #1"],
-        |x| is((x.f(0).is_sign_negative() && !x.f(0).is_nan()) != !x.f(1).is_finite())),
+        |x| is((x.f(0).is_sign_negative() && !x.f(0).is_nan()) == x.f(1).is_finite())),
 
     row("shuffled_sum", Vector(128), ["", "", "bitcast $U $0 to <4 x i32>; bitcast $U $1 to <4 x i32>; shufflevector <4 x i32> #0, <4 x i32> #1, <4 x i32> <i32 5, i32 0, i32 3, i32 6>; call <4 x i32> @llvm.sadd.sat(<4 x i32> #2, <4 x i32> #1); bitcast <4 x i32> #3 to $T"], |x| {
         let both = [x.lanes(0, 32), x.lanes(1, 32)].concat();

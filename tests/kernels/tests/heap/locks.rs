@@ -78,6 +78,7 @@ fn a_wait_shows_the_output_that_another_thread_has_taken() {
 fn a_panics_message_can_print_while_another_thread_holds_the_stream() {
     struct Noisy(usize);
     impl std::fmt::Display for Noisy {
+        #[expect(clippy::print_in_format_impl, reason = "that is what is tested")]
         fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
             println!("formatting");
             write!(f, "noisy {}", self.0)
