@@ -41,6 +41,8 @@ pub mod builtin {
     /// Starts the name of each `i64 (i32)` that reads a constant dimension of `global_id`,
     /// `local_id`, `group_id`, `group_size` or `group_count`.
     pub const POSITION: &str = "warpway.spirv.position.";
+    /// The attribute of a kernel that gets the `vec_type_hint` of `float4`.
+    pub const VECTOR_HINT: &str = "warpway-vector-hint";
 }
 
 /// OpenCL's data layout in LLVM's notation, for pointers of 32 or 64 bits.

@@ -76,6 +76,8 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
             let ptx = crate::targets::parse("ptx")?;
             ptx.legalize(module, &ptx.variants(compiler.llvm())?[0].machine)?;
         }
+        "forbid-vectors" => crate::targets::spirv::forbid_vectors(module),
+        "hide-round-trips" => crate::targets::spirv::hide_round_trips(module),
         "hide-reductions" => crate::targets::spirv::hide_reductions(module),
         "hide-host-state" => hide_host_state(module, false),
         "inline-panic-helpers" => inline_panic_helpers(module)?,

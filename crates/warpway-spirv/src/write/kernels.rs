@@ -84,6 +84,10 @@ impl<'m> Writer<'m> {
         // What may be fused is `mad` already.
         self.mode(kernel, ExecutionMode::ContractionOff, &[]);
         if self.is_target() {
+            const FOUR_FLOATS: u32 = 4 << 16 | 5;
+            if function.has(crate::builtin::VECTOR_HINT) {
+                self.mode(kernel, ExecutionMode::VecTypeHint, &[FOUR_FLOATS]);
+            }
             return Ok(());
         }
         for (key, mode, count) in ATTACHED {

@@ -5,6 +5,7 @@ mod control_flow;
 mod faults;
 mod integers;
 mod memory;
+mod parted_loops;
 mod positions;
 mod reductions;
 mod statics;

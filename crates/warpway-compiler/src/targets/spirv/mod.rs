@@ -1,6 +1,8 @@
 //! SPIR-V for OpenCL, which we write ourselves.
 
+mod forbid_vectors;
 mod hide_reductions;
+mod hide_round_trips;
 mod hide_strides;
 mod keep_globals_in_kernel;
 mod limit_inlining;
@@ -12,7 +14,9 @@ mod tests;
 mod unknown_zero;
 
 #[cfg(test)]
+pub(crate) use forbid_vectors::forbid_vectors;
 pub(crate) use hide_reductions::hide_reductions;
+pub(crate) use hide_round_trips::hide_round_trips;
 use warpway_image::Code;
 use warpway_llvm::{Llvm, Machine, Module, Value};
 use warpway_spirv::{Unsupported, Written};
@@ -96,8 +100,10 @@ impl Target for Spirv {
         legalize::expand_atomics(module)?;
         place_atomics::place_atomics(module);
         legalize::reduce(module)?;
+        hide_round_trips(module);
         hide_reductions::hide_reductions(module);
         keep_globals_in_kernel::keep_globals_in_kernel(module)?;
+        forbid_vectors::forbid_vectors(module);
         hide_strides::hide_strides(module);
         Ok(())
     }

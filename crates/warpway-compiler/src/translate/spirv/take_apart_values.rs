@@ -65,6 +65,8 @@ fn needs_flattening(it: Value<'_>) -> bool {
     };
     match it.opcode() {
         _ if types(it).any(is_odd) => true,
+        // Splitting an integer takes only scalars.
+        Some(Opcode::BitCast) if types(it).any(is_vector) && needs_splitting(it) => true,
         // LLVM packs the bits of such a vector.
         Some(Opcode::BitCast | Opcode::Load | Opcode::Store) => {
             types(it).any(|ty| ty.any(&is_mask))

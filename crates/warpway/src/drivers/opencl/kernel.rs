@@ -315,7 +315,9 @@ fn passable(address: u64, allocations: &BTreeMap<u64, usize>) -> u64 {
 
 impl Executable for Kernel {
     fn preferred_group(&self, _: u64, _: bool, stack_size: u64) -> u64 {
-        let (program, hardware) = (lock(&self.program), &self.queue.hardware);
+        let (mut program, hardware) = (lock(&self.program), &self.queue.hardware);
+        // The driver's limit follows the stack. If this fails, so does the launch, which says why.
+        let _ = self.resize_stack(&mut program, 1, stack_size);
         let by_stack = if hardware.is_gpu {
             u64::MAX
         } else {
