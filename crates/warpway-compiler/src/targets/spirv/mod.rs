@@ -13,7 +13,6 @@ mod place_atomics;
 mod tests;
 mod unknown_zero;
 
-#[cfg(test)]
 pub(crate) use forbid_vectors::forbid_vectors;
 pub(crate) use hide_reductions::hide_reductions;
 pub(crate) use hide_round_trips::hide_round_trips;
@@ -101,9 +100,9 @@ impl Target for Spirv {
         place_atomics::place_atomics(module);
         legalize::reduce(module)?;
         hide_round_trips(module);
-        hide_reductions::hide_reductions(module);
+        hide_reductions(module);
         keep_globals_in_kernel::keep_globals_in_kernel(module)?;
-        forbid_vectors::forbid_vectors(module);
+        forbid_vectors(module);
         hide_strides::hide_strides(module);
         Ok(())
     }
