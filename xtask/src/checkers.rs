@@ -22,6 +22,9 @@ pub(crate) const SPIRV_TOOLS: Checker =
 pub(crate) const BUILD_TOOLS: Checker =
     Checker { name: "build-tools", packages: &["sccache=0.11", "mold=2.40"] };
 
+pub(crate) const LLVM_23: Checker =
+    Checker { name: "llvm-23", packages: &["libllvm23=23.1", "clang-23=23.1"] };
+
 pub(crate) const OPENCL_RUNTIMES: [Checker; 2] = [
     Checker { name: "pocl", packages: &["pocl-cpu=7.1"] },
     Checker { name: "intel-opencl", packages: &["intel-opencl-rt=2026.2"] },
@@ -36,7 +39,7 @@ pub(crate) fn opencl_variables(prefix: &std::path::Path) -> [(&'static str, Path
 }
 
 /// Outside the repository, so that every clone shares them.
-fn home() -> PathBuf {
+pub(crate) fn home() -> PathBuf {
     let cache = env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cache")));

@@ -13,7 +13,7 @@ pub(crate) const OLDEST: Checker = Checker {
     name: "rust-1.94",
     packages: &["--no-deps", "rust=1.94.0", "rust-std-x86_64-unknown-linux-gnu=1.94.0"],
 };
-const RESULT: &str = "[6, 7, 27, 97] reach 1 in [8, 16, 111, 118] steps";
+pub(crate) const RESULT: &str = "[6, 7, 27, 97] reach 1 in [8, 16, 111, 118] steps";
 
 /// Someone with one Rust toolchain and an empty folder, into which Warpway is installed.
 struct User<'a> {

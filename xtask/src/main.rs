@@ -5,6 +5,7 @@ mod bench;
 mod checkers;
 mod conformance;
 mod corrupt;
+mod debian_rust;
 mod differ;
 mod gpu_kit;
 mod install;

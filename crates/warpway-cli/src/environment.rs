@@ -1,9 +1,10 @@
-//! Variables, and the programs on the path.
+//! Variables, and other programs.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 /// The value of a variable. An empty one counts as unset.
 pub(crate) fn variable(name: &str) -> Option<OsString> {
@@ -31,4 +32,17 @@ pub(crate) fn this_program() -> PathBuf {
 /// What to type to run this program: its name if the path leads here, else where it is.
 pub(crate) fn this_command() -> PathBuf {
     if find("warpway") == Some(this_program()) { "warpway".into() } else { this_program() }
+}
+
+/// What a command prints, or why it has failed.
+pub(crate) fn ask(command: &mut Command) -> Result<String, String> {
+    let program = command.get_program().display().to_string();
+    let answer = command.stdin(Stdio::null()).output();
+    let answer = answer.map_err(|error| format!("cannot run {program}: {error}"))?;
+    let [out, errors] = [&answer.stdout, &answer.stderr].map(|it| String::from_utf8_lossy(it));
+    match errors.trim().trim_start_matches("error: ") {
+        _ if answer.status.success() => Ok(out.trim().into()),
+        "" => Err(format!("it has failed ({})", answer.status)),
+        why => Err(why.into()),
+    }
 }

@@ -9,6 +9,7 @@ mod environment;
 mod explorer;
 mod failure;
 mod progress;
+mod release;
 mod report;
 mod timings;
 mod worker;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Some(cargo::CALLED) => cargo::run(&arguments[1..]).map(|()| ExitCode::SUCCESS),
         Some(wrapper::LINK) => wrapper::wait_and_link(&arguments[1..]),
         Some(wrapper::PACK) => wrapper::compile_and_pack(&arguments[1..]),
+        Some(wrapper::PROBE) => wrapper::compile_probe(&arguments[1..]),
         _ if wrapper::is_called(&arguments) => wrapper::run(&arguments),
         _ => commands::run(&arguments).map(|()| ExitCode::SUCCESS),
     });

@@ -218,7 +218,7 @@ fn refusals_come_as_text_in_colour_or_as_json() {
         ]
     );
     assert!(
-        plain.trim_end().ends_with("warpway explore host.ll --kernel host --target ptx:sm_75"),
+        plain.trim_end().ends_with("warpway explore host.ll --kernel host --target ptx:sm_70"),
         "{plain}"
     );
     assert_has(&compile("").env("CLICOLOR_FORCE", "1").exits(1).err, "\x1b[");
@@ -285,7 +285,7 @@ fn a_long_compilation_shows_progress_on_a_terminal_and_then_clears_it() {
     let (mut screen, mut bytes, mut was_shown) = (vt100::Parser::default(), [0; 256], false);
     while let Ok(count @ 1..) = terminal.read(&mut bytes) {
         screen.process(&bytes[..count]);
-        if !was_shown && screen.screen().contents().contains("compiling `scale` for ptx:sm_75") {
+        if !was_shown && screen.screen().contents().contains("compiling `scale` for ptx:sm_70") {
             was_shown = !folder.read("scale.1-linked.ll").is_empty();
         }
     }

@@ -2,23 +2,9 @@
 
 mod gpu;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
-
-use gpu::{Kernel, MIXED, MIXED_ARGUMENTS, Outcome, RECURSIVE, finish, metadata};
+use gpu::{Kernel, MIXED, MIXED_ARGUMENTS, MOCK, Outcome, RECURSIVE, finish, metadata};
 
 const KINDS: [&str; 2] = ["cuda", "hip"];
-
-static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mock-drivers");
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/mock.c");
-    let [cuda, hip] = ["libcuda.so", "libamdhip64.so.7"].map(|name| folder.join(name));
-    std::fs::create_dir_all(&folder).unwrap();
-    finish(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&cuda)).succeeded();
-    std::fs::copy(cuda, hip).unwrap();
-    folder
-});
 
 /// Runs on the second GPU of `kind`, and checks that all was given back, whatever happened.
 fn run(kind: &str, kernel: &str, rest: &str, variables: &[(&str, &str)]) -> Outcome {
@@ -122,15 +108,15 @@ fn a_full_or_missing_gpu_is_named() {
 
 #[test]
 fn every_failure_of_a_driver_is_reported_and_leaks_nothing() {
-    let cuda = "Init DevicePrimaryCtxRetain StreamCreate MemAlloc_v2 MemsetD8Async ModuleLoadDataEx \
+    let cuda = "Init DeviceTotalMem_v2 DevicePrimaryCtxRetain StreamCreate MemAlloc_v2 MemsetD8Async ModuleLoadDataEx \
         ModuleGetFunction ModuleGetGlobal_v2 FuncGetAttribute MemcpyHtoDAsync_v2 CtxGetLimit \
         CtxSetLimit LaunchKernel StreamSynchronize MemcpyDtoHAsync_v2";
-    let hip = "Init GetDevicePropertiesR0600 StreamCreateWithFlags Malloc MemsetD8Async \
+    let hip = "Init DeviceTotalMem RuntimeGetVersion GetDevicePropertiesR0600 StreamCreateWithFlags Malloc MemsetD8Async \
         ModuleLoadData ModuleGetFunction ModuleGetGlobal FuncGetAttribute MemcpyHtoDAsync \
         DeviceGetLimit DeviceSetLimit ModuleLaunchKernel StreamSynchronize MemcpyDtoHAsync";
     for (kind, prefix, functions) in [("cuda", "cu", cuda), ("hip", "hip", hip)] {
         for function in functions.split(' ').map(|name| format!("{prefix}{name}")) {
-            let failure = format!("{function}:999");
+            let failure = format!("{function}:54321");
             let outcome =
                 run(kind, RECURSIVE, "--grid 1 -- u64[1] u64:3", &[("MOCK_FAIL", &failure)]);
             outcome.failed_with(function.trim_end_matches("_v2"));
@@ -140,5 +126,29 @@ fn every_failure_of_a_driver_is_reported_and_leaks_nothing() {
                 function == "cuModuleLoadDataEx"
             );
         }
+    }
+}
+
+#[test]
+fn an_old_rocm_is_not_asked_for_more_stack_than_it_launches_with() {
+    let run = |stack| {
+        let variables = [("MOCK_ROCM", "60342134"), ("WARPWAY_STACK_SIZE", stack)];
+        run("hip", RECURSIVE, "--grid 1 -- u64[1] u64:3", &variables)
+    };
+    run("8K").succeeded();
+    let refused = run("20000");
+    refused.failed_with("24000 bytes of stack; lower WARPWAY_STACK_SIZE (it gives 16384)");
+    assert_eq!(logged(&refused, "launch on"), None);
+}
+
+#[test]
+fn the_default_heap_grows_with_the_gpu() {
+    let allocating = "declare ptr @malloc(i64)
+        define void @k(ptr %out) { %block = call ptr @malloc(i64 8) store ptr %block, ptr %out ret void }";
+    // An eighth of the mock's 8 GiB, and the bitmap. The mock has no room for it.
+    let bytes = (1 << 30) + (8 << 20) + (32 << 10);
+    for kind in KINDS {
+        run(kind, allocating, "--grid 1 -- u64[1]", &[])
+            .failed_with(&format!("cannot allocate {bytes} bytes on {kind}:1 for the device heap"));
     }
 }

@@ -293,3 +293,22 @@ fn floats_compute_as_on_the_cpu() {
         each_pair(ty, values.map(|it| format!("0x{:016x}", f64::from(it).to_bits())), "", &all);
     }
 }
+
+#[test]
+fn atomics_for_nvidia_have_the_narrowest_scope_and_a_float_sum_is_one_instruction() {
+    let assembly = Kernel::new(
+        "declare ptr @warpway_shared(i64, i64)
+        define void @k(ptr %buffer, float %x) {
+          %shared = call ptr @warpway_shared(i64 4, i64 4)
+          %a = atomicrmw add ptr %shared, i32 1 acquire
+          store atomic i32 %a, ptr %buffer release, align 4
+          %b = atomicrmw fadd ptr %buffer, float %x monotonic
+          ret void
+        }",
+    )
+    .assembly("ptx");
+    for wanted in [".cta;", "st.release.gpu", "global.add.f32"] {
+        assert!(assembly.contains(wanted), "no {wanted} in {assembly}");
+    }
+    assert!(!assembly.contains(".sys"), "{assembly}");
+}

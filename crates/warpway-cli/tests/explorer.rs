@@ -109,7 +109,7 @@ impl Drop for Terminal {
 
 fn norm() -> Terminal {
     let mut terminal = Terminal::open(&EXPLORED, CARGO_WARPWAY, "warpway explore --kernel norm");
-    terminal.shows(&[" explored::norm", "[optimized]", "ptx:sm_75: LLVM IR"]);
+    terminal.shows(&[" explored::norm", "[optimized]", "ptx:sm_70: LLVM IR"]);
     terminal
 }
 
@@ -123,8 +123,8 @@ fn a_kernel_and_a_target_are_picked_from_lists() {
     ]);
     terminal.press("j\r", &[" explored::norm", "fmul"]);
     terminal
-        .press("T", &["Targets", "> ptx:sm_75", "ptx:sm_75:shortcut", "cpu:baseline", "cpu:avx2"]);
-    terminal.press("j\rN/sqrt\r", &["ptx:sm_75:shortcut: assembly", ">  13 … sqrt.rn"]);
+        .press("T", &["Targets", "> ptx:sm_70", "ptx:sm_70:shortcut", "cpu:baseline", "cpu:avx2"]);
+    terminal.press("j\rN/sqrt\r", &["ptx:sm_70:shortcut: assembly", ">  13 … sqrt.rn"]);
     terminal.press("Tjj\rN/sqrt\r", &["cpu:baseline: assembly", ">  13 … sqrts"]);
     terminal.press("K\r", &[" explored::main::{{closure}}"]);
     terminal.press("?", &["Keys", "Backspace … return", "q … quit"]);
@@ -189,7 +189,7 @@ fn two_targets_are_side_by_side_at_any_size() {
     let mut terminal = norm();
     terminal.press(
         "NVjj\r/sqrt.rn\r",
-        &["ptx:sm_75: assembly … cpu:baseline: assembly", "sqrt.rn", "sqrts"],
+        &["ptx:sm_70: assembly … cpu:baseline: assembly", "sqrt.rn", "sqrts"],
     );
     terminal.resize(40, 132);
     let rule = "─".repeat(132);

@@ -79,13 +79,13 @@ fn the_doctor_runs_a_kernel_and_has_a_remedy_for_each_lack() {
 #[test]
 fn an_llvm_that_is_not_supported_gets_one_message() {
     let folder = Folder::of_kernels();
-    folder.write("llvm.c", "void LLVMGetVersion(int *major, int *b, int *c) { *major = 99; }");
+    folder.write("llvm.c", "void LLVMGetVersion(int *major, int *b, int *c) { *major = 20; }");
     folder.command("cc", "-shared -fPIC llvm.c -o llvm.so").prints();
     let with = |arguments| folder.warpway(arguments).env("WARPWAY_LLVM", "./llvm.so").exits(1);
     let errors = with("compile scale.ll --kernel scale --target ptx -o out").err;
     assert_eq!(errors.matches("error").count(), 1, "{errors}");
     for text in [errors, with("doctor").out] {
-        assert_has(&text, "it is LLVM 99");
-        assert_has(&text, "needs LLVM 21 or 22");
+        assert_has(&text, "it is LLVM 20");
+        assert_has(&text, "needs LLVM 21 or later");
     }
 }

@@ -196,7 +196,7 @@ fn a_launcher_of_another_version_or_commit_gets_one_message() {
 fn targets_come_from_the_variable_then_the_manifest_then_the_default() {
     let project = Project::program("targeted", "", "print!(\"{}\", one(|| 1));");
     project.cargo("build").prints();
-    assert_eq!(targets_in("targeted")[0][..2], ["cpu", "ptx:sm_75"]);
+    assert_eq!(targets_in("targeted")[0][..2], ["cpu", "ptx:sm_70"]);
 
     project.append("Cargo.toml", "[package.metadata.warpway]\ntargets = [\"ptx:sm_90\"]\n");
     assert_has(&project.cargo("run").exits(101).err, "WARPWAY_TARGETS");
@@ -206,7 +206,7 @@ fn targets_come_from_the_variable_then_the_manifest_then_the_default() {
     assert_eq!(targets_in("targeted"), [["ptx:sm_80"]]);
 
     assert_eq!(project.cargo("run").env("WARPWAY_TARGETS", " ptx, cpu,ptx").prints(), "1");
-    assert_eq!(targets_in("targeted"), [["ptx:sm_75", "cpu"]]);
+    assert_eq!(targets_in("targeted"), [["ptx:sm_70", "cpu"]]);
     project.replace("Cargo.toml", "[\"ptx:sm_80\"]", "[3]");
     assert_has(&project.cargo("build").exits(101).err, "must be a list of strings");
 }

@@ -31,6 +31,7 @@ mod optional_paths;
 mod passes;
 mod pipeline;
 mod runtime;
+mod rust_std;
 mod spaces;
 mod targets;
 mod toolchain;

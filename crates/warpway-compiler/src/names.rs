@@ -38,6 +38,8 @@ pub(crate) const MEETINGS: [&str; 4] = [BARRIER, SHUFFLE, BALLOT, SUBGROUP_BARRI
 pub(crate) const GROUP_LIMIT: &str = "warpway-group-limit";
 /// The one that gives the size of every group, as three numbers with commas.
 pub(crate) const GROUP_SHAPE: &str = "warpway-group-shape";
+/// The kernel attribute that forbids the launcher to pad its groups.
+pub(crate) const EXACT_GRID: &str = "warpway-exact-grid";
 /// The attribute of a buffer that [`element_size`] reads.
 pub(crate) const ELEMENT: &str = "warpway-element";
 

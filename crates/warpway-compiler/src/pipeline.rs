@@ -224,7 +224,7 @@ fn needs(module: &Module) -> Needs {
         constructors: asks(slot::CONSTRUCT),
         stack: 0,
         shared: passes::shared_size(module),
-        cooperative: names::is_cooperative(module),
+        cooperative: names::is_cooperative(module) || names::kernel(module).has(names::EXACT_GRID),
         group_limit: names::group_limit(module),
         group_shape: names::group_shape(module).map(Vec::from).unwrap_or_default(),
     }

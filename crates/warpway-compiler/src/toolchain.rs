@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use crate::rust_std::{CRATES_LEFT_OUT, LAST_CRATES};
 use crate::{Error, Result};
 
 pub(crate) const HOST: &str = "x86_64-unknown-linux-gnu";
@@ -48,24 +49,14 @@ impl Toolchain {
     }
 
     /// Differs between any two builds of Rust: the names of their rlibs hold a hash.
-    pub(crate) fn identity(&self) -> Result<String> {
+    #[doc(hidden)]
+    pub fn identity(&self) -> Result<String> {
         let rlibs = self.standard_library()?;
         Ok(rlibs.iter().filter_map(|path| path.file_name()?.to_str()).collect())
     }
 
     /// The rlibs of the standard library, each before those it depends on.
     pub(crate) fn standard_library(&self) -> Result<Vec<PathBuf>> {
-        // The device runtime has its own builtins, without x86 assembly, and its own panics.
-        const LEFT_OUT: [&str; 6] = [
-            "compiler_builtins",
-            "profiler_builtins",
-            "panic_unwind",
-            "panic_abort",
-            "proc_macro",
-            "test",
-        ];
-        // The crates that are not listed share their generic instances with programs too.
-        const LAST: [&str; 3] = ["std", "alloc", "core"];
         let folder = self.sysroot.join("lib/rustlib").join(HOST).join("lib");
         let entries =
             std::fs::read_dir(&folder).map_err(|error| Error::io("read", &folder, error))?;
@@ -74,8 +65,8 @@ impl Toolchain {
             .filter_map(|entry| {
                 let name = entry.file_name().into_string().ok()?;
                 let (name, _) = name.strip_prefix("lib")?.strip_suffix(".rlib")?.split_once('-')?;
-                let rank = LAST.iter().position(|&known| known == name);
-                (!LEFT_OUT.contains(&name)).then(|| (rank, entry.path()))
+                let rank = LAST_CRATES.iter().position(|&known| known == name);
+                (!CRATES_LEFT_OUT.contains(&name)).then(|| (rank, entry.path()))
             })
             .collect();
         found.sort();

@@ -257,3 +257,21 @@ fn a_rust_panic_can_be_formatted_on_the_device_and_std_can_be_overridden() {
     job.overrides = vec![("<f64 as core::fmt::Display>::fmt".into(), "dots".into())];
     assert!(fault(&job).1.contains("... is too small"));
 }
+
+#[test]
+fn a_wide_integer_argument_has_zeros_above_its_value() {
+    let wide = "define void @fill(ptr %out, i128 %x) { store i128 %x, ptr %out, align 8 ret void }";
+    let compiled = compiler().compile(&job(text(wide), &["cpu:baseline"])).unwrap();
+    let device = Device::open_named("cpu").unwrap();
+    let out = device.filled(2, 7u64).unwrap();
+    // SAFETY: the compiler has just made the image, and its one item writes two elements.
+    unsafe {
+        let program = Program::load(&device, Image::from_bytes(&compiled.image).unwrap()).unwrap();
+        let launch = |bits| {
+            program.launch(Grid::items([1]), &[Argument::buffer(&out), Argument::int(!0, bits)])
+        };
+        launch(128).unwrap();
+        assert!(launch(256).unwrap_err().to_string().contains("more than 128 bits"));
+    }
+    assert_eq!(out.to_vec().unwrap(), [!0, 0]);
+}

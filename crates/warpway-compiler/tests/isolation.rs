@@ -87,7 +87,7 @@ fn each_ending_is_an_error_with_its_stage_and_a_reproducer() {
         let stopped = stopped(&mut worker, &job(name));
         let message = stopped.to_string();
         assert!(message.contains(expected), "{message}");
-        assert!(message.contains("at the stage `optimized` of ptx:sm_75"), "{message}");
+        assert!(message.contains("at the stage `optimized` of ptx:sm_70"), "{message}");
         assert_eq!(stopped.is_internal(), matches!(stopped.cause, Cause::Crash(_)));
         assert!(!is_running(id));
 

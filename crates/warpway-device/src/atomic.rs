@@ -42,6 +42,7 @@ macro_rules! atomic_float {
             pub fn fetch_update(&self, update: impl Fn($float) -> $float) -> $float {
                 let changed =
                     |old| Some(update($float::from_bits(old)).to_bits()).filter(|&new| new != old);
+                #[allow(deprecated, reason = "its new name needs Rust 1.95")]
                 let (Ok(old) | Err(old)) = self.0.fetch_update(Relaxed, Relaxed, changed);
                 $float::from_bits(old)
             }

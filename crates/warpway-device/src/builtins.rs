@@ -62,6 +62,8 @@ builtins! {
     safe fn warpway_group_limit(items: usize);
     /// Promises that every group has this size, in constants.
     safe fn warpway_group_shape(width: usize, height: usize, depth: usize);
+    /// Whether the grid may have more items than were asked for, which must then do nothing.
+    safe fn warpway_may_pad() -> bool;
     /// Widens the bits of a `half`.
     safe fn warpway_half_to_float(bits: u16) -> f32;
     /// Rounds to the bits of a `half`.

@@ -6,6 +6,7 @@
 //! This crate knows neither LLVM nor any driver. `docs/image-format.md` describes the bytes.
 #![forbid(unsafe_code)]
 
+pub mod amd;
 mod container;
 mod explain;
 mod premise;
@@ -100,7 +101,7 @@ record! {
         stack: u64,
         /// Bytes of shared memory, not counting what is sized at launch.
         shared: u64,
-        /// Its items work together, so a group cannot be padded or cut short.
+        /// Its items work together, or ask about their group, so a group cannot be padded or cut short.
         cooperative: bool,
         /// The most items that a group may have, if the kernel says.
         group_limit: Option<u64>,
@@ -201,7 +202,7 @@ choice! {
         1 => Ptx(capability: u32, entry: String, text: Vec<u8>),
         /// The optional features that it needs of a device, the entry's name, and the module.
         2 => Spirv(features: Vec<String>, entry: String, module: Vec<u8>),
-        /// The processor (`gfx1100`), the entry's name, and the code object.
+        /// The processor (`gfx1100`) or family (`gfx11-generic`), the entry's name, and the code object.
         3 => Gcn(processor: String, entry: String, object: Vec<u8>),
         /// A GPU's last IR, in the emulator's own form.
         4 => Emulated(program: Vec<u8>),

@@ -98,6 +98,15 @@ impl<'m> Value<'m> {
         SyncScope { raw: llvm!(LLVMGetAtomicSyncScopeID(self.raw)), module: self.module }
     }
 
+    /// Gives an atomic operation or fence the scope of another, and returns it.
+    #[doc(hidden)]
+    pub fn scoped_like(self, other: Value<'_>) -> Value<'m> {
+        assert!(self.ordering() != Ordering::NotAtomic, "{self} is not atomic");
+        self.module.own(other);
+        llvm!(LLVMSetAtomicSyncScopeID(self.raw, other.sync_scope().raw));
+        self
+    }
+
     /// Says with which threads an atomic operation or fence synchronises.
     pub fn set_sync_scope(self, scope: &str) {
         assert!(self.ordering() != Ordering::NotAtomic, "{self} is not atomic");

@@ -1,6 +1,7 @@
 //! Making and reading constants.
 
 use crate::sys::{bytes, counted, llvm};
+use crate::versions::Class;
 use crate::{Block, Linkage, Module, Type, TypeKind, Value, ValueKind};
 
 impl Module {
@@ -116,14 +117,12 @@ impl<'m> Value<'m> {
 
     /// Whether this is `poison`, as against `undef` or any other value.
     pub fn is_poison(self) -> bool {
-        const POISON: u32 = 25;
-        llvm!(LLVMGetValueKind(self.live())) == POISON
+        self.class() == Class::Poison
     }
 
     /// The function and the block of a `blockaddress`.
     pub fn as_block_address(self) -> Option<(Value<'m>, Block<'m>)> {
-        const BLOCK_ADDRESS: u32 = 9;
-        (llvm!(LLVMGetValueKind(self.live())) == BLOCK_ADDRESS).then(|| {
+        (self.class() == Class::BlockAddress).then(|| {
             (
                 self.module.value(llvm!(LLVMGetBlockAddressFunction(self.raw))),
                 self.module.block(llvm!(LLVMGetBlockAddressBasicBlock(self.raw))),
@@ -133,9 +132,8 @@ impl<'m> Value<'m> {
 
     /// The content of a constant array of `i8` that is spelt out.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
-        const DATA_ARRAY: u32 = 16;
-        let is_text = llvm!(LLVMGetValueKind(self.live())) == DATA_ARRAY
-            && llvm!(LLVMIsConstantString(self.raw)) != 0;
+        let is_text =
+            self.class() == Class::DataArray && llvm!(LLVMIsConstantString(self.raw)) != 0;
         is_text.then(|| {
             let mut length = 0;
             let start = llvm!(LLVMGetAsString(self.raw, &mut length));

@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use crate::liveness::Clock;
 use crate::sys::{DiagnosticHandler, NO_NAME, Ref, c_string, llvm, owned};
-use crate::{Error, Llvm, Module, producer};
+use crate::{Error, Llvm, Module, producer, versions};
 
 /// The owner of types and constants. Modules can be linked only within one context.
 #[derive(Clone)]
@@ -106,6 +106,10 @@ impl Context {
         }
         let mut module = Module::adopt(self, module);
         self.check(false, Error::Read)?;
+        if let Some(value) = module.instructions().into_iter().find_map(versions::find_unknown) {
+            let name = name.to_string_lossy();
+            return Err(Error::Read(format!("{name}: {}", versions::unknown(value))));
+        }
         module.drop_invalid_debug_info();
         Ok(module)
     }

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use crate::sys::{Ref, counted, llvm};
-use crate::{Block, Type, Value, ValueKind};
+use crate::{Block, Type, Value, ValueKind, versions};
 
 macro_rules! numbered {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $number:literal),* }) => {
@@ -36,7 +36,8 @@ numbered! {
         IntToPtr = 40, BitCast = 41, ICmp = 42, FCmp = 43, Phi = 44, Call = 45, Select = 46,
         VaArg = 49, ExtractElement = 50, InsertElement = 51, ShuffleVector = 52, ExtractValue = 53,
         InsertValue = 54, Fence = 55, CmpXchg = 56, AtomicRmw = 57, Resume = 58, LandingPad = 59,
-        AddrSpaceCast = 60, FNeg = 66, CallBr = 67, Freeze = 68, PtrToAddr = 69
+        AddrSpaceCast = 60, CleanupRet = 61, CatchRet = 62, CatchPad = 63, CleanupPad = 64,
+        CatchSwitch = 65, FNeg = 66, CallBr = 67, Freeze = 68, PtrToAddr = 69
     }
 }
 
@@ -56,13 +57,16 @@ impl<'m> Value<'m> {
         self.kind() == ValueKind::Instruction
     }
 
-    /// What an instruction or constant expression does.
+    /// What an instruction or constant expression does. It is never [`Opcode::Other`].
     pub fn opcode(self) -> Option<Opcode> {
-        match self.kind() {
-            ValueKind::Instruction => Some(llvm!(LLVMGetInstructionOpcode(self.raw)).into()),
-            ValueKind::Expression => Some(llvm!(LLVMGetConstOpcode(self.raw)).into()),
-            _ => None,
-        }
+        let number = match self.kind() {
+            ValueKind::Instruction => llvm!(LLVMGetInstructionOpcode(self.raw)),
+            ValueKind::Expression => llvm!(LLVMGetConstOpcode(self.raw)),
+            _ => return None,
+        };
+        // The C API takes `no_cfi` and `dso_local_equivalent` for instructions without an opcode.
+        let unknown = || panic!("{}", versions::unknown(self));
+        (number != 0).then(|| versions::opcode(number).unwrap_or_else(unknown))
     }
 
     /// Whether this is an instruction or constant expression that does `opcode`.
@@ -303,7 +307,7 @@ impl<'m> Value<'m> {
     pub fn cases(self) -> Vec<(Value<'m>, Block<'m>)> {
         self.one_of(&[Opcode::Switch]);
         let targets = (1..).zip(self.block().successors().into_iter().skip(1));
-        targets.map(|(index, target)| (crate::versions::case_value(self, index), target)).collect()
+        targets.map(|(index, target)| (versions::case_value(self, index), target)).collect()
     }
 
     /// An instruction's fast-math flags, as bits: 1 reassoc, 2 nnan, 4 ninf, 8 nsz, 16 arcp,

@@ -65,6 +65,7 @@ pub use {
     debug_type::DebugType,
     forms::{AssemblyForm, Comdat, FunctionForm, Keywords, StructForm, SymbolForm, TargetType},
     symbol_table::defined_symbols,
+    versions::NEWEST_TESTED,
 };
 
 /// Something that LLVM could not do.
@@ -73,7 +74,7 @@ pub use {
 pub enum Error {
     /// No usable LLVM library.
     #[error(
-        "{0}\nWarpway needs LLVM 21 or 22: use a Rust toolchain that has it, such as rustup's 1.95, or set WARPWAY_LLVM to a shared library of the version that `rustc -vV` shows"
+        "{0}\nWarpway needs LLVM 21 or later: use a Rust toolchain that has it, such as rustup's 1.95, or set WARPWAY_LLVM to a shared library of the version that `rustc -vV` shows"
     )]
     Library(String),
     /// Text or bitcode that is not a module.

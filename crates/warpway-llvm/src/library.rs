@@ -2,12 +2,11 @@
 
 use std::ffi::c_char;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
-use crate::Error;
 use crate::sys::{API, Api, borrowed, llvm};
-
-const SUPPORTED: [u32; 2] = [21, 22];
+use crate::{Error, versions};
 
 static LOADED: OnceLock<Llvm> = OnceLock::new();
 static FATAL: OnceLock<fn(&str) -> !> = OnceLock::new();
@@ -20,22 +19,22 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// The library that `WARPWAY_LLVM` names, else the one in the toolchain at `sysroot`.
+    /// The library that `WARPWAY_LLVM` names, else the one that the `rustc` in `sysroot` loads.
     pub fn locate(sysroot: impl FnOnce() -> Result<PathBuf, String>) -> Result<PathBuf, Error> {
         if let Some(path) = std::env::var_os("WARPWAY_LLVM").filter(|path| !path.is_empty()) {
             return Ok(path.into());
         }
-        let folder = sysroot().map_err(Error::Library)?.join("lib");
-        // Beside the library lies a linker script with a similar name, a few bytes long.
-        std::fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM"))
-            .filter_map(|entry| Some((std::fs::metadata(entry.path()).ok()?.len(), entry.path())))
-            .max()
-            .map(|(_, path)| path)
-            .ok_or_else(|| Error::Library(format!("{} has no shared LLVM", folder.display())))
+        let rustc = sysroot().map_err(Error::Library)?.join("bin/rustc");
+        // As for `ldd`, the loader lists the program's libraries and does not start it.
+        let listing = Command::new(&rustc).env("LD_TRACE_LOADED_OBJECTS", "1").output();
+        let listing = listing
+            .map_err(|error| Error::Library(format!("cannot run {}: {error}", rustc.display())))?;
+        let path = |line: &str| {
+            let (_, place) = line.trim_start().strip_prefix("libLLVM")?.split_once(" => ")?;
+            std::fs::canonicalize(place.rsplit_once(" (0x")?.0).ok()
+        };
+        let found = String::from_utf8_lossy(&listing.stdout).lines().find_map(path);
+        found.ok_or_else(|| Error::Library(format!("{} loads no shared LLVM", rustc.display())))
     }
 
     /// Loads the library at `path`, unless one is loaded already.
@@ -54,18 +53,16 @@ impl Llvm {
         // Another version may also lack functions, which says less than its number does.
         let [major, minor, patch] = version_of(library)
             .ok_or_else(|| refuse("it is older than LLVM 16, or is no LLVM".into()))?;
-        if !SUPPORTED.contains(&major) {
+        if major < versions::OLDEST {
             return Err(refuse(format!("it is LLVM {major}")));
         }
         let api = Api::resolve(library).map_err(|name| refuse(format!("it lacks {name}")))?;
         API.get_or_init(|| api);
         crate::sys::LIBRARY.get_or_init(|| library);
-        crate::versions::resolve(library);
+        versions::learn(library).map_err(refuse)?;
         crate::back_ends::register();
-        // With this step, LLVM's readers verify a module that has debug information, and abort if
-        // it is invalid. `Module::drop_invalid_debug_info` does the rest of its work.
-        let options = [c"warpway".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
-        llvm!(LLVMParseCommandLineOptions(2, options.as_ptr(), c"".as_ptr()));
+        let options = versions::options(major);
+        llvm!(LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()));
         Ok(LOADED.get_or_init(|| Llvm { path: path.to_owned(), version: [major, minor, patch] }))
     }
 

@@ -10,6 +10,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::metadata::holds_values;
 use crate::sys::{Ref, llvm};
+use crate::versions::{self, Class};
 use crate::{Block, Module, Type, Value, ValueKind};
 
 /// A context's record of what it may have freed.
@@ -65,11 +66,12 @@ impl Clock {
 impl Module {
     /// When a handle to `raw` is made now.
     pub(crate) fn birth_of(&self, raw: Ref) -> (Birth, bool) {
-        const METADATA: u32 = 22;
-        match llvm!(LLVMGetValueKind(raw)) {
-            // Block addresses, expressions, aggregates, and constants that the C API has no name for.
-            9..=13 | 27.. => (self.context().clock().birth(), false),
-            METADATA => {
+        use Class::{Array, BlockAddress, Expression, Metadata, SignedPointer, Struct, Vector};
+        match versions::class(raw) {
+            Some(BlockAddress | Expression | Array | Struct | Vector | SignedPointer) | None => {
+                (self.context().clock().birth(), false)
+            }
+            Some(Metadata) => {
                 (self.context().clock().birth(), holds_values(llvm!(LLVMValueAsMetadata(raw))))
             }
             _ => (Birth::LASTING, false),

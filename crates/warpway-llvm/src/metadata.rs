@@ -300,8 +300,7 @@ impl<'m> Value<'m> {
     }
 
     pub(crate) fn is_metadata(self) -> bool {
-        const METADATA: u32 = 22;
-        llvm!(LLVMGetValueKind(self.live())) == METADATA
+        self.class() == crate::versions::Class::Metadata
     }
 
     /// The metadata that an argument of type `metadata` stands for.

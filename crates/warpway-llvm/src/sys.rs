@@ -1,6 +1,6 @@
 //! The C functions that we call, resolved once from the loaded library.
 //!
-//! Only functions that LLVM 21 and 22 both have, with the same meaning, are listed.
+//! Only functions that every supported version has, with the same meaning, are listed.
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -522,7 +522,6 @@ api! {
     LLVMTypeIsSized(Ref) -> i32;
     LLVMTypeOf(Ref) -> Ref;
     LLVMValueAsMetadata(Ref) -> Ref;
-    LLVMValueIsBasicBlock(Ref) -> i32;
     LLVMValueMetadataEntriesGetKind(Ref, u32) -> u32;
     LLVMValueMetadataEntriesGetMetadata(Ref, u32) -> Ref;
     LLVMVectorType(Ref, u32) -> Ref;

@@ -6,6 +6,7 @@ use std::iter::successors;
 
 use crate::liveness::Birth;
 use crate::sys::{Ref, bytes, counted, llvm, owned};
+use crate::versions::{self, Class};
 use crate::{Module, Type, TypeKind};
 
 /// A function, variable, constant, argument or instruction.
@@ -46,7 +47,7 @@ pub enum ValueKind {
     Assembly,
     /// An instruction.
     Instruction,
-    /// A block, a block's address, or metadata.
+    /// A block, a block's address, metadata, or a constant that belongs to one target.
     Other,
 }
 
@@ -82,21 +83,28 @@ impl<'m> Value<'m> {
 
     /// What kind of value this is.
     pub fn kind(self) -> ValueKind {
-        match llvm!(LLVMGetValueKind(self.live())) {
-            0 => ValueKind::Argument,
-            5 => ValueKind::Function,
-            6 => ValueKind::Alias,
-            7 => ValueKind::Resolver,
-            8 => ValueKind::Variable,
-            10 => ValueKind::Expression,
-            11..=13 => ValueKind::Aggregate,
-            14 | 25 => ValueKind::Undefined,
-            15..=17 | 19..=21 => ValueKind::Data,
-            18 => ValueKind::Int,
-            23 => ValueKind::Assembly,
-            24 => ValueKind::Instruction,
-            _ => ValueKind::Other,
+        match self.class() {
+            Class::Argument => ValueKind::Argument,
+            Class::Function => ValueKind::Function,
+            Class::Alias => ValueKind::Alias,
+            Class::Resolver => ValueKind::Resolver,
+            Class::Variable => ValueKind::Variable,
+            Class::Expression => ValueKind::Expression,
+            Class::Array | Class::Struct | Class::Vector => ValueKind::Aggregate,
+            Class::Undef | Class::Poison => ValueKind::Undefined,
+            Class::Zeros | Class::DataArray | Class::DataVector => ValueKind::Data,
+            Class::Float | Class::Null | Class::NoToken => ValueKind::Data,
+            Class::Int => ValueKind::Int,
+            Class::Assembly => ValueKind::Assembly,
+            Class::Instruction => ValueKind::Instruction,
+            Class::Block | Class::BlockAddress | Class::Metadata => ValueKind::Other,
+            Class::NoTarget | Class::SignedPointer => ValueKind::Other,
         }
+    }
+
+    /// Reading a module refuses what is unknown, but a pass of a later LLVM may still make it.
+    pub(crate) fn class(self) -> Class {
+        versions::class(self.live()).unwrap_or_else(|| panic!("{}", versions::unknown(self)))
     }
 
     #[track_caller]
@@ -134,10 +142,8 @@ impl<'m> Value<'m> {
 
     /// Names the value. If `name` is taken, LLVM appends a number.
     pub fn set_name(self, name: &str) {
-        use ValueKind::{Argument, Instruction};
-        let is_block =
-            || self.kind() == ValueKind::Other && llvm!(LLVMValueIsBasicBlock(self.raw)) != 0;
-        let can = matches!(self.kind(), Argument | Instruction) || self.is_symbol() || is_block();
+        use Class::{Argument, Block, Instruction};
+        let can = matches!(self.class(), Argument | Instruction | Block) || self.is_symbol();
         if can && !self.ty().is_void() {
             let name = name.replace('\0', "\\00");
             llvm!(LLVMSetValueName2(self.raw, name.as_ptr().cast(), name.len()));
@@ -235,7 +241,7 @@ impl<'m> Value<'m> {
 
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_instruction() && self.is_erased() {
+        if versions::class(self.live()) == Some(Class::Instruction) && self.is_erased() {
             return f.write_str("(an erased instruction)");
         }
         f.write_str(owned(llvm!(LLVMPrintValueToString(self.raw))).trim())

@@ -134,3 +134,13 @@ fn an_adopted_context_gets_its_handler_back() {
         call!("LLVMContextDispose"(raw => Handle) -> ());
     }
 }
+
+#[test]
+fn a_value_of_an_unknown_kind_is_an_error() {
+    // LLVM 23 has constants of the type `byte`. Earlier ones refuse the text themselves.
+    let text = b"define void @f(ptr %p) { store b8 1, ptr %p ret void }";
+    let Err(Error::Read(why)) = Context::new(llvm()).parse("new", text) else {
+        panic!("it is read")
+    };
+    assert_eq!(why.contains("`b8 1` is of a kind"), llvm().version()[0] >= 23, "{why}");
+}

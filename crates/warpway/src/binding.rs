@@ -25,6 +25,11 @@ pub(crate) fn bind(
     for (index, (argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
         match (argument.value, parameter) {
             (Value::Bytes(_, 0), Parameter::Bytes(0, _)) => {}
+            (Value::Word(_, Parameter::Int(129..)), _) => {
+                return Err(Error::Invalid(format!(
+                    "argument {index} of `{name}` has more than 128 bits; pass it with `bytes_of`"
+                )));
+            }
             (Value::Word(_, fits), _) if fits == parameter => values.push(argument.value),
             (Value::Bytes(start, size), Parameter::Copied(expected, align))
                 if size as u64 == expected =>
@@ -32,7 +37,7 @@ pub(crate) fn bind(
                 let copy = Memory::new(driver, size as u128, align as usize)?;
                 // SAFETY: the argument borrows `size` bytes, and the memory is new.
                 unsafe { copy.write(0, start, size)? };
-                values.push(Value::Word(copy.address(), Parameter::Pointer));
+                values.push(Value::word(copy.address(), Parameter::Pointer));
                 copies.push(copy);
             }
             (Value::Bytes(_, size), _) if size_by_value(parameter) == Some(size as u64) => {

@@ -4,11 +4,12 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::drivers::choice::{self, Choice, PassedOver};
 use crate::drivers::{self, Driver};
 use crate::session::Session;
 use crate::settings::{self, Settings};
 use crate::trace::span;
-use crate::{Error, Result, linked};
+use crate::{Error, Result};
 
 /// A GPU, or the CPU, with a queue of launches that run in order.
 ///
@@ -28,12 +29,14 @@ pub struct Device(Arc<Inner>);
 
 struct Inner {
     driver: Arc<dyn Driver>,
+    choice: Choice,
     session: Mutex<Session>,
 }
 
 impl Device {
-    /// The device that `WARPWAY_DEVICE` names, else the best GPU that the program was built for,
-    /// else the CPU.
+    /// The device that `WARPWAY_DEVICE` names. Without that, the best GPU that can run every kernel of
+    /// the program and give the host's answers, or else the CPU; [`Device::passed_over`] then says
+    /// why each better one was not taken.
     pub fn open() -> Result<Device> {
         match std::env::var_os("WARPWAY_DEVICE").filter(|name| !name.is_empty()) {
             Some(name) => {
@@ -42,7 +45,10 @@ impl Device {
                     other => other,
                 })
             }
-            None => Device::new(drivers::best(linked::any_image().as_ref())),
+            None => {
+                let (driver, choice) = choice::best();
+                Device::chosen(driver, choice)
+            }
         }
     }
 
@@ -52,15 +58,33 @@ impl Device {
         Device::new(drivers::open(name)?)
     }
 
-    /// Every device of this machine, the CPU last.
+    /// Every device of this machine that can be opened, the CPU last.
     pub fn all() -> Result<Vec<Device>> {
-        drivers::all().into_iter().map(Device::new).collect()
+        choice::all().into_iter().flatten().map(Device::new).collect()
     }
 
     pub(crate) fn new(driver: Arc<dyn Driver>) -> Result<Device> {
-        let settings = Settings::from_environment(driver.default_stack_size())?;
+        Device::chosen(driver, Choice::default())
+    }
+
+    fn chosen(driver: Arc<dyn Driver>, choice: Choice) -> Result<Device> {
+        let settings = Settings::from_environment(&*driver)?;
         let session = Mutex::new(Session::new(driver.clone(), settings));
-        Ok(Device(Arc::new(Inner { driver, session })))
+        Ok(Device(Arc::new(Inner { driver, choice, session })))
+    }
+
+    /// The GPUs that [`Device::open`] would have preferred to this device, each with the reason why
+    /// the program cannot use it. There are none for a device that was asked for by name.
+    ///
+    /// This may start drivers that the program was not built for, which takes a moment.
+    ///
+    /// ```no_run
+    /// let device = warpway::Device::open()?;
+    /// device.passed_over().iter().for_each(|gpu| eprintln!("{gpu}"));
+    /// # Ok::<(), warpway::Error>(())
+    /// ```
+    pub fn passed_over(&self) -> Vec<PassedOver> {
+        self.0.choice.passed_over()
     }
 
     /// The name that opens this device, such as `cpu` or `cuda:0`.
@@ -97,7 +121,8 @@ impl Device {
     }
 
     /// Sets the bytes that all items of a launch can allocate at one time. The default is
-    /// `WARPWAY_HEAP_SIZE`, else 256 MiB. Only kernels that allocate cause it to be reserved.
+    /// `WARPWAY_HEAP_SIZE`, else 256 MiB, or on CUDA and HIP up to an eighth of the GPU's memory.
+    /// Only kernels that allocate cause it to be reserved.
     pub fn set_heap_size(&self, bytes: usize) -> Result<()> {
         let bytes = settings::checked(bytes)?;
         self.session().configure(|settings| settings.heap_size = bytes)

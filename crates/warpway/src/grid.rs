@@ -11,11 +11,19 @@ use crate::{Error, Result};
 pub struct Grid {
     items: [usize; 3],
     group: Option<[usize; 3]>,
-    /// The kernel checks its own bounds, so a device may add items to fill the last groups.
-    guarded: bool,
+    padding: Padding,
     pub(crate) shared: usize,
     /// The launch itself returns its fault, so that no other thread can take it.
     pub(crate) is_awaited: bool,
+}
+
+/// Whether a device may add items to fill the last groups. The kernel must then check its own bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Padding {
+    Never,
+    /// Only if the groups that divide the grid are too small to be fast.
+    IfNeeded,
+    Freely,
 }
 
 /// A grid as a driver runs it.
@@ -35,7 +43,13 @@ pub const fn widen<const N: usize>(extent: [usize; N]) -> [usize; 3] {
 impl Grid {
     /// Exactly these items, in groups of a size that the device picks.
     pub fn items<const N: usize>(items: [usize; N]) -> Grid {
-        Grid { items: widen(items), group: None, guarded: false, shared: 0, is_awaited: false }
+        Grid {
+            items: widen(items),
+            group: None,
+            padding: Padding::Never,
+            shared: 0,
+            is_awaited: false,
+        }
     }
 
     /// `count` groups of `size` items.
@@ -71,11 +85,15 @@ impl Grid {
 
     /// The same items, with no group padded or cut short.
     pub(crate) fn exact(self) -> Grid {
-        Grid { guarded: false, ..self }
+        Grid { padding: Padding::Never, ..self }
+    }
+
+    pub(crate) fn padded_if_needed(self) -> Grid {
+        Grid { padding: Padding::IfNeeded, ..self }
     }
 
     pub(crate) fn guarded<const N: usize>(items: [usize; N]) -> Grid {
-        Grid { guarded: true, ..Grid::items(items) }
+        Grid { padding: Padding::Freely, ..Grid::items(items) }
     }
 
     /// For a launch whose output must not be read if an item faults.
@@ -84,7 +102,7 @@ impl Grid {
     }
 
     /// Settles the groups. `preferred` gives a good group size for a number of items.
-    pub(crate) fn resolve(self, preferred: impl FnOnce(u64, bool) -> u64) -> Result<Geometry> {
+    pub(crate) fn resolve(self, preferred: impl Fn(u64, bool) -> u64) -> Result<Geometry> {
         let items = self.items.map(|extent| extent as u64);
         let total = items.iter().try_fold(1u64, |total, &extent| total.checked_mul(extent));
         let total = total.filter(|&total| total < 1 << 63);
@@ -100,15 +118,15 @@ impl Grid {
                 size.map(|extent| extent as u64)
             }
             None => {
-                let mut room = preferred(total, self.guarded).max(1);
-                // A third dimension has a low limit on GPUs, and gains nothing.
-                [0, 1, 2].map(|at| {
-                    let most = if at == 2 { 1 } else { room.min(items[at]).max(1) };
-                    let fits = |&size: &u64| self.guarded || items[at].is_multiple_of(size);
-                    let size = (1..=most).rev().find(fits).unwrap_or(1);
-                    room /= size;
-                    size
-                })
+                let padded = || choose_group(items, preferred(total, true), true);
+                let exact = || {
+                    let room = preferred(total, false);
+                    let size = choose_group(items, room, false);
+                    let is_fast =
+                        4 * size[0] * size[1] >= room.min(items[0].saturating_mul(items[1]));
+                    (is_fast || self.padding == Padding::Never).then_some(size)
+                };
+                (self.padding != Padding::Freely).then(exact).flatten().unwrap_or_else(padded)
             }
         };
         let group_count = [0, 1, 2].map(|at| items[at].div_ceil(group_size[at]));
@@ -121,6 +139,19 @@ impl Grid {
         }
         Ok(geometry)
     }
+}
+
+/// The largest group of at most `room` items, along x first. Unless it is `padded`, it divides `items`.
+fn choose_group(items: [u64; 3], room: u64, padded: bool) -> [u64; 3] {
+    let mut room = room.max(1);
+    // A third dimension has a low limit on GPUs, and gains nothing.
+    [0, 1, 2].map(|at| {
+        let most = if at == 2 { 1 } else { room.min(items[at]).max(1) };
+        let fits = |&size: &u64| padded || items[at].is_multiple_of(size);
+        let size = (1..=most).rev().find(fits).unwrap_or(1);
+        room /= size;
+        size
+    })
 }
 
 impl From<usize> for Grid {
@@ -157,8 +188,16 @@ mod tests {
     #[test]
     fn an_exact_grid_gets_groups_that_divide_it() {
         assert_eq!(groups(Grid::items([1000])), ([250, 1, 1], [4, 1, 1]));
-        assert_eq!(groups(Grid::items([257])), ([1, 1, 1], [257, 1, 1]));
         assert_eq!(groups(Grid::items([20, 30, 2])), ([20, 10, 1], [1, 3, 2]));
+    }
+
+    #[test]
+    fn a_grid_is_padded_only_if_no_good_group_divides_it() {
+        let groups = |items: [usize; 2]| groups(Grid::items(items).padded_if_needed());
+        assert_eq!(groups([1000, 1]), ([250, 1, 1], [4, 1, 1]));
+        assert_eq!(groups([7, 1]), ([7, 1, 1], [1, 1, 1]));
+        assert_eq!(groups([1009, 1]), ([256, 1, 1], [4, 1, 1]));
+        assert_eq!(groups([7, 1009]), ([7, 36, 1], [1, 29, 1]));
     }
 
     #[test]

@@ -11,6 +11,7 @@ pub use crate::input::{Elements, Shape};
 pub use crate::slot::{Chunks, GroupSlots, Slots};
 
 use warpway_device::Block;
+use warpway_device::builtins::{warpway_global_id, warpway_may_pad};
 
 use crate::input::Arguments;
 use crate::{Device, Element, Grid, Input, Result, Shared};
@@ -49,8 +50,23 @@ impl<'a, S: Shape> Launch<'a, S> {
     where
         F: Fn(S::View<'_>) + Copy + Send + 'static,
     {
-        let (device, grid) = (self.0.device, self.0.grid);
-        device.run::<Name, S, F>(grid, self.0, body)
+        let (device, grid) = (self.0.device, self.0.grid.padded_if_needed());
+        device.run::<Name, S, _>(grid, self.0, within::<S, F>(grid.extent(), body))
+    }
+}
+
+/// `body`, for the items that are no padding. It stands apart so that its type holds no lifetime.
+fn within<S: Shape, F>(
+    [width, height, _]: [usize; 3],
+    body: F,
+) -> impl Fn(S::View<'_>) + Copy + Send + 'static
+where
+    F: Fn(S::View<'_>) + Copy + Send + 'static,
+{
+    move |inputs| {
+        if !warpway_may_pad() || (warpway_global_id(0) < width) & (warpway_global_id(1) < height) {
+            body(inputs);
+        }
     }
 }
 

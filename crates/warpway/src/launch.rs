@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use warpway_image::{Build, Image};
 
+use crate::drivers::choice::add_target;
 use crate::raw::Argument;
 use crate::session::{General, Loaded};
 use crate::shortcut::Facts;
@@ -20,13 +21,13 @@ impl Device {
     ) -> Result<Arc<Loaded>> {
         let Some(best) = self.driver().best_build(&image) else {
             let built: Vec<_> = image.builds.iter().map(|build| build.target.as_str()).collect();
+            let others: String = self.passed_over().iter().map(|it| format!("\n{it}")).collect();
             return Err(Error::NotBuilt(format!(
-                "`{}` was built for {}, which {} cannot run; add `{}` to WARPWAY_TARGETS or to \
-                 `[package.metadata.warpway] targets`",
+                "`{}` was built for {}, which {} cannot run; {}{others}",
                 image.name,
                 built.join(", "),
                 self.name(),
-                self.driver().target(),
+                add_target(&self.driver().target()),
             )));
         };
         let takes_shortcuts = self.session().takes_shortcuts();

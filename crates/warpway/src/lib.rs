@@ -84,6 +84,7 @@ mod trace;
 
 pub use buffer::Buffer;
 pub use device::Device;
+pub use drivers::choice::PassedOver;
 pub use element::{AtomicElement, Element};
 pub use error::{Error, Fault};
 pub use grid::Grid;

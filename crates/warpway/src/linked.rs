@@ -135,10 +135,12 @@ static INDEX: LazyLock<std::result::Result<Index, warpway_image::Error>> = LazyL
     Ok(images.map(|(key, bytes)| (key.id, (key.fingerprint, bytes))).collect())
 });
 
-/// One of the program's images. All have the same targets.
-pub(crate) fn any_image() -> Option<Image> {
-    let smallest = INDEX.as_ref().ok()?.values().min_by_key(|(_, bytes)| bytes.len())?;
-    Image::from_bytes(smallest.1).ok()
+/// The program's images, the smallest first. Each is decoded when it is reached.
+pub(crate) fn images() -> impl Iterator<Item = Image> {
+    let mut stored: Vec<_> =
+        INDEX.iter().flat_map(Index::values).map(|&(_, bytes)| bytes).collect();
+    stored.sort_by_key(|bytes| (bytes.len(), bytes.as_ptr()));
+    stored.into_iter().filter_map(|bytes| Image::from_bytes(bytes).ok())
 }
 
 fn image(key: &Key, name: &str) -> Result<Image> {

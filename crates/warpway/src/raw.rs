@@ -8,8 +8,9 @@ use std::sync::{Arc, OnceLock};
 
 pub use warpway_image::{Image, Parameter};
 
+use crate::drivers::{Driver, choice};
 use crate::session::Loaded;
-use crate::{Buffer, Device, Element, Grid, Result};
+use crate::{Buffer, Device, Element, Grid, PassedOver, Result};
 
 /// An image that is ready to run on one device.
 pub struct Program {
@@ -33,10 +34,16 @@ pub struct Argument<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Value {
-    /// Something of up to 64 bits, and the parameter that it fits.
-    Word(u64, Parameter),
+    /// Something of up to 64 bits, and the parameter that it fits. Zeros follow, for a wider one.
+    Word([u64; 2], Parameter),
     /// Host memory, which may hold padding.
     Bytes(*const u8, usize),
+}
+
+impl Value {
+    pub(crate) fn word(word: u64, fits: Parameter) -> Value {
+        Value::Word([word, 0], fits)
+    }
 }
 
 impl<'a> Argument<'a> {
@@ -51,28 +58,29 @@ impl<'a> Argument<'a> {
 
     pub(crate) fn buffer_at<T: Element>(buffer: &'a Buffer<T>, start: usize) -> Argument<'a> {
         let address = buffer.memory().address() + (start * size_of::<T>()) as u64;
-        let value = Value::Word(address, Parameter::Pointer);
+        let value = Value::word(address, Parameter::Pointer);
         Argument { owner: Some(buffer.device()), ..Argument::new(value) }
     }
 
-    /// The low `bits` bits of `value`.
+    /// The low `bits` bits of `value`, or for up to 128 bits `value` with zeros above it.
     pub fn int(value: u64, bits: u32) -> Argument<'a> {
-        Argument::new(Value::Word(value, Parameter::Int(bits)))
+        let mask = u64::MAX.checked_shr(64u32.saturating_sub(bits)).unwrap_or(0);
+        Argument::new(Value::word(value & mask, Parameter::Int(bits)))
     }
 
     /// A word, for a parameter that takes its bytes.
     pub(crate) fn word_by_value(value: u64) -> Argument<'a> {
-        Argument::new(Value::Word(value, Parameter::Bytes(8, 8)))
+        Argument::new(Value::word(value, Parameter::Bytes(8, 8)))
     }
 
     /// A `float`.
     pub fn f32(value: f32) -> Argument<'a> {
-        Argument::new(Value::Word(value.to_bits().into(), Parameter::Float(32)))
+        Argument::new(Value::word(value.to_bits().into(), Parameter::Float(32)))
     }
 
     /// A `double`.
     pub fn f64(value: f64) -> Argument<'a> {
-        Argument::new(Value::Word(value.to_bits(), Parameter::Float(64)))
+        Argument::new(Value::word(value.to_bits(), Parameter::Float(64)))
     }
 
     /// A struct, or anything else of the parameter's size, by value.
@@ -109,4 +117,17 @@ impl Program {
 /// The target whose builds `device` runs, as `WARPWAY_TARGETS` spells it.
 pub fn target_of(device: &Device) -> String {
     device.driver().target()
+}
+
+/// A device, with what some kernels need and it lacks; or why a GPU cannot be opened.
+type Surveyed = std::result::Result<(Device, Vec<&'static str>), PassedOver>;
+
+/// Every device, the CPU last.
+#[doc(hidden)]
+pub fn survey() -> Result<Vec<Surveyed>> {
+    let describe = |found: std::result::Result<Arc<dyn Driver>, _>| match found {
+        Ok(driver) => Ok(Ok((Device::new(driver.clone())?, driver.lacks()))),
+        Err(gpu) => Ok(Err(gpu)),
+    };
+    choice::all().into_iter().map(describe).collect()
 }

@@ -1,5 +1,6 @@
 //! What a user can set.
 
+use crate::drivers::Driver;
 use crate::{Error, Result};
 
 /// No address space is larger, and sums of a few such sizes cannot overflow.
@@ -14,10 +15,10 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub(crate) fn from_environment(default_stack: usize) -> Result<Settings> {
+    pub(crate) fn from_environment(driver: &dyn Driver) -> Result<Settings> {
         Ok(Settings {
-            heap_size: size_variable("WARPWAY_HEAP_SIZE", 256 << 20)?,
-            stack_size: size_variable("WARPWAY_STACK_SIZE", default_stack)?,
+            heap_size: size_variable("WARPWAY_HEAP_SIZE", driver.default_heap_size())?,
+            stack_size: size_variable("WARPWAY_STACK_SIZE", driver.default_stack_size())?,
             output_size: size_variable("WARPWAY_OUTPUT_SIZE", 16 << 20)?,
             takes_shortcuts: std::env::var_os("WARPWAY_SHORTCUTS").is_none_or(|it| it != "0"),
         })

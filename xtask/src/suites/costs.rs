@@ -26,7 +26,12 @@ pub(super) fn check(built: &Built, ptxas: &Path, architecture: &str) -> Result {
             return Err(format!("{} has a call or local memory: {line}", file.display()).into());
         }
         let answer = Command::new(ptxas)
-            .args(["--verbose", "--gpu-name", architecture, "--output-file=/dev/null"])
+            .args([
+                "--verbose",
+                "--gpu-name",
+                super::kernels::machine_for(architecture),
+                "--output-file=/dev/null",
+            ])
             .arg(file)
             .output()?;
         let report = String::from_utf8_lossy(&answer.stderr);

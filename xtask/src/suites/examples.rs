@@ -49,5 +49,5 @@ pub(super) fn run(tests: &Tests) -> Result {
     let built = Built { programs: programs.into_iter().collect(), dump };
     opencl::validate_all(tests, &built)?;
     let Some(prefix) = tests.checker(PTXAS.install(), "the PTX of examples") else { return Ok(()) };
-    super::kernels::assemble(&built, &prefix, "sm_75")
+    super::kernels::assemble(&built, &prefix, "sm_70")
 }

@@ -7,7 +7,7 @@ use super::{Built, Tests};
 use crate::Result;
 use crate::checkers::PTXAS;
 
-const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_120"];
+const ARCHITECTURES: [&str; 3] = ["sm_70", "sm_90", "sm_120"];
 
 /// Every test in the dev profile, and some again in release, for three generations of GPU.
 fn builds(tests: &Tests) -> Result<[Built; 2]> {
@@ -16,7 +16,7 @@ fn builds(tests: &Tests) -> Result<[Built; 2]> {
         tests.build(
             "kernels",
             "release",
-            "cpu,ptx:sm_75,ptx:sm_90,ptx:sm_120",
+            "cpu,ptx:sm_70,ptx:sm_90,ptx:sm_120",
             &["corpus", "contract", "checks", "cooperative"],
         )?,
     ])
@@ -46,12 +46,19 @@ pub(super) fn assemble_ptx(tests: &Tests) -> Result {
     })
 }
 
+/// The oldest GPU for this PTX that `ptxas` 13 still has.
+pub(super) fn machine_for(architecture: &str) -> &str {
+    if architecture == "sm_70" { "sm_75" } else { architecture }
+}
+
 /// Has the `ptxas` in `prefix` take each of the files for `architecture`.
 pub(super) fn assemble(built: &Built, prefix: &Path, architecture: &str) -> Result {
     ["", "-shortcut"].into_iter().try_for_each(|kind| {
         built.check_files(&format!("{architecture}{kind}.ptx"), |file| {
             let mut ptxas = Command::new(prefix.join("bin/ptxas"));
-            ptxas.args(["--gpu-name", architecture, "--output-file=/dev/null"]).arg(file);
+            ptxas
+                .args(["--gpu-name", machine_for(architecture), "--output-file=/dev/null"])
+                .arg(file);
             ptxas
         })
     })

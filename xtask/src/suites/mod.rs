@@ -9,6 +9,7 @@ mod examples;
 mod kernels;
 mod languages;
 mod metal;
+mod newest;
 mod oldest;
 mod opencl;
 mod races;
@@ -16,6 +17,7 @@ pub(crate) mod soak;
 mod translate;
 mod typed;
 mod unit;
+mod vendors;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -44,7 +46,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("examples", examples::run),
     ("translate", translate::run),
     ("typed", typed::run),
+    ("vendors", vendors::run),
     ("oldest", oldest::run),
+    ("newest", newest::run),
 ];
 
 /// The targets of every device that needs no GPU, and PTX.

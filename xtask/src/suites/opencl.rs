@@ -59,7 +59,7 @@ pub(super) fn validate(tools: &Path, file: &Path) -> Command {
     let bytes = std::fs::read(file).unwrap_or_default();
     let words: Vec<_> =
         bytes.as_chunks().0.iter().skip(5).map(|&word| u32::from_le_bytes(word)).collect();
-    let declared = words.chunks_exact(2).take_while(|pair| pair[0] == CAPABILITY);
+    let declared = words.as_chunks::<2>().0.iter().take_while(|pair| pair[0] == CAPABILITY);
     let capabilities: Vec<_> = declared.map(|pair| pair[1]).collect();
     let is_exempt =
         capabilities.contains(&INT64_ATOMICS) && capabilities.iter().all(|it| ALLOWED.contains(it));

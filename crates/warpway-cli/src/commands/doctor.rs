@@ -5,10 +5,9 @@
 mod cargo;
 mod devices;
 mod toolchain;
+mod untested;
 
-use std::process::{Command, Stdio};
-
-use crate::environment::this_program;
+use crate::environment::{ask, this_program};
 use crate::failure::{Failure, Result};
 
 pub(super) const EXAMPLES: &str = "\
@@ -69,19 +68,6 @@ pub(super) fn run() -> Result<()> {
         (None, 0) => Ok(()),
         (None, 1) => Err(Failure::refused("found 1 problem")),
         (None, count) => Err(Failure::refused(format!("found {count} problems"))),
-    }
-}
-
-/// What a command prints, or why it has failed.
-fn ask(command: &mut Command) -> std::result::Result<String, String> {
-    let program = command.get_program().display().to_string();
-    let answer = command.stdin(Stdio::null()).output();
-    let answer = answer.map_err(|error| format!("cannot run {program}: {error}"))?;
-    let [out, errors] = [&answer.stdout, &answer.stderr].map(|it| String::from_utf8_lossy(it));
-    match errors.trim().trim_start_matches("error: ") {
-        _ if answer.status.success() => Ok(out.trim().into()),
-        "" => Err(format!("it has failed ({})", answer.status)),
-        why => Err(why.into()),
     }
 }
 

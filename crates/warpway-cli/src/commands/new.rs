@@ -55,9 +55,25 @@ pub(super) fn run(Arguments { folder, name }: &Arguments) -> Result<()> {
         ))
     })?;
 
+    let dependency = write_package(folder, &whole, &name)?;
+    if let Some((other, origin)) =
+        crate::cargo::wrapper_in_variables().filter(|it| !crate::cargo::is_warpway(&it.0))
+    {
+        let why = format!("{origin} is {}, so plain cargo would build no kernels", other.display());
+        warn(&format!("{why}; use `cargo warpway run`, which runs both"), Format::Human);
+    }
+    let shown = folder.to_string_lossy();
+    let shown = quote(&if shown.starts_with('-') { format!("./{shown}") } else { shown.into() });
+    super::print(format!(
+        "Created `{name}`, with `warpway` from {dependency}. To run it:\n  cd {shown} && cargo run\n"
+    ))
+}
+
+/// Writes all of the package to `whole`, which the user calls `folder`, or none of it.
+pub(super) fn write_package(folder: &Path, whole: &Path, name: &str) -> Result<Dependency> {
     let dependency = Dependency::of_this_program();
     let is_nested = whole.ancestors().any(|above| above.join("Cargo.toml").is_file());
-    let (manifest, config) = (manifest(&name, &dependency, is_nested), config()?);
+    let (manifest, config) = (manifest(name, &dependency, is_nested), config()?);
     let own = [
         ("Cargo.toml", &*manifest),
         (".cargo/config.toml", &config),
@@ -74,18 +90,7 @@ pub(super) fn run(Arguments { folder, name }: &Arguments) -> Result<()> {
             return Err(Failure::io("create", folder, error));
         }
     }
-
-    if let Some((other, origin)) =
-        crate::cargo::wrapper_in_variables().filter(|it| !crate::cargo::is_warpway(&it.0))
-    {
-        let why = format!("{origin} is {}, so plain cargo would build no kernels", other.display());
-        warn(&format!("{why}; use `cargo warpway run`, which runs both"), Format::Human);
-    }
-    let shown = folder.to_string_lossy();
-    let shown = quote(&if shown.starts_with('-') { format!("./{shown}") } else { shown.into() });
-    super::print(format!(
-        "Created `{name}`, with `warpway` from {dependency}. To run it:\n  cd {shown} && cargo run\n"
-    ))
+    Ok(dependency)
 }
 
 /// A folder may already be a new repository.
@@ -133,7 +138,7 @@ fn manifest(name: &str, dependency: &Dependency, is_nested: bool) -> String {
     format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [package.metadata.warpway]\n\
-         # Add \"gcn:gfx1100\", or its like, for an AMD GPU.\n\
+         # Add \"gcn:gfx11-generic\", or its like, for an AMD GPU.\n\
          targets = [\"cpu\", \"ptx\", \"spirv\"]\n{workspace}\n\
          [dependencies]\nwarpway = {}\n",
         dependency.in_manifest()

@@ -53,6 +53,8 @@ fn registers(track: &Track, code: &Code) -> Result<String, &'static str> {
     const UNKNOWN: &str = "not known for this target";
     let assembly = &track.steps[track.find(Some(Stage::Asm)).ok_or(UNKNOWN)?];
     if let Code::Ptx(capability, ..) = code {
+        // From version 13 on, `ptxas` has no older GPU.
+        let capability = capability.max(&75);
         let answer = Command::new("ptxas")
             .args(["--verbose", "--output-file=/dev/null", &format!("--gpu-name=sm_{capability}")])
             .arg(&assembly.path)

@@ -40,3 +40,17 @@ pub(super) fn crates_of(program: &Compilation, root: &Record) -> Result<Vec<(Pat
     }
     Ok(crates)
 }
+
+/// The rlib of the crate `warpway`, unless a record on the way to it is lost, or it is the program.
+pub(super) fn launcher_of(program: &Compilation, root: &Record) -> Option<PathBuf> {
+    let mut paths = root.dependencies(&Record::path_of(program));
+    loop {
+        let read = |path: PathBuf| Some((Record::read(&path).filter(|it| it.launches)?, path));
+        let (record, path) = paths.into_iter().find_map(read)?;
+        if record.launcher.is_some() {
+            let folder = path.parent()?.parent()?;
+            return Some(folder.join(path.file_name()?).with_extension("rlib"));
+        }
+        paths = record.dependencies(&path);
+    }
+}

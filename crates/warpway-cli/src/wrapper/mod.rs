@@ -22,6 +22,7 @@ mod script;
 mod settings;
 mod temporaries;
 mod units;
+mod untested;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -40,6 +41,7 @@ use record::Record;
 use settings::Settings;
 pub(crate) use settings::targets;
 use temporaries::Temporaries;
+pub(crate) use untested::PROBE;
 
 use crate::environment::{is_executable, variable};
 use crate::failure::{Failure, Result};
@@ -81,6 +83,14 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
         .map_err(|failure| failure.shown_as(compilation.invocation.format()))
 }
 
+/// Compiles the program by which a toolchain is checked. The arguments are the compiler's command line.
+pub(crate) fn compile_probe(arguments: &[OsString]) -> Result<ExitCode> {
+    let invocation = Some(arguments).filter(|it| !it.is_empty()).and_then(Invocation::parse);
+    let probe = invocation.and_then(Compilation::new);
+    let probe = probe.ok_or_else(|| Failure::usage(format!("{PROBE} is for the wrapper")))?;
+    compile_program(&probe, &Record::capture(&probe), command(arguments))
+}
+
 /// Runs `rustc`, the compilation that cargo has asked for with `arguments`.
 fn compile(
     compilation: &Compilation,
@@ -98,6 +108,9 @@ fn compile(
     }
     match compilation.foreign_target() {
         None if invocation.is_program() && record.launches => {
+            if let Some(launcher) = graph::launcher_of(compilation, &record) {
+                untested::check(compilation, &launcher)?;
+            }
             compile_program(compilation, &record, rustc)
         }
         Some(target) if invocation.is_program() && record.launches => {

@@ -4,6 +4,8 @@
 // MOCK_FAIL=NAME:STATUS  fails that function
 // MOCK_SIZES="8 4"       the sizes of the kernel's parameters, which CUDA reads from the PTX
 // MOCK_FAULT=1           has each launch claim the fault record
+// MOCK_SM=70             the compute capability, and MOCK_GFX=gfx1103 the processor
+// MOCK_ROCM=60300000     the version of the HIP runtime
 
 #define _GNU_SOURCE
 #include <stdint.h>
@@ -19,8 +21,10 @@ enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_FOUND = 500, MEMORY = 1 << 20, 
 
 // What the program holds, and how deep its stack of contexts is.
 static int blocks, modules, streams, contexts, depth;
-// The GPU that is current, the one that the stream belongs to, and whether that has work queued.
+// The GPU that is current, the one that the last stream belongs to, and whether work is queued.
 static int current, owner, busy;
+// A stream is the address of its GPU's element.
+static char queues[2];
 static size_t stack = 1024;
 static int has_state;
 // The last word is not part of the variable.
@@ -37,6 +41,9 @@ static int injected(const char *name) {
   return fail && !strncmp(fail, name, length) && fail[length] == ':' ? atoi(fail + length + 1) : 0;
 }
 
+static const char *setting(const char *name, const char *usual) { return getenv(name) ? getenv(name) : usual; }
+static int total_memory(size_t *bytes) { *bytes = 8ul << 30; return 0; }
+
 static void dump(const void *bytes, size_t size) {
   for (size_t i = 0; i < size; i++) fprintf(stderr, "%02x", ((const uint8_t *)bytes)[i]);
 }
@@ -50,7 +57,7 @@ static int allocate(void **address, size_t size) {
 }
 
 static int release(void *address) { REQUIRE(!busy); free(address); blocks--; return 0; }
-static int enqueue(void *stream) { REQUIRE(stream == &streams && current == owner); busy = 1; return 0; }
+static int enqueue(void *stream) { REQUIRE(stream == &queues[current]); busy = 1; return 0; }
 static int synchronize(void *stream) { enqueue(stream); busy = 0; return 0; }
 static int fill(void *to, int byte, size_t size, void *stream) { memset(to, byte, size); return enqueue(stream); }
 
@@ -61,7 +68,7 @@ static int copy(void *to, const void *from, size_t size, void *stream) {
   return enqueue(stream);
 }
 
-static int create_stream(void **stream) { *stream = &streams; owner = current; streams++; return 0; }
+static int create_stream(void **stream) { LOG("opened %d\n", current); *stream = &queues[current]; owner = current; streams++; return 0; }
 static int destroy_stream(void) { REQUIRE(!busy); streams--; return 0; }
 static int unload(void *module) { REQUIRE(module == &modules && !busy); modules--; return 0; }
 
@@ -104,11 +111,13 @@ int cuInit(unsigned flags) { ENTER; return flags ? INVALID_VALUE : 0; }
 int cuGetErrorString(int status, const char **text) { *text = "the mock said no"; return 0; }
 int cuDeviceGetCount(int *count) { *count = 2; return 0; }
 int cuDeviceGet(int *device, int number) { REQUIRE(number < 2); *device = number; return 0; }
+int cuDeviceTotalMem_v2(size_t *bytes, int device) { ENTER; return total_memory(bytes); }
 int cuDeviceGetName(char *name, int size, int device) { snprintf(name, size, "Mock %d", device); return 0; }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   REQUIRE(attribute == 16 || attribute == 75 || attribute == 76);
-  *value = attribute == 16 ? 40 + device : attribute == 75 ? 8 : 6;
+  int capability = atoi(setting("MOCK_SM", "86"));
+  *value = attribute == 16 ? 40 + device : attribute == 75 ? capability / 10 : capability % 10;
   return 0;
 }
 
@@ -126,6 +135,7 @@ int cuMemFree_v2(void *address) { IN_CONTEXT; return release(address); }
 int cuMemsetD8Async(void *to, uint8_t byte, size_t size, void *stream) { IN_CONTEXT; return fill(to, byte, size, stream); }
 int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size, void *stream) { IN_CONTEXT; return copy(to, from, size, stream); }
 int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size, void *stream) { IN_CONTEXT; return copy(to, from, size, stream); }
+int cuMemcpyDtoDAsync_v2(void *to, void *from, size_t size, void *stream) { IN_CONTEXT; return copy(to, from, size, stream); }
 int cuModuleUnload(void *module) { IN_CONTEXT; return unload(module); }
 int cuModuleGetFunction(void **function, void *module, const char *name) { IN_CONTEXT; return find_function(function, name); }
 int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char *name) { IN_CONTEXT; return find_variable(address, size, name); }
@@ -156,6 +166,8 @@ int hipInit(unsigned flags) { ENTER; return flags ? INVALID_VALUE : 0; }
 const char *hipGetErrorString(int status) { return "the mock said no"; }
 int hipGetLastError(void) { return 0; }
 int hipGetDeviceCount(int *count) { *count = 2; return 0; }
+int hipRuntimeGetVersion(int *version) { ENTER; *version = atoi(setting("MOCK_ROCM", "70000000")); return 0; }
+int hipDeviceTotalMem(size_t *bytes, int device) { ENTER; return total_memory(bytes); }
 int hipGetDevice(int *device) { *device = current; return 0; }
 int hipSetDevice(int device) { REQUIRE(device < 2); current = device; return 0; }
 
@@ -164,7 +176,7 @@ int hipGetDevicePropertiesR0600(char *properties, int device) {
   memset(properties, 0x7f, 1472);
   sprintf(properties, "Mock %d", device);
   *(int *)(properties + 388) = 40 + device;
-  strcpy(properties + 1160, "gfx90a:sramecc+:xnack-");
+  strcpy(properties + 1160, setting("MOCK_GFX", "gfx90a:sramecc+:xnack-"));
   return 0;
 }
 
@@ -186,8 +198,9 @@ int hipFuncGetAttribute(int *value, int attribute, void *function) { ENTER; retu
 
 int hipModuleLoadData(void **module, const char *image) {
   ENTER;
-  // A shared object for AMD's HSA, code object version 5, and gfx90a.
-  REQUIRE(!memcmp(image, "\177ELF", 4) && image[7] == 64 && image[8] == 3 && image[16] == 3 && image[48] == 0x3f);
+  // A shared object for AMD's HSA: of code object version 5 for gfx90a, or of version 6 for gfx11-generic.
+  REQUIRE(!memcmp(image, "\177ELF", 4) && image[7] == 64 && image[16] == 3);
+  REQUIRE(getenv("MOCK_GFX") ? image[8] == 4 && image[48] == 0x54 : image[8] == 3 && image[48] == 0x3f);
   return load(module, image, *(uint64_t *)(image + 40));
 }
 

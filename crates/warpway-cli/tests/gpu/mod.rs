@@ -2,9 +2,32 @@
 #![allow(dead_code)]
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use tempfile::NamedTempFile;
+
+/// A folder with the mocks of CUDA, HIP and OpenCL, under the names that the launcher looks for.
+pub static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(env!("CARGO_CRATE_NAME")).join("mocks");
+    std::fs::create_dir_all(&folder).unwrap();
+    let libraries = [
+        ("mock.c", "libcuda.so.1"),
+        ("mock.c", "libamdhip64.so.7"),
+        ("opencl.c", "libOpenCL.so.1"),
+    ];
+    for (source, library) in libraries {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gpu").join(source);
+        let mut cc = Command::new("cc");
+        finish(cc.args(["-shared", "-fPIC", "-o"]).arg(folder.join(library)).arg(source))
+            .succeeded();
+    }
+    // As a toolkit's stub is, this one is of no use.
+    std::fs::copy(folder.join("libOpenCL.so.1"), folder.join("libcuda.so")).unwrap();
+    folder
+});
 
 /// A kernel called `k`, in LLVM text.
 pub struct Kernel(NamedTempFile);

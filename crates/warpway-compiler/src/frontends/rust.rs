@@ -114,6 +114,7 @@ pub(crate) fn load(context: &Context, kernel: &RustKernel) -> Result<Module> {
     }
     // So would the place of inline assembly, which counts the bytes of every source file.
     module.instructions().into_iter().for_each(|it| it.set_tag("srcloc", false));
+    passes::settle_padding(&module);
     // Rustc names no values. By their names the explorer follows them from one stage to the next.
     module.run_passes("function(instnamer)", None)?;
     Ok(module)

@@ -57,9 +57,10 @@ pub(crate) fn expand_atomic<'m>(atomic: Value<'m>, address: Value<'m>) {
         builder.with_bits(builder.fit(builder.lshr(whole, shift), bits), ty)
     };
     if atomic.is(Opcode::Load) {
-        return atomic.replace_with(field(&builder, builder.load_atomic(word, address, ordering)));
+        let whole = builder.load_atomic(word, address, ordering).scoped_like(atomic);
+        return atomic.replace_with(field(&builder, whole));
     }
-    let first = builder.load_atomic(word, address, Ordering::Relaxed);
+    let first = builder.load_atomic(word, address, Ordering::Relaxed).scoped_like(atomic);
     let (head, tail) = (atomic.split_before(), atomic.block());
     let retry = tail.insert_before("retry");
     Builder::at_end(head).jump(retry);
@@ -80,6 +81,7 @@ pub(crate) fn expand_atomic<'m>(atomic: Value<'m>, address: Value<'m>) {
         builder
     };
     let pair = builder.compare_exchange(address, seen, builder.xor(seen, changed), ordering);
+    pair.scoped_like(atomic);
     seen.add_incoming(first, head);
     seen.add_incoming(builder.extract(pair, 0), pair.block());
     builder.branch(builder.extract(pair, 1), tail, retry);

@@ -28,6 +28,10 @@ pub(crate) fn dispatch_indirect_calls(module: &Module) {
     let mut targets = module.functions();
     targets.retain(|&function| is_address_taken(function));
 
+    if !targets.is_empty() {
+        module.forget_inlining();
+    }
+
     let mut dispatchers = HashMap::new();
     for call in indirect {
         let signature = call.call_signature();

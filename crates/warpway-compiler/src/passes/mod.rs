@@ -43,6 +43,8 @@ mod replace_std_services;
 mod resolve_aliases;
 mod return_zero_on_fault;
 mod run_constructors;
+mod scope_atomics;
+mod settle_padding;
 mod strip_host_attributes;
 mod support;
 mod tag_shared_sites;
@@ -97,6 +99,8 @@ pub(crate) use replace_std_services::replace_std_services;
 pub(crate) use resolve_aliases::resolve_aliases;
 pub(crate) use return_zero_on_fault::return_zero_on_fault;
 pub(crate) use run_constructors::{check_constructors, run_constructors};
+pub(crate) use scope_atomics::{Scopes, narrow_shared_atomics, scope_atomics};
+pub(crate) use settle_padding::settle_padding;
 pub(crate) use strip_host_attributes::strip_host_attributes;
 pub(crate) use support::{
     define, erase_from, first_after_slots, forget_inferred_attributes, remake_variable,

@@ -17,7 +17,7 @@ use super::support::define;
 use crate::validate::refuse_as;
 use crate::{Code, Result, names};
 
-const ADDRESS_SPACE: u32 = 3;
+pub(super) const ADDRESS_SPACE: u32 = 3;
 /// Enough for a GPU's widest load.
 const LEAST_ALIGN: u64 = 16;
 /// What every GPU gives a group without being asked for more.

@@ -72,6 +72,12 @@ fn apply(pass: &str, module: &mut Module, compiler: &Compiler) -> Result<String>
             let ptx = Machine::new(compiler.llvm(), "nvptx64-nvidia-cuda", "sm_75", "", 0)?;
             freeze_layout(module, &Layout::of(&ptx))?;
         }
+        "scope-atomics" => {
+            let scopes = Scopes { group: "block", device: "device" };
+            scope_atomics(module, scopes);
+            narrow_shared_atomics(module, scopes);
+        }
+        "settle-padding" => settle_padding(module),
         "legalize-for-ptx" => {
             let ptx = crate::targets::parse("ptx")?;
             ptx.legalize(module, &ptx.variants(compiler.llvm())?[0].machine)?;

@@ -144,11 +144,11 @@ impl<'m> Carrier<'m> {
             _ => {
                 let copy = builder.copy(old);
                 (0..).zip(operands).for_each(|(index, operand)| copy.set_operand(index, operand));
-                return Some(copy).filter(|_| !ty.is_void());
+                return (!ty.is_void()).then_some(copy);
             }
         };
         new.set_volatile(old.is_volatile());
-        Some(new).filter(|_| !ty.is_void())
+        (!ty.is_void()).then_some(new)
     }
 
     /// Gives a body to each function that [`Carrier::access`] has called. Only now is it known

@@ -5,8 +5,8 @@
 //! word of the bitmap; a larger one takes whole words. Each worker starts looking at a home of its
 //! own. Homes lie in the first quarter of the heap, which leaves the rest in one piece.
 
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU32, fence};
 
 use crate::abi::Heap;
 
@@ -25,6 +25,12 @@ pub struct Bitmap<'a> {
 /// A mask of the bits for `size` bytes, of 1 to [`Heap::SPAN`].
 fn run(size: usize) -> u32 {
     u32::MAX >> ((32 - size.div_ceil(Heap::GRANULE) as u32) & 31)
+}
+
+/// Frees whole words. On a GPU each ordered access is a fence, so they share one.
+fn release<'a>(words: impl Iterator<Item = &'a AtomicU32>) {
+    fence(Release);
+    words.for_each(|word| word.store(0, Relaxed));
 }
 
 impl Bitmap<'_> {
@@ -80,11 +86,11 @@ impl Bitmap<'_> {
                 first += busy + 1;
                 continue;
             }
-            let lose = |word: &AtomicU32| word.compare_exchange(0, !0, Acquire, Relaxed).is_err();
-            let Some(lost) = words.iter().position(lose) else {
-                return Some(first * Heap::SPAN);
-            };
-            words.iter().take(lost).for_each(|word| word.store(0, Release));
+            let lose = |word: &AtomicU32| word.compare_exchange(0, !0, Relaxed, Relaxed).is_err();
+            let lost = words.iter().position(lose);
+            fence(Acquire);
+            let Some(lost) = lost else { return Some(first * Heap::SPAN) };
+            release(words.iter().take(lost));
             first += lost + 1;
         }
     }
@@ -93,8 +99,7 @@ impl Bitmap<'_> {
     pub fn give_back(&self, offset: usize, size: usize) {
         let index = offset / Heap::SPAN;
         if size > Heap::SPAN {
-            let words = self.words.iter().skip(index).take(size.div_ceil(Heap::SPAN));
-            words.for_each(|word| word.store(0, Release));
+            release(self.words.iter().skip(index).take(size.div_ceil(Heap::SPAN)));
         } else if let Some(word) = self.words.get(index) {
             word.fetch_and(!(run(size) << (offset % Heap::SPAN / Heap::GRANULE)), Release);
         }

@@ -2,11 +2,33 @@
 
 use core::fmt::{self, Write};
 use core::slice;
+use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::memory::__warpway_strnlen as strnlen;
 use crate::abi::{Output, Printed, is_printf_format, is_printf_modifier, slot};
 use crate::builtins::*;
+
+/// Adds `size` to the count of `reserved` bytes and returns the old count, unless that is past the end.
+///
+/// A small record takes one addition: in a compare-and-swap loop, each item that won would make all
+/// others try again. The count cannot wrap round, since a capacity is at most 2^31 and a device has
+/// fewer than 2^21 items between the test and the addition.
+fn take(reserved: &AtomicU32, size: usize, capacity: usize) -> Option<usize> {
+    const SMALL: usize = 1 << 10;
+    let mut at = reserved.load(Relaxed);
+    while at as usize <= capacity {
+        if size <= SMALL {
+            return Some(reserved.fetch_add(size as u32, Relaxed) as usize);
+        }
+        let end = (at as usize + size).min(capacity + 1) as u32;
+        match reserved.compare_exchange(at, end, Relaxed, Relaxed) {
+            Ok(_) => return Some(at as usize),
+            Err(now) => at = now,
+        }
+    }
+    None
+}
 
 /// Starts a record and returns the place for its `length` bytes. If there is no room, counts the
 /// line ends of `text` as dropped.
@@ -17,10 +39,7 @@ fn reserve(kind: u32, length: usize, text: &[u8]) -> Option<*mut u8> {
     let output = unsafe { &*start.cast::<Output>() };
     let capacity = output.capacity as usize;
     let size = (size_of::<Printed>() + length + 7) & !7;
-    // Adding to a count that is past the end could make it wrap round.
-    let advance =
-        |at: u32| (at as usize <= capacity).then(|| (at as usize + size).min(capacity + 1) as u32);
-    let place = output.reserved.fetch_update(Relaxed, Relaxed, advance).ok().map(|at| at as usize);
+    let place = take(&output.reserved, size, capacity);
     let Some(at) = place.filter(|at| at + size <= capacity) else {
         output
             .dropped

@@ -150,7 +150,7 @@ impl<'a> Reader<'a> {
                         return invalid(format!("`{}` is exported twice", name.escape_debug()));
                     }
                     let is_local = is_defined && notes::is_local(&name);
-                    (name, Some(linkage).filter(|_| !is_local), is_shadow)
+                    (name, (!is_local).then_some(linkage), is_shadow)
                 }
                 None => (
                     self.symbol_names.claim(given.map_or("unnamed", String::as_str), id),

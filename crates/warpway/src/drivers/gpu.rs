@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use warpway_device::abi::slot;
 use warpway_image::{Needs, Parameter};
 
-use super::{Executable, Launch};
+use super::choice::{Candidate, Found, PassedOver};
+use super::{DEFAULT_HEAP_SIZE, Executable, Launch};
 use crate::grid::Geometry;
 use crate::{Error, Result};
 
@@ -17,6 +18,23 @@ pub(super) const STATE: &CStr = c"__warpway_state";
 pub(super) const DEFAULT_STACK_SIZE: usize = 8 << 10;
 /// Of what both drivers allocate.
 pub(super) const ALIGNMENT: usize = 256;
+
+/// How large a GPU is.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    /// Its multiprocessors or compute units.
+    pub(super) units: usize,
+    pub(super) memory: usize,
+}
+
+impl Size {
+    /// A GPU runs far more items at once than a CPU, and all of them share the heap. So it has
+    /// 16 KiB for each, if that is no more than an eighth of the memory.
+    pub(super) fn default_heap_size(self) -> usize {
+        const ITEMS_OF_A_UNIT: usize = 2048;
+        (self.units * ITEMS_OF_A_UNIT * (16 << 10)).min(self.memory / 8).max(DEFAULT_HEAP_SIZE)
+    }
+}
 
 /// The most that a launch may have in each dimension.
 pub(super) struct Limits {
@@ -190,20 +208,31 @@ pub(super) unsafe fn pack(launch: &Launch<'_>) -> Vec<u8> {
     block
 }
 
-/// The `N` of `kind:N`, which must be below `count`.
-pub(super) fn number(
-    kind: &str,
-    detail: Option<&str>,
-    count: &std::result::Result<i32, String>,
-) -> Result<i32> {
+/// The `N` of `kind:N`, which must be below the `count` of GPUs.
+pub(super) fn number(kind: &str, detail: Option<&str>, count: fn() -> Result<i32>) -> Result<i32> {
     let detail = detail.unwrap_or("0");
     let number = detail.parse::<u16>().map(i32::from).map_err(|_| {
         Error::NoDevice(format!("no device is called `{kind}:{detail}`; try `{kind}:0`"))
     })?;
-    match count.clone().map_err(Error::NoDevice)? {
+    match count().map_err(|error| Error::NoDevice(error.to_string()))? {
         count if number < count => Ok(number),
         count => Err(Error::NoDevice(format!(
             "there is no {kind}:{number}; the driver has {count} GPUs"
         ))),
     }
+}
+
+/// Describes `count` GPUs, the one with most units first.
+pub(super) fn list<H: Candidate + 'static>(
+    kind: &str,
+    count: i32,
+    describe: fn(i32) -> Result<H>,
+    size: fn(&H) -> Size,
+) -> Vec<Found> {
+    let find = |number| {
+        describe(number).map_err(|error| PassedOver::new(format!("{kind}:{number}"), error))
+    };
+    let mut gpus: Vec<_> = (0..count).map(find).collect();
+    gpus.sort_by_key(|gpu| std::cmp::Reverse(gpu.as_ref().map_or(usize::MAX, |it| size(it).units)));
+    gpus.into_iter().map(|gpu| Ok(Box::new(gpu?) as _)).collect()
 }

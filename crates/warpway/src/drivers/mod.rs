@@ -1,10 +1,12 @@
-//! What each kind of device must do, and the choice among them.
+//! What each kind of device must do, and their names.
 
+pub(crate) mod choice;
 mod cpu;
 mod cuda;
 mod emulate;
 mod gpu;
 mod hip;
+mod library;
 mod memory;
 mod opencl;
 mod stacks;
@@ -17,6 +19,8 @@ use warpway_image::{Build, Image};
 use crate::grid::Geometry;
 use crate::{Error, Result};
 
+const DEFAULT_HEAP_SIZE: usize = 256 << 20;
+
 /// A device with one queue. Everything happens in the order in which it was asked for.
 pub(crate) trait Driver: Send + Sync {
     /// As `WARPWAY_DEVICE` spells it.
@@ -25,6 +29,13 @@ pub(crate) trait Driver: Send + Sync {
     fn description(&self) -> String;
     /// The target that suits the device best, as `WARPWAY_TARGETS` spells it.
     fn target(&self) -> String;
+    /// What some kernels need and it does not have, in words.
+    fn lacks(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+    fn default_heap_size(&self) -> usize {
+        DEFAULT_HEAP_SIZE
+    }
     fn default_stack_size(&self) -> usize;
     /// Whether a launch has ended when it returns.
     fn is_synchronous(&self) -> bool;
@@ -84,29 +95,4 @@ pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {
             "no device is called `{name}`; try `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`"
         ))),
     }
-}
-
-/// Lists a kind's devices, or only its GPUs.
-type List = fn(bool) -> Vec<Arc<dyn Driver>>;
-
-/// Each kind of device with the target that it runs, the preferred first.
-const KINDS: [(&str, List); 3] = [("ptx", cuda::all), ("gcn", hip::all), ("spirv", opencl::all)];
-
-/// Every device, the CPU last.
-pub(crate) fn all() -> Vec<Arc<dyn Driver>> {
-    KINDS
-        .iter()
-        .flat_map(|(_, list)| list(false))
-        .chain([Arc::new(cpu::Cpu::best()) as _])
-        .collect()
-}
-
-/// The fastest device that can run `image`, or without one the fastest of all.
-pub(crate) fn best(image: Option<&Image>) -> Arc<dyn Driver> {
-    let has =
-        |target| image.is_none_or(|it| it.builds.iter().any(|it| it.target.starts_with(target)));
-    let runs = |driver: &Arc<dyn Driver>| image.is_none_or(|it| driver.best_build(it).is_some());
-    // Starting a driver is slow, so one that could not be chosen is left alone.
-    let mut gpus = KINDS.iter().filter(|(target, _)| has(*target)).flat_map(|(_, list)| list(true));
-    gpus.find(runs).unwrap_or_else(|| Arc::new(cpu::Cpu::best()))
 }

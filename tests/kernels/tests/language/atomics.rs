@@ -67,6 +67,7 @@ fn no_update_is_lost_and_the_last_item_sees_all() {
     let inputs = (counts.atomic(), bytes.atomic(), flags.atomic());
     let launch = device.tabulate(&mut out, inputs, |i, (counts, bytes, flags)| {
         bytes[i % 3].fetch_add(1, Relaxed);
+        #[allow(deprecated, reason = "its new name needs Rust 1.95")]
         counts[1].fetch_update(Relaxed, Relaxed, |count| Some(count + 3)).unwrap();
         flags[i].store(true, Relaxed);
         let is_last = counts[0].fetch_add(1, AcqRel) as usize == ITEMS - 1;

@@ -44,3 +44,26 @@ fn an_early_exit_can_compare_with_any_number() {
         assert_eq!(marks.to_vec().unwrap(), Vec::from_iter(expected), "with {bound}");
     }
 }
+
+#[test]
+fn a_grid_of_prime_length_runs_each_item_once_and_no_other() -> Result<(), warpway::Error> {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+    #[warpway::kernel]
+    fn count(counts: &[AtomicU32]) {
+        let [x, y, _] = warpway::global_id();
+        counts[y * 1009 + x].fetch_add(1, Relaxed);
+    }
+    #[warpway::kernel]
+    fn measure(mut extent: warpway::Slot<usize>) {
+        extent.set(warpway::group_count()[0] * warpway::group_size()[0]);
+    }
+    let device = kernels::device();
+    let mut counts = device.zeros::<u32>(3 * 1009)?;
+    count(&device, [1009, 3], counts.atomic())?;
+    assert_eq!(counts.to_vec()?, [1; 3 * 1009]);
+    let mut extents = device.zeros(1009)?;
+    measure(&device, 1009, &mut extents)?;
+    assert_eq!(extents.to_vec()?, [1009; 1009]);
+    Ok(())
+}

@@ -16,8 +16,8 @@ const DRIVERS: [(&str, &str); 3] = [
 ];
 
 pub(super) fn check(report: &mut Report, compiles: bool) {
-    let devices = match Device::all() {
-        Ok(devices) => devices,
+    let found = match warpway::raw::survey() {
+        Ok(found) => found,
         Err(error) => return report.problem("devices", &error.to_string(), ""),
     };
     for (driver, remedy) in DRIVERS {
@@ -26,7 +26,18 @@ pub(super) fn check(report: &mut Report, compiles: bool) {
             Err(error) => report.note(driver, &error.to_string(), remedy),
         }
     }
-    for device in devices {
+    for gpu in found.iter().filter_map(|it| it.as_ref().err()) {
+        report.note("device", &gpu.to_string(), "");
+    }
+    for (device, lacks) in found.into_iter().flatten() {
+        if !lacks.is_empty() {
+            let text = format!("{} lacks {}", device.name(), lacks.join("; "));
+            report.note(
+                "device",
+                &text,
+                "a program with a kernel that needs one of these passes it over",
+            );
+        }
         match compiles.then(|| run_probe(&device.name())) {
             Some(Ok(())) => report.ok("device", &format!("{device} runs a kernel")),
             Some(Err(why)) => report.problem(
@@ -44,7 +55,13 @@ pub(super) fn check(report: &mut Report, compiles: bool) {
     let chooser =
         if variable("WARPWAY_DEVICE").is_some() { ", as WARPWAY_DEVICE says" } else { "" };
     match Device::open() {
-        Ok(device) => report.ok("default", &format!("programs run on {}{chooser}", device.name())),
+        Ok(device) => {
+            let (name, target) = (device.name(), warpway::raw::target_of(&device));
+            report.ok(
+                "default",
+                &format!("programs run on {name}{chooser}, if built for `{target}`"),
+            );
+        }
         Err(error) => report.problem(
             "default",
             &error.to_string(),

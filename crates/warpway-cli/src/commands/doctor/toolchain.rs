@@ -1,6 +1,6 @@
 //! Checks what compiles kernels: rustc, its LLVM, the linker, the cache and each target.
 
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
 use warpway_compiler::{Cache, Input, Job, Source, Toolchain};
 
@@ -8,13 +8,15 @@ use super::{PROBE, Report, ask, reason};
 use crate::environment::{find, variable};
 use crate::failure::Result;
 use crate::progress::Progress;
+use crate::release::{Release, numbers};
 use crate::worker;
 
 const OLDEST: &str = env!("CARGO_PKG_RUST_VERSION");
 
 /// Returns whether kernels can be compiled.
 pub(super) fn check(report: &mut Report) -> bool {
-    let is_ready = check_rustc(report).is_some_and(|llvm| check_llvm(report, llvm));
+    let rustc = PathBuf::from(variable("RUSTC").unwrap_or("rustc".into()));
+    let release = check_rustc(report, &rustc).filter(|release| check_llvm(report, release));
     match find("cc") {
         Some(linker) => report.ok("linker", &linker.display().to_string()),
         None => report.problem(
@@ -24,36 +26,30 @@ pub(super) fn check(report: &mut Report) -> bool {
         ),
     }
     check_cache(report);
-    is_ready && check_targets(report)
+    let release = release.filter(|_| check_targets(report));
+    release.inspect(|release| super::untested::check(report, release, &rustc)).is_some()
 }
 
-fn numbers(version: &str) -> Vec<u32> {
-    version.split(['.', '-']).map_while(|it| it.parse().ok()).collect()
-}
-
-/// Returns the major version of its LLVM, unless it is of no use.
-fn check_rustc(report: &mut Report) -> Option<u32> {
+/// Returns its release, unless it is of no use.
+fn check_rustc(report: &mut Report, rustc: &Path) -> Option<Release> {
     let remedy =
         format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", crate::HOST);
-    let answer = ask(Command::new(variable("RUSTC").unwrap_or("rustc".into())).arg("-vV"));
-    let answer = answer.map_err(|why| report.problem("rustc", &why, &remedy)).ok()?;
-    let [release, host, llvm] = ["release: ", "host: ", "LLVM version: "]
-        .map(|key| answer.lines().find_map(|line| line.strip_prefix(key)).unwrap_or("unknown"));
-    let text = format!("{release}, for {host}, on LLVM {llvm}");
-    let is_supported = host == crate::HOST && numbers(release) >= numbers(OLDEST);
-    let major = numbers(llvm).first().copied().filter(|_| is_supported);
-    match major {
-        Some(_) => report.ok("rustc", &text),
-        None => report.problem("rustc", &text, &remedy),
+    let release = Release::of(rustc).map_err(|why| report.problem("rustc", &why, &remedy)).ok()?;
+    let Release { version, host, llvm } = &release;
+    let text = format!("{version}, for {host}, on LLVM {llvm}");
+    if host != crate::HOST || numbers(version) < numbers(OLDEST) {
+        report.problem("rustc", &text, &remedy);
+        return None;
     }
-    major
+    report.ok("rustc", &text);
+    Some(release)
 }
 
-fn check_llvm(report: &mut Report, of_rustc: u32) -> bool {
+fn check_llvm(report: &mut Report, release: &Release) -> bool {
     let is_chosen = variable("WARPWAY_LLVM").is_some();
     let found = ask(worker::command().arg(worker::NAME_LLVM)).and_then(|text| {
         let text = if is_chosen { text + ", from WARPWAY_LLVM" } else { text };
-        match numbers(&text).first() < Some(&of_rustc) {
+        match numbers(&text).first() < numbers(&release.llvm).first() {
             true => {
                 Err(format!("{text}, is older than rustc's and cannot read all that it writes"))
             }

@@ -16,7 +16,7 @@ const BUILT_IN: &str = env!("CARGO_MANIFEST_DIR");
 pub(super) const COPY: &str = "third-party";
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Dependency {
+pub(in crate::commands) enum Dependency {
     CratesIo,
     Git {
         url: String,

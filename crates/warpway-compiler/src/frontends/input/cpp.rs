@@ -39,7 +39,7 @@ pub(super) fn define_runtime(module: &Module) {
         } else if let Some(exception) = thrown_by(&name) {
             for call in function.calls().into_iter().filter(|&call| !is_caught(call)) {
                 // The text of a `_fmt` function is only a format.
-                let makers = Some(call).filter(|_| !name.contains("_fmt"));
+                let makers = (!name.contains("_fmt")).then_some(call);
                 throw_before(call, &format!("std::{exception}"), makers.as_slice());
             }
         } else if name == "__cxa_allocate_exception" {

@@ -58,7 +58,7 @@ fn portable<'m>(call: Value<'m>, stem: &str) -> Option<Value<'m>> {
     let is_float = matches!(ty.scalar().kind(), TypeKind::Float(_));
     let pairwise = |all: Vec<Value<'m>>| -> Vec<_> {
         let add = if is_float { Opcode::FAdd } else { Opcode::Add };
-        all.chunks_exact(2).map(|pair| builder.binary(add, pair[0], pair[1])).collect()
+        all.as_chunks().0.iter().map(|&[a, b]| builder.binary(add, a, b)).collect()
     };
     let width = |value: warpway_llvm::Type<'m>| module.layout().size(value.scalar());
     let widen = |value| builder.cast(if signed { Opcode::SExt } else { Opcode::ZExt }, value, ty);

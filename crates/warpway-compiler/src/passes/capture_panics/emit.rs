@@ -3,10 +3,11 @@
 
 use warpway_llvm::{Block, Builder, Opcode, Type, TypeKind, Value};
 
-use super::plan::{ARGUMENT, Argument, Recipe, Site};
+use super::plan::{Argument, Recipe, Site};
 use crate::names;
 use crate::passes::number_fault_sites::describe_case;
 use crate::passes::support::{c_string, call_named, call_routine, cut_before, fault};
+use crate::rust_std::ARGUMENT;
 
 /// The words that `warpway_fault` takes.
 const DIRECT: usize = 4;

@@ -9,9 +9,7 @@ use crate::analysis::constants::Constant;
 use crate::analysis::footprint::{self, Content, is_formatter, read_vtable};
 use crate::analysis::graph::symbols_in;
 use crate::names;
-
-/// The size of a `fmt::rt::Argument`: a value's address and its formatter, or null and a count.
-pub(super) const ARGUMENT: u64 = 16;
+use crate::rust_std::ARGUMENT;
 
 /// How the host gets an argument.
 pub(super) enum Recipe<'m> {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Opcode, Value, ValueKind};
 
-use super::plan::{ARGUMENT, stored_before};
+use super::plan::stored_before;
 use super::{is_panic, is_portable_call};
 use crate::analysis::constants::Constant;
 use crate::analysis::effects::is_opaque;
@@ -18,11 +18,12 @@ use crate::analysis::graph::mentioned;
 use crate::names;
 use crate::passes::number_fault_sites::describe_located;
 use crate::passes::support::{cut_before, fault};
+use crate::rust_std::{
+    ARGUMENT, LOCATION_FILE_LENGTH, LOCATION_POSITION, LONGEST_PIECE, PLAIN_PLACEHOLDER, PLAIN_TEXT,
+};
 
 const FORMATTERS: [&str; 2] =
     ["<usize as core::fmt::Display>::fmt", "<u64 as core::fmt::Display>::fmt"];
-/// In a template of `core::fmt`: the next argument, with no options.
-const PLAIN_PLACEHOLDER: u8 = 0xc0;
 
 /// Replaces `call`, if it is such a panic.
 pub(super) fn spell(call: Value<'_>) {
@@ -77,8 +78,10 @@ fn describe<'m>(outermost: Value<'m>) -> Option<(String, Vec<Value<'m>>)> {
     };
     let (template, location) =
         (Constant::at(outside(template, &passed)?)?, Constant::at(outside(location, &passed)?)?);
-    let file = String::from_utf8(location.follow(0)?.bytes(0, location.word(8)?)?).ok()?;
-    let position = location.word(16)?;
+    let file =
+        String::from_utf8(location.follow(0)?.bytes(0, location.word(LOCATION_FILE_LENGTH)?)?)
+            .ok()?;
+    let position = location.word(LOCATION_POSITION)?;
     let location = format!("{file}:{}:{}", position as u32, position >> 32);
     let literal = |at, length| {
         String::from_utf8(template.bytes(at, length)?).ok().filter(|it| !it.contains('{'))
@@ -86,13 +89,12 @@ fn describe<'m>(outermost: Value<'m>) -> Option<(String, Vec<Value<'m>>)> {
 
     let (mut text, mut words, module) = (String::new(), Vec::new(), call.module());
     if arguments.is(Opcode::IntToPtr) {
-        // A message without arguments has its length in their place, above a bit that is set.
-        text = literal(0, arguments.operand(0).as_u64().filter(|it| it & 1 == 1)? >> 1)?;
+        text = literal(0, arguments.operand(0).as_u64().filter(|it| it & PLAIN_TEXT != 0)? >> 1)?;
     } else {
         let mut at = 0;
         while let byte @ 1.. = template.bytes(at, 1)?[0] {
             at += 1;
-            if byte < 0x80 {
+            if byte <= LONGEST_PIECE {
                 text += &literal(at, byte.into())?;
                 at += u64::from(byte);
                 continue;

@@ -3,8 +3,8 @@
 
 use warpway_llvm::{Module, Value};
 
-use crate::names;
 use crate::passes::support::{cut_before, fault};
+use crate::{names, rust_std};
 
 const SYS_FUTEX: u64 = 202;
 /// The bits of a futex operation that are not flags.
@@ -15,8 +15,7 @@ const WAIT_BITSET: u64 = 9;
 
 pub(super) fn replace_threads(module: &Module) {
     let is_count = |it: &Value<'_>| {
-        it.name().contains("PANIC_COUNT")
-            && names::path_of(*it) == "std::panicking::panic_count::GLOBAL_PANIC_COUNT"
+        it.name().contains("PANIC_COUNT") && names::path_of(*it) == rust_std::PANIC_COUNT
     };
     for count in module.variables().into_iter().filter(is_count) {
         count.replace_uses(module.add_constant("warpway.no_panics", module.i64(0), 8));

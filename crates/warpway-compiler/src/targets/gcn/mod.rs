@@ -1,8 +1,8 @@
-//! AMD's GCN, CDNA and RDNA: a code object of version 5, linked by the toolchain's `rust-lld`.
+//! AMD's GCN, CDNA and RDNA: a code object, linked by the toolchain's `rust-lld`.
 
 mod copy_byval;
 mod move_to_address_spaces;
-mod scope_atomics;
+mod promise_own_memory;
 #[cfg(test)]
 mod tests;
 mod wrap_kernel;
@@ -11,34 +11,20 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::process::Command;
 
-use warpway_image::Code;
+use warpway_image::{Code, amd};
 use warpway_llvm::{Attribute, FileKind, Llvm, Machine, Module, Place};
 
 use super::ptx::state;
 use super::{Output, Target, Variant};
 use crate::pipeline::Run;
 use crate::toolchain::HOST;
-use crate::{Error, Result, names};
+use crate::{Error, Result, names, passes};
 
 const GLOBAL: u32 = 1;
 const CONSTANT: u32 = 4;
 const PRIVATE: u32 = 5;
 
-/// Each processor with the items of its waves.
-const PROCESSORS: [(&str, u32); 12] = [
-    ("gfx908", 64),
-    ("gfx90a", 64),
-    ("gfx942", 64),
-    ("gfx950", 64),
-    ("gfx1030", 32),
-    ("gfx1100", 32),
-    ("gfx1101", 32),
-    ("gfx1102", 32),
-    ("gfx1150", 32),
-    ("gfx1151", 32),
-    ("gfx1200", 32),
-    ("gfx1201", 32),
-];
+const SCOPES: passes::Scopes = passes::Scopes { group: "workgroup", device: "agent" };
 
 struct Gcn {
     processor: &'static str,
@@ -49,12 +35,13 @@ struct Gcn {
 
 pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
     let name = detail.unwrap_or("gfx1100");
-    let Some(&(processor, wave)) = PROCESSORS.iter().find(|it| it.0 == name) else {
-        let all = PROCESSORS.map(|it| it.0).join(", ");
+    let Some(processor) = amd::targets().find(|it| *it == name) else {
+        let all = Vec::from_iter(amd::targets()).join(", ");
         return Err(Error::Usage(format!(
             "there is no target `gcn:{name}`; the processors are {all}"
         )));
     };
+    let wave = if processor.starts_with("gfx9") { 64 } else { 32 };
     Ok(Box::new(Gcn { processor, wave, linker: OnceCell::new() }))
 }
 
@@ -84,8 +71,11 @@ impl Target for Gcn {
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         let tools = run.toolchain().sysroot.join("lib/rustlib").join(HOST).join("bin");
-        self.linker.get_or_init(|| tools.join("rust-lld"));
-        scope_atomics::scope_atomics(module);
+        // A distribution's Rust leaves the linker to another package.
+        let own = Some(tools.join("rust-lld")).filter(|it| it.is_file());
+        self.linker.get_or_init(|| own.unwrap_or("ld.lld".into()));
+        passes::scope_atomics(module, SCOPES);
+        promise_own_memory::promise_own_memory(module);
         wrap_kernel::wrap_kernel(module)?;
         copy_byval::copy_byval(module);
         let builtins = concat!(include_str!("builtins.ll"), include_str!("subgroups.ll"));
@@ -96,7 +86,9 @@ impl Target for Gcn {
         super::adopt(module, machine, &builtins)?;
         move_to_address_spaces::move_to_address_spaces(module);
 
-        module.add_flag("amdhsa_code_object_version", 500);
+        // Only version 6 can be for a family, and only 5 is read by every ROCm from 6.0 on.
+        let version = if amd::is_family(self.processor) { 600 } else { 500 };
+        module.add_flag("amdhsa_code_object_version", version);
         let set = |function: warpway_llvm::Value<'_>, key, value: &str| {
             function.add_attribute(Place::Function, Attribute::Text(key, value));
         };
@@ -113,6 +105,7 @@ impl Target for Gcn {
 
     fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
         module.strip_debug_info();
+        passes::narrow_shared_atomics(module, SCOPES);
         state::drop_if_unused(module)
     }
 

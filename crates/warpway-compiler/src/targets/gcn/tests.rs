@@ -16,7 +16,7 @@ fn each_file_gets_its_expected_result() {
         module.retarget(&compiler.host().unwrap());
         match text.lines().next().unwrap().trim_start_matches("; pass: ") {
             "copy-byval" => copy_byval::copy_byval(&module),
-            "scope-atomics" => scope_atomics::scope_atomics(&module),
+            "promise-own-memory" => promise_own_memory::promise_own_memory(&module),
             "wrap-kernel" => wrap_kernel::wrap_kernel(&module).unwrap(),
             "move-to-address-spaces" => {
                 module.retarget(&gcn);

@@ -42,19 +42,19 @@ pub(super) fn legalize_atomics(module: &Module) {
     }
 }
 
+/// The fences have the scope of the operation.
 fn add_fences(atomic: Value<'_>) {
     let ordering = atomic.ordering();
-    if matches!(ordering, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst) {
-        Builder::before(atomic).fence(if ordering == Ordering::SeqCst {
-            ordering
-        } else {
-            Ordering::Release
-        });
+    let add = |place, ordering| _ = Builder::before(place).fence(ordering).scoped_like(atomic);
+    match ordering {
+        Ordering::Release | Ordering::AcqRel => add(atomic, Ordering::Release),
+        Ordering::SeqCst => add(atomic, ordering),
+        _ => {}
     }
     if let (Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst, Some(next)) =
         (ordering, atomic.next())
     {
-        Builder::before(next).fence(Ordering::Acquire);
+        add(next, Ordering::Acquire);
     }
     atomic.relax();
 }

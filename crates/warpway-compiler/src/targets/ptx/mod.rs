@@ -13,9 +13,10 @@ use warpway_llvm::{FileKind, Llvm, Machine, Module, Place};
 
 use super::{Output, Target, Variant};
 use crate::pipeline::Run;
-use crate::{Error, Result, names};
+use crate::{Error, Result, names, passes};
 
 const KERNEL_CONVENTION: u32 = 71;
+const SCOPES: passes::Scopes = passes::Scopes { group: "block", device: "device" };
 const MOST_PARAMETER_BYTES: u64 = 4096;
 
 /// Each compute capability with the oldest PTX that has it. 7.3 brings stack slots of variable size.
@@ -42,7 +43,8 @@ pub(super) struct Ptx {
 
 impl Ptx {
     pub(super) fn parse(detail: Option<&str>) -> Result<Ptx> {
-        let name = detail.unwrap_or("sm_75");
+        // The driver compiles the oldest for any later GPU.
+        let name = detail.unwrap_or("sm_70");
         let known = CAPABILITIES.iter().find(|(capability, _)| format!("sm_{capability}") == name);
         known.map(|&(capability, version)| Ptx { capability, version }).ok_or_else(|| {
             let all = CAPABILITIES.map(|(capability, _)| format!("sm_{capability}")).join(", ");
@@ -80,6 +82,7 @@ impl Target for Ptx {
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         check_parameters(module)?;
+        passes::scope_atomics(module, SCOPES);
         let builtins = concat!(include_str!("builtins.ll"), include_str!("cooperative.ll"));
         super::adopt(module, machine, &state::fill_in(module, builtins))?;
 
@@ -118,6 +121,7 @@ impl Target for Ptx {
         module.strip_debug_info();
         pass_wide_integers::pass_wide_integers(module)?;
         state::drop_if_unused(module)?;
+        passes::narrow_shared_atomics(module, SCOPES);
         legalize_atomics::legalize_atomics(module);
         // A branch costs a warp more than the few instructions that it would skip.
         module.run_passes("function(simplifycfg<bonus-inst-threshold=4>,sink)", None)?;

@@ -97,7 +97,7 @@ pub extern "C" fn __warpway_lgammaf(x: f32) -> f32 {
         let rest = polynomial!(t;
             6.637774e-9, 0.822467, -0.40068474, 0.27058306, -0.20815402, 0.16972157,
         );
-        fmaf(t, -0.5772157, t * rest)
+        fmaf(t, -core::f32::consts::EULER_GAMMA, t * rest)
     } else if (x - 2.0).abs() < NEAR {
         let t = x - 2.0;
         let rest = polynomial!(t; 6.637774e-9, 0.32246703, -0.06735227, 0.020592002, -0.0073985197);

@@ -1,5 +1,6 @@
 //! Loading a kernel's machine code into this process.
 
+use std::ffi::{c_int, c_void};
 use std::ptr::with_exposed_provenance_mut;
 
 use warpway_device::abi::CpuLaunch;
@@ -20,23 +21,30 @@ pub(super) struct Loaded {
 /// The functions that LLVM's back end calls in place of instructions. All are exact.
 fn import(name: &str) -> Option<usize> {
     macro_rules! among {
-        ($($function:ident)*) => {{
-            #[allow(clashing_extern_declarations)]
+        ($([$($function:ident)*] $signature:tt -> $result:ty;)*) => {{
             unsafe extern "C" {
-                $(fn $function();)*
+                $($(fn $function $signature -> $result;)*)*
             }
             match name {
-                $(stringify!($function) => Some($function as *const () as usize),)*
+                $($(stringify!($function) => Some($function as *const () as usize),)*)*
                 _ => None,
             }
         }};
     }
     among! {
-        memcpy memmove memset memcmp bcmp
-        floor floorf ceil ceilf trunc truncf round roundf rint rintf nearbyint nearbyintf
-        roundeven roundevenf fma fmaf fmin fminf fmax fmaxf
-        __udivti3 __umodti3 __divti3 __modti3
-        __extendhfsf2 __truncsfhf2 __truncdfhf2
+        [memcpy memmove] (to: *mut c_void, from: *const c_void, size: usize) -> *mut c_void;
+        [memset] (to: *mut c_void, byte: c_int, size: usize) -> *mut c_void;
+        [memcmp bcmp] (a: *const c_void, b: *const c_void, size: usize) -> c_int;
+        [floor ceil trunc round rint nearbyint roundeven] (x: f64) -> f64;
+        [floorf ceilf truncf roundf rintf nearbyintf roundevenf] (x: f32) -> f32;
+        [fmin fmax] (x: f64, y: f64) -> f64;
+        [fminf fmaxf] (x: f32, y: f32) -> f32;
+        [fma] (x: f64, y: f64, z: f64) -> f64;
+        [fmaf] (x: f32, y: f32, z: f32) -> f32;
+        [__udivti3 __umodti3] (x: u128, y: u128) -> u128;
+        [__divti3 __modti3] (x: i128, y: i128) -> i128;
+        // Stable Rust cannot name the type of a `half`. Only the addresses are taken.
+        [__extendhfsf2 __truncsfhf2 __truncdfhf2] () -> ();
     }
 }
 

@@ -72,6 +72,7 @@ impl<F: Fn(u32, Range<u64>)> Job<F> {
         let end = |start: u64| start + ((self.total - start) / (8 * count() as u64)).max(1);
         let advance = |start| (start < self.total).then(|| end(start));
         let mut mine = 0;
+        #[allow(deprecated, reason = "its new name needs Rust 1.95")]
         while let Ok(start) = self.next.fetch_update(Relaxed, Relaxed, advance) {
             (self.run)(worker, start..end(start));
             mine += end(start) - start;

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 
+use crate::drivers::library::functions;
 use crate::{Error, Result};
 
 /// A stream, module or function.
@@ -10,6 +11,7 @@ pub(super) type Handle = *mut c_void;
 
 pub(super) const INVALID_VALUE: i32 = 1;
 pub(super) const OUT_OF_MEMORY: i32 = 2;
+pub(super) const NO_DEVICE: i32 = 100;
 pub(super) const NOT_FOUND: i32 = 500;
 
 /// The start of `hipDeviceProp_t` as HIP 6 and 7 have it, and room for the rest.
@@ -27,32 +29,12 @@ pub(super) struct Properties {
 const _: () = assert!(size_of::<Properties>() == 1472);
 const _: () = assert!(std::mem::offset_of!(Properties, architecture) == 1160);
 
-macro_rules! functions {
-    ($($name:ident($($parameter:ty),*) -> $result:ty;)*) => {
-        #[allow(non_snake_case)]
-        pub(super) struct Library {
-            $(pub(super) $name: unsafe extern "C" fn($($parameter),*) -> $result,)*
-        }
-
-        impl Library {
-            fn bind(library: Handle) -> std::result::Result<Library, String> {
-                Ok(Library {$(
-                    // SAFETY: this is the type that HIP's header gives the function, and the
-                    // library is never closed.
-                    $name: unsafe {
-                        let address = symbol(library, concat!(stringify!($name), "\0"))?;
-                        std::mem::transmute::<Handle, unsafe extern "C" fn($($parameter),*) -> $result>(address)
-                    },
-                )*})
-            }
-        }
-    };
-}
-
 functions! {
     hipInit(u32) -> i32;
     hipGetErrorString(i32) -> *const c_char;
     hipGetLastError() -> i32;
+    hipRuntimeGetVersion(*mut i32) -> i32;
+    hipDeviceTotalMem(*mut usize, i32) -> i32;
     hipGetDeviceCount(*mut i32) -> i32;
     hipGetDevice(*mut i32) -> i32;
     hipSetDevice(i32) -> i32;
@@ -76,35 +58,22 @@ functions! {
     hipModuleLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *mut Handle, *mut Handle) -> i32;
 }
 
-/// `name` ends in a NUL.
-fn symbol(library: Handle, name: &str) -> std::result::Result<Handle, String> {
-    // SAFETY: the library is open, and the name is a C string.
-    let address = unsafe { libc::dlsym(library, name.as_ptr().cast()) };
-    let name = name.trim_end_matches('\0');
-    (!address.is_null())
-        .then_some(address)
-        .ok_or_else(|| format!("libamdhip64 has no {name}; Warpway needs ROCm 6 or later"))
+const FILES: [&str; 4] =
+    ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"];
+
+static LIBRARY: LazyLock<Option<std::result::Result<Library, &str>>> =
+    LazyLock::new(|| Library::load(&FILES));
+
+pub(super) fn find() -> Result<&'static Library> {
+    let absent = "AMD's HIP runtime is not installed (libamdhip64.so was not found)";
+    let library = LIBRARY.as_ref().ok_or_else(|| Error::NoDevice(absent.into()))?.as_ref();
+    library.map_err(|name| {
+        Error::Driver(format!("libamdhip64 has no {name}; Warpway needs ROCm 6 or later"))
+    })
 }
 
-/// The library, or why there is none.
-pub(super) static LIBRARY: LazyLock<std::result::Result<Library, String>> = LazyLock::new(|| {
-    let names = [
-        c"libamdhip64.so.7",
-        c"libamdhip64.so.6",
-        c"libamdhip64.so",
-        c"/opt/rocm/lib/libamdhip64.so",
-    ];
-    // SAFETY: this loads AMD's library, whose initialisers are sound.
-    let open =
-        |name: &CStr| unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
-    let library = names.into_iter().map(open).find(|library| !library.is_null());
-    Library::bind(
-        library.ok_or("AMD's HIP runtime is not installed (libamdhip64.so was not found)")?,
-    )
-});
-
 pub(super) fn library() -> &'static Library {
-    LIBRARY.as_ref().expect("nothing is called before the library has been found")
+    find().expect("nothing is called before the library has been found")
 }
 
 pub(super) fn check(status: i32, function: &str) -> Result<()> {

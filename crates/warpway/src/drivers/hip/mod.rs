@@ -3,54 +3,119 @@
 mod library;
 
 use std::ffi::{CStr, CString};
+use std::fmt;
 use std::ptr::null_mut;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use library::{
-    Handle, INVALID_VALUE, LIBRARY, NOT_FOUND, OUT_OF_MEMORY, Properties, check, library,
+    Handle, INVALID_VALUE, NO_DEVICE, NOT_FOUND, OUT_OF_MEMORY, Properties, check, library,
 };
-use warpway_image::{Build, Code, Image};
+use warpway_image::{Build, Code, Image, amd};
 
-use super::gpu::{self, Facts, Function, Stream};
+use super::choice::{Candidate, Found, add_target};
+use super::gpu::{self, Facts, Function, Size, Stream};
+use super::library::call;
 use super::{Driver, Executable, Launch};
 use crate::{Error, Result};
 
-/// Calls the runtime, and names the call if it fails. With `or`, those statuses give `false`.
-macro_rules! hip {
-    ($function:ident($($argument:expr),*)) => {
-        hip!($function($($argument),*) or []).map(drop)
-    };
-    ($function:ident($($argument:expr),*) or $expected:expr) => {{
-        // SAFETY: handles live as long as the `Queue` or `Kernel` that holds them, results go to
-        // live variables, and ranges of memory are the caller's promise.
-        let status = unsafe { (library().$function)($($argument),*) };
-        match check(status, stringify!($function)) {
-            Err(_) if $expected.contains(&status) => Ok(false),
-            result => result.map(|()| true),
-        }
-    }};
-}
+/// ROCm 6.4, as `hipRuntimeGetVersion` spells it.
+const ROCM_6_4: i32 = 60_400_000;
 
-/// The number of GPUs, or why there are none.
-static COUNT: LazyLock<std::result::Result<i32, String>> = LazyLock::new(|| {
-    LIBRARY.as_ref()?;
+/// The number of GPUs.
+fn count() -> Result<i32> {
+    library::find()?;
     let mut count = 0;
-    hip!(hipInit(0))
-        .and_then(|()| hip!(hipGetDeviceCount(&mut count)))
-        .map_err(|it| it.to_string())?;
+    // Without a GPU, ROCm 6 fails with the status for an invalid device.
+    if call!(hipInit(0) or [NO_DEVICE, NO_DEVICE + 1])? {
+        call!(hipGetDeviceCount(&mut count) or [NO_DEVICE])?;
+    }
     Ok(count)
-});
+}
 
 pub(super) fn open(number: Option<&str>) -> Result<Arc<dyn Driver>> {
-    Ok(Arc::new(Hip::open(gpu::number("hip", number, &COUNT)?)?))
+    Hardware::of(gpu::number("hip", number, count)?)?.open()
 }
 
-/// The GPUs, the one with most compute units first.
-pub(super) fn all(_gpus_only: bool) -> Vec<Arc<dyn Driver>> {
-    let numbers = 0..COUNT.clone().unwrap_or(0);
-    let mut gpus: Vec<_> = numbers.filter_map(|number| Hip::open(number).ok()).collect();
-    gpus.sort_by_key(|gpu| std::cmp::Reverse(gpu.units));
-    gpus.into_iter().map(|gpu| Arc::new(gpu) as _).collect()
+pub(super) fn list() -> Result<Vec<Found>> {
+    Ok(gpu::list("hip", count()?, Hardware::of, |gpu| gpu.size))
+}
+
+/// What the runtime says of a GPU and of itself.
+#[derive(Clone)]
+struct Hardware {
+    device: i32,
+    model: String,
+    /// Such as `gfx90a`.
+    processor: String,
+    size: Size,
+    runtime: i32,
+}
+
+impl Hardware {
+    fn of(device: i32) -> Result<Hardware> {
+        // SAFETY: all its fields are numbers.
+        let mut properties: Properties = unsafe { std::mem::zeroed() };
+        let (mut memory, mut runtime) = (0, 0);
+        call!(hipGetDevicePropertiesR0600(&mut properties, device))?;
+        call!(hipDeviceTotalMem(&mut memory, device))?;
+        call!(hipRuntimeGetVersion(&mut runtime))?;
+        let text = |bytes| CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy();
+        // Our code objects run with XNACK and ECC on or off, so what follows the name is no matter.
+        let processor: String =
+            text(&properties.architecture).split(':').next().unwrap_or_default().into();
+        if !amd::targets().any(|known| known == processor) {
+            let model = text(&properties.name);
+            return Err(Error::NoDevice(format!(
+                "the {model} is a {processor}, for which Warpway has no target"
+            )));
+        }
+        let size = Size { units: properties.multiprocessors as usize, memory };
+        Ok(Hardware { device, model: text(&properties.name).into(), processor, size, runtime })
+    }
+
+    fn description(&self) -> String {
+        format!("{}, {}", self.model, self.processor)
+    }
+
+    fn target(&self) -> String {
+        format!("gcn:{}", self.processor)
+    }
+
+    /// The one for this very processor, or else for its family, if the runtime loads such code.
+    fn best_build(&self, image: &Image) -> Option<usize> {
+        let find = |name: &str| {
+            image.builds.iter().position(|it| matches!(&it.code, Code::Gcn(it, ..) if it == name))
+        };
+        let family = amd::family_of(&self.processor).filter(|_| self.runtime >= ROCM_6_4);
+        find(&self.processor).or_else(|| find(family?))
+    }
+
+    /// An earlier runtime accepts a larger stack, but launches with only this much.
+    fn most_stack(&self) -> usize {
+        if self.runtime < ROCM_6_4 { 16 << 10 } else { usize::MAX }
+    }
+}
+
+impl fmt::Display for Hardware {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "hip:{} ({})", self.device, self.description())
+    }
+}
+
+impl Candidate for Hardware {
+    fn obstacle(&self, image: &Image) -> Option<String> {
+        let lack = || format!("the program has no code for it; {}", add_target(&self.target()));
+        self.best_build(image).is_none().then(lack)
+    }
+
+    fn open(&self) -> Result<Arc<dyn Driver>> {
+        const NON_BLOCKING: u32 = 1;
+        let mut stream = null_mut();
+        let mut queue = Queue { device: self.device, stream };
+        queue.enter(|| call!(hipStreamCreateWithFlags(&mut stream, NON_BLOCKING)))?;
+        queue.stream = stream;
+        Ok(Arc::new(Hip { queue: Arc::new(queue), hardware: self.clone() }))
+    }
 }
 
 /// A stream of one GPU.
@@ -67,53 +132,31 @@ unsafe impl Sync for Queue {}
 impl Stream for Queue {
     fn enter<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut previous = 0;
-        hip!(hipGetDevice(&mut previous))?;
+        call!(hipGetDevice(&mut previous))?;
         if previous == self.device {
             return calls();
         }
-        hip!(hipSetDevice(self.device))?;
-        let (result, restored) = (calls(), hip!(hipSetDevice(previous)));
+        call!(hipSetDevice(self.device))?;
+        let (result, restored) = (calls(), call!(hipSetDevice(previous)));
         result.and_then(|value| restored.map(|()| value))
     }
 
     fn synchronize(&self) -> Result<()> {
-        hip!(hipStreamSynchronize(self.stream))
+        call!(hipStreamSynchronize(self.stream))
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
         if !self.stream.is_null() {
-            self.release(|| hip!(hipStreamDestroy(self.stream)));
+            self.release(|| call!(hipStreamDestroy(self.stream)));
         }
     }
 }
 
 struct Hip {
     queue: Arc<Queue>,
-    model: String,
-    /// Such as `gfx90a`.
-    processor: String,
-    units: i32,
-}
-
-impl Hip {
-    fn open(device: i32) -> Result<Hip> {
-        const NON_BLOCKING: u32 = 1;
-        // SAFETY: all its fields are numbers.
-        let mut properties: Properties = unsafe { std::mem::zeroed() };
-        hip!(hipGetDevicePropertiesR0600(&mut properties, device))?;
-        let text = |bytes| CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy();
-        // Our code objects run with XNACK and ECC on or off, so what follows the name is no matter.
-        let processor = text(&properties.architecture).split(':').next().unwrap_or_default().into();
-
-        let mut stream = null_mut();
-        let mut queue = Queue { device, stream };
-        queue.enter(|| hip!(hipStreamCreateWithFlags(&mut stream, NON_BLOCKING)))?;
-        queue.stream = stream;
-        let (model, units) = (text(&properties.name).into(), properties.multiprocessors);
-        Ok(Hip { queue: Arc::new(queue), model, processor, units })
-    }
+    hardware: Hardware,
 }
 
 impl Driver for Hip {
@@ -122,11 +165,15 @@ impl Driver for Hip {
     }
 
     fn description(&self) -> String {
-        format!("{}, {}", self.model, self.processor)
+        self.hardware.description()
     }
 
     fn target(&self) -> String {
-        format!("gcn:{}", self.processor)
+        self.hardware.target()
+    }
+
+    fn default_heap_size(&self) -> usize {
+        self.hardware.size.default_heap_size()
     }
 
     fn default_stack_size(&self) -> usize {
@@ -140,11 +187,11 @@ impl Driver for Hip {
     fn allocate(&self, size: usize) -> Result<Option<u64>> {
         self.queue.enter(|| {
             let mut address = 0;
-            if !hip!(hipMalloc(&mut address, size) or [OUT_OF_MEMORY, INVALID_VALUE])? {
+            if !call!(hipMalloc(&mut address, size) or [OUT_OF_MEMORY, INVALID_VALUE])? {
                 return Ok(None);
             }
-            let zeroed = hip!(hipMemsetD8Async(address, 0, size, self.queue.stream));
-            zeroed.inspect_err(|_| drop(hip!(hipFree(address)))).map(|()| Some(address))
+            let zeroed = call!(hipMemsetD8Async(address, 0, size, self.queue.stream));
+            zeroed.inspect_err(|_| drop(call!(hipFree(address)))).map(|()| Some(address))
         })
     }
 
@@ -153,29 +200,27 @@ impl Driver for Hip {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        self.queue.release(|| hip!(hipFree(address)));
+        self.queue.release(|| call!(hipFree(address)));
     }
 
     unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
-        self.queue.finish(|| hip!(hipMemcpyHtoDAsync(to, from, size, self.queue.stream)))
+        self.queue.finish(|| call!(hipMemcpyHtoDAsync(to, from, size, self.queue.stream)))
     }
 
     unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
-        self.queue.finish(|| hip!(hipMemcpyDtoHAsync(to, from, size, self.queue.stream)))
+        self.queue.finish(|| call!(hipMemcpyDtoHAsync(to, from, size, self.queue.stream)))
     }
 
     unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
-        self.queue.enter(|| hip!(hipMemcpyDtoDAsync(to, from, size, self.queue.stream)))
+        self.queue.enter(|| call!(hipMemcpyDtoDAsync(to, from, size, self.queue.stream)))
     }
 
     unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
-        self.queue.enter(|| hip!(hipMemsetD8Async(address, 0, size, self.queue.stream)))
+        self.queue.enter(|| call!(hipMemsetD8Async(address, 0, size, self.queue.stream)))
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
-        let fits =
-            |build: &Build| matches!(&build.code, Code::Gcn(it, ..) if *it == self.processor);
-        image.builds.iter().position(fits)
+        self.hardware.best_build(image)
     }
 
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {
@@ -187,18 +232,20 @@ impl Driver for Hip {
         let entry = CString::new(entry.as_bytes())
             .map_err(|_| Error::Driver("the kernel's name holds a NUL".into()))?;
         let (queue, object) = (self.queue.clone(), object.clone());
-        let mut kernel = Kernel { queue, object, module: null_mut(), function: null_mut() };
+        let most_stack = self.hardware.most_stack();
+        let mut kernel =
+            Kernel { queue, object, most_stack, module: null_mut(), function: null_mut() };
         let facts = self.queue.enter(|| {
             let mut module = null_mut();
-            hip!(hipModuleLoadData(&mut module, kernel.object.as_ptr()))?;
+            call!(hipModuleLoadData(&mut module, kernel.object.as_ptr()))?;
             kernel.module = module;
-            hip!(hipModuleGetFunction(&mut kernel.function, module, entry.as_ptr()))?;
+            call!(hipModuleGetFunction(&mut kernel.function, module, entry.as_ptr()))?;
             let attribute = |attribute| {
                 let mut value = 0;
-                hip!(hipFuncGetAttribute(&mut value, attribute, kernel.function)).map(|()| value as u64)
+                call!(hipFuncGetAttribute(&mut value, attribute, kernel.function)).map(|()| value as u64)
             };
             let (mut address, mut size) = (0, 0);
-            let found = hip!(hipModuleGetGlobal(&mut address, &mut size, module, gpu::STATE.as_ptr()) or [NOT_FOUND])?;
+            let found = call!(hipModuleGetGlobal(&mut address, &mut size, module, gpu::STATE.as_ptr()) or [NOT_FOUND])?;
             Ok(Facts {
                 limits: &gpu::AMD,
                 most_items: attribute(MAX_THREADS_PER_BLOCK)?,
@@ -218,6 +265,7 @@ struct Kernel {
     queue: Arc<Queue>,
     /// The reference does not promise that the runtime copies it.
     object: Vec<u8>,
+    most_stack: usize,
     module: Handle,
     function: Handle,
 }
@@ -231,17 +279,19 @@ const LIMIT_STACK_SIZE: u32 = 0;
 
 impl Function for Kernel {
     unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
-        self.queue
-            .finish(|| hip!(hipMemcpyHtoDAsync(to, bytes.as_ptr(), bytes.len(), self.queue.stream)))
+        self.queue.finish(|| {
+            call!(hipMemcpyHtoDAsync(to, bytes.as_ptr(), bytes.len(), self.queue.stream))
+        })
     }
 
     fn stack_size(&self) -> Result<usize> {
         let mut size = 0;
-        self.queue.enter(|| hip!(hipDeviceGetLimit(&mut size, LIMIT_STACK_SIZE))).map(|()| size)
+        self.queue.enter(|| call!(hipDeviceGetLimit(&mut size, LIMIT_STACK_SIZE)))?;
+        Ok(size.min(self.most_stack))
     }
 
     fn set_stack_size(&self, size: usize) -> Result<()> {
-        self.queue.enter(|| hip!(hipDeviceSetLimit(LIMIT_STACK_SIZE, size)))
+        self.queue.enter(|| call!(hipDeviceSetLimit(LIMIT_STACK_SIZE, size)))
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
@@ -256,7 +306,7 @@ impl Function for Kernel {
         let [x, y, z] = launch.geometry.group_size.map(|size| size as u32);
         let (shared, stream, extra) = (launch.shared as u32, self.queue.stream, extra.as_mut_ptr());
         self.queue.enter(|| {
-            hip!(hipModuleLaunchKernel(
+            call!(hipModuleLaunchKernel(
                 self.function,
                 gx,
                 gy,
@@ -276,7 +326,7 @@ impl Function for Kernel {
 impl Drop for Kernel {
     fn drop(&mut self) {
         if !self.module.is_null() {
-            self.queue.release(|| hip!(hipModuleUnload(self.module)));
+            self.queue.release(|| call!(hipModuleUnload(self.module)));
         }
     }
 }

@@ -10,13 +10,15 @@ use super::interface::Interface;
 use super::status::Explain;
 use crate::{Error, Result};
 
+const DENORMALS: &str = "denormals";
+
 /// Each feature that a build may list, in words.
 const FEATURES: [(&str, &str); 10] = [
     ("f64", "`f64` arithmetic (cl_khr_fp64)"),
     ("atomics64", "64-bit atomics (cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics)"),
     ("generic", "the generic address space"),
     ("globals", "program-scope global variables"),
-    ("denormals", "subnormal `f32` numbers"),
+    (DENORMALS, "subnormal `f32` numbers"),
     ("division", "correctly rounded `f32` division and square roots"),
     ("ordered-atomics", "atomics that acquire or release"),
     ("sequential-atomics", "sequentially consistent atomics"),
@@ -35,6 +37,8 @@ pub(super) struct Hardware {
     /// Why it can run no kernel at all.
     pub(super) lack: Option<&'static str>,
     features: Vec<&'static str>,
+    /// Whether the user has asked for it by name, and so takes it even if it flushes subnormals.
+    is_named: bool,
     /// Whether exact division may be asked for, and so must be.
     pub(super) has_division_option: bool,
     /// Whether `-cl-std=CL3.0` is understood.
@@ -125,6 +129,7 @@ impl Hardware {
                 .filter(|it| it.1)
                 .map(|((name, _), _)| name)
                 .collect(),
+            is_named: false,
             has_division_option,
             is_version_3: !is_version_2,
             largest_allocation: number(ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
@@ -134,6 +139,19 @@ impl Hardware {
             group_extents: extents.as_chunks().0.iter().map(|&it| u64::from_ne_bytes(it)).collect(),
             compute_units: number(ask(CL_DEVICE_MAX_COMPUTE_UNITS)),
         }
+    }
+
+    pub(super) fn named(self) -> Hardware {
+        Hardware { is_named: true, ..self }
+    }
+
+    pub(super) fn description(&self) -> String {
+        let flushes = if self.features.contains(&DENORMALS) { "" } else { ", flushes subnormals" };
+        format!("{}, driver {}{flushes}", self.platform, self.driver)
+    }
+
+    pub(super) fn lacks(&self) -> Vec<&'static str> {
+        FEATURES.iter().filter(|(name, _)| !self.features.contains(name)).map(|it| it.1).collect()
     }
 
     pub(super) fn is_pocl(&self) -> bool {
@@ -175,8 +193,8 @@ impl Hardware {
         needed: impl IntoIterator<Item = &'a str>,
     ) -> Result<()> {
         let in_words = |name| FEATURES.iter().find(|it| it.0 == name).map_or(name, |it| it.1);
-        let missing: Vec<_> =
-            needed.into_iter().filter(|it| !self.features.contains(it)).map(in_words).collect();
+        let has = |name: &&str| self.features.contains(name) || self.is_named && *name == DENORMALS;
+        let missing: Vec<_> = needed.into_iter().filter(|it| !has(it)).map(in_words).collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -185,6 +203,12 @@ impl Hardware {
             missing.join(" and "),
             self.name
         )))
+    }
+}
+
+impl std::fmt::Display for Hardware {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "opencl:{} ({})", self.name, self.description())
     }
 }
 
@@ -203,6 +227,7 @@ mod tests {
             is_gpu: true,
             lack: None,
             features: vec!["generic"],
+            is_named: false,
             has_division_option: false,
             is_version_3: true,
             largest_allocation: 0,
@@ -219,6 +244,9 @@ mod tests {
             error.to_string(),
             "`k` needs `f64` arithmetic (cl_khr_fp64), which Small lacks; use another device"
         );
+        assert!(device.check_features("k", [DENORMALS]).is_err());
+        assert!(device.clone().named().check_features("k", [DENORMALS]).is_ok());
+        assert!(device.to_string().ends_with(", flushes subnormals)"));
         let refusal = |interface| device.check_interface("k", &interface).unwrap_err().to_string();
         let fenced = Interface { features: ["fences"].into(), ..Interface::default() };
         assert!(refusal(fenced).contains("needs fences for the whole device"));

@@ -19,9 +19,11 @@ use cl3::command_queue as queue;
 use cl3::types::{cl_command_queue, cl_context, cl_event};
 use cl3::{context, memory};
 use hardware::Hardware;
+use interface::Interface;
 use status::Explain;
 use warpway_image::{Build, Code, Image};
 
+use super::choice::{Candidate, Found, PassedOver, add_target};
 use super::{Driver, Executable};
 use crate::{Error, Result};
 
@@ -33,7 +35,7 @@ pub(super) fn open(wanted: Option<&str>) -> Result<Arc<dyn Driver>> {
     let matching: Vec<_> =
         all.iter().filter(|it| wanted.is_none_or(|part| it.is_called(part))).collect();
     match (matching.iter().find(|it| it.lack.is_none()), matching.first()) {
-        (Some(&usable), _) => Ok(Arc::new(OpenCl(Queue::open(usable.clone())?))),
+        (Some(&usable), _) => usable.clone().named().open(),
         (_, Some(unusable)) => Err(Error::NoDevice(format!(
             "the OpenCL device {} lacks {}; update its driver, or use another device",
             unusable.name,
@@ -51,11 +53,40 @@ pub(super) fn open(wanted: Option<&str>) -> Result<Arc<dyn Driver>> {
     }
 }
 
-/// The devices, the fastest first. With `gpus_only`, those that may be chosen unasked.
-pub(super) fn all(gpus_only: bool) -> Vec<Arc<dyn Driver>> {
-    let found = hardware::all().unwrap_or_default().into_iter();
-    let usable = found.filter(|it| it.lack.is_none() && (it.is_gpu || !gpus_only));
-    usable.filter_map(|it| Some(Arc::new(OpenCl(Queue::open(it).ok()?)) as _)).collect()
+pub(super) fn list() -> Result<Vec<Found>> {
+    let find = |device: Hardware| match device.lack {
+        None => Some(Ok(Box::new(device) as _)),
+        Some(lack) => {
+            device.is_gpu.then(|| Err(PassedOver::new(device, format!("it lacks {lack}"))))
+        }
+    };
+    Ok(hardware::all()?.into_iter().filter_map(find).collect())
+}
+
+impl Candidate for Hardware {
+    fn is_gpu(&self) -> bool {
+        self.is_gpu
+    }
+
+    fn obstacle(&self, image: &Image) -> Option<String> {
+        let Some(Code::Spirv(features, entry, module)) =
+            best_build(image).map(|index| &image.builds[index].code)
+        else {
+            return Some(format!("the program has no code for it; {}", add_target("spirv")));
+        };
+        let features = self.check_features(&image.name, features.iter().map(String::as_str));
+        let interface =
+            || self.check_interface(&image.name, &Interface::read(module, entry)?).err();
+        features.err().or_else(interface).map(|error| error.to_string())
+    }
+
+    fn open(&self) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(OpenCl(Queue::open(self.clone())?)))
+    }
+}
+
+fn best_build(image: &Image) -> Option<usize> {
+    image.builds.iter().position(|build| matches!(build.code, Code::Spirv(..)))
 }
 
 /// A context with one device, and its queue, which runs commands in order.
@@ -157,7 +188,11 @@ impl Driver for OpenCl {
     }
 
     fn description(&self) -> String {
-        format!("{}, driver {}", self.0.hardware.platform, self.0.hardware.driver)
+        self.0.hardware.description()
+    }
+
+    fn lacks(&self) -> Vec<&'static str> {
+        self.0.hardware.lacks()
     }
 
     fn target(&self) -> String {
@@ -226,7 +261,7 @@ impl Driver for OpenCl {
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
-        image.builds.iter().position(|build| matches!(build.code, Code::Spirv(..)))
+        best_build(image)
     }
 
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {

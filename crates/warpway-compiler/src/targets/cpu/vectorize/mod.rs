@@ -42,7 +42,9 @@ pub(super) use restart::{DISTINCT, adopt_as_one_lane, cut_rare_paths};
 use shapes::Plan;
 
 /// What leaves a function with only the instructions and the forms of loops that are handled here.
-pub(super) const CANONICAL: &str = "scalarizer<load-store>,instcombine<no-verify-fixpoint>,adce,mergereturn,lower-switch,loop-simplify,lcssa";
+/// It must follow `simplifycfg`, which leaves one return.
+pub(super) const CANONICAL: &str =
+    "scalarizer<load-store>,instcombine<no-verify-fixpoint>,adce,lower-switch,loop-simplify,lcssa";
 
 /// What to vectorise for.
 #[derive(Clone, Copy)]
