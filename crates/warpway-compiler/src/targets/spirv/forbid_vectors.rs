@@ -6,6 +6,9 @@
 //! copying a loop for each side of a condition that the loop does not change. So no rewriting of ours
 //! would last, and the kernel gets a `vec_type_hint`, at which the runtime leaves it scalar.
 //!
+//! So does a kernel that recurses or has large frames. Vector code would have a copy of its stack for
+//! each lane, and the runtime does not check that those fit on its thread's.
+//!
 //! ```text
 //! before:  define void @kernel(..) {      ; a = id & 1 ? first_loop(a) : second_loop(a)
 //! after:   define void @kernel(..) "warpway-vector-hint" {
@@ -14,12 +17,16 @@
 use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Attribute, Block, Module, Opcode, Place, TypeKind, Value};
-use warpway_spirv::builtin::{POSITION, VECTOR_HINT};
+use warpway_spirv::builtin::{POSITION, STACK, VECTOR_HINT};
 
 use crate::analysis::addresses::origins;
 use crate::analysis::effects::is_opaque;
 use crate::analysis::graph::{callers, closure, cycles};
+use crate::analysis::stack;
 use crate::names;
+
+/// Sixteen times this fits on any thread's stack.
+const MOST_STACK: u64 = 32 << 10;
 
 pub(crate) fn forbid_vectors(module: &Module) {
     let loops_of = |function: Value<'_>| cycles([function.entry()], Block::successors).len();
@@ -37,7 +44,9 @@ pub(crate) fn forbid_vectors(module: &Module) {
             lanes.looping.iter().any(|&function| lanes.is_at_risk(function))
         }
     };
-    if !looping.is_empty() && (0..3).any(is_at_risk) {
+    let is_deep = !names::calls_of(module, STACK).is_empty()
+        || stack::estimate(names::kernel(module)) > MOST_STACK;
+    if is_deep || !looping.is_empty() && (0..3).any(is_at_risk) {
         names::kernel(module).add_attribute(Place::Function, Attribute::Text(VECTOR_HINT, ""));
     }
 }
