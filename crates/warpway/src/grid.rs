@@ -21,7 +21,8 @@ pub struct Grid {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Padding {
     Never,
-    /// Only if the groups that divide the grid are too small to be fast.
+    /// Only if the groups that divide the grid are too small to be fast, and only along x, since
+    /// every kernel pays for the test.
     IfNeeded,
     Freely,
 }
@@ -118,10 +119,10 @@ impl Grid {
                 size.map(|extent| extent as u64)
             }
             None => {
-                let padded = || choose_group(items, preferred(total, true), true);
+                let padded = || choose_group(items, preferred(total, true), self.padding);
                 let exact = || {
                     let room = preferred(total, false);
-                    let size = choose_group(items, room, false);
+                    let size = choose_group(items, room, Padding::Never);
                     let is_fast =
                         4 * size[0] * size[1] >= room.min(items[0].saturating_mul(items[1]));
                     (is_fast || self.padding == Padding::Never).then_some(size)
@@ -141,12 +142,13 @@ impl Grid {
     }
 }
 
-/// The largest group of at most `room` items, along x first. Unless it is `padded`, it divides `items`.
-fn choose_group(items: [u64; 3], room: u64, padded: bool) -> [u64; 3] {
+/// The largest group of at most `room` items, along x first. Where there is no `padding`, it divides `items`.
+fn choose_group(items: [u64; 3], room: u64, padding: Padding) -> [u64; 3] {
     let mut room = room.max(1);
     // A third dimension has a low limit on GPUs, and gains nothing.
     [0, 1, 2].map(|at| {
         let most = if at == 2 { 1 } else { room.min(items[at]).max(1) };
+        let padded = padding == Padding::Freely || padding == Padding::IfNeeded && at == 0;
         let fits = |&size: &u64| padded || items[at].is_multiple_of(size);
         let size = (1..=most).rev().find(fits).unwrap_or(1);
         room /= size;
@@ -197,7 +199,7 @@ mod tests {
         assert_eq!(groups([1000, 1]), ([250, 1, 1], [4, 1, 1]));
         assert_eq!(groups([7, 1]), ([7, 1, 1], [1, 1, 1]));
         assert_eq!(groups([1009, 1]), ([256, 1, 1], [4, 1, 1]));
-        assert_eq!(groups([7, 1009]), ([7, 36, 1], [1, 29, 1]));
+        assert_eq!(groups([1009, 3]), ([256, 1, 1], [4, 3, 1]));
     }
 
     #[test]

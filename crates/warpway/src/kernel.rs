@@ -57,14 +57,14 @@ impl<'a, S: Shape> Launch<'a, S> {
 
 /// `body`, for the items that are no padding. It stands apart so that its type holds no lifetime.
 fn within<S: Shape, F>(
-    [width, height, _]: [usize; 3],
+    [width, ..]: [usize; 3],
     body: F,
 ) -> impl Fn(S::View<'_>) + Copy + Send + 'static
 where
     F: Fn(S::View<'_>) + Copy + Send + 'static,
 {
     move |inputs| {
-        if !warpway_may_pad() || (warpway_global_id(0) < width) & (warpway_global_id(1) < height) {
+        if !warpway_may_pad() || warpway_global_id(0) < width {
             body(inputs);
         }
     }

@@ -26,7 +26,8 @@ pub(super) fn sink_positions(module: &Module) {
     let in_loops: HashSet<_> =
         cycles.filter(|it| it.len() > 1 || it[0].successors().contains(&it[0])).flatten().collect();
     let mut positions = Vec::new();
-    for instruction in kernel.entry().instructions() {
+    let once = kernel.reverse_postorder().into_iter().filter(|block| !in_loops.contains(block));
+    for instruction in once.flat_map(Block::instructions) {
         if is_read(instruction) || is_arithmetic_of(instruction, &positions) {
             positions.push(instruction);
         }
