@@ -22,6 +22,11 @@ exec rustc "$@""#
     project.write_script("newer/rustc", &script)
 }
 
+/// The command that leads to a tested toolchain.
+fn remedy() -> &'static str {
+    std::env::var_os("WARPWAY_LLVM").map_or("rustup override set 1.95.0", |_| "unset WARPWAY_LLVM")
+}
+
 fn program(name: &str) -> Project {
     Project::program(name, "", "println!(\"{}\", one(|| 42));")
 }
@@ -52,7 +57,7 @@ fn one_that_fails_is_stopped_with_the_command_for_another() {
         (r#"exec rustc "$@" -Cdebuginfo=0"#, "fails its check"),
     ] {
         let errors = run(&project, &newer_rustc(&project, mischief)).exits(101).err;
-        for part in ["Rust 1.200.0 on LLVM", reason, "rustup override set 1.95.0"] {
+        for part in ["Rust 1.200.0 on LLVM", reason, remedy()] {
             assert_has(&errors, part);
         }
     }
@@ -68,5 +73,5 @@ fn the_doctor_makes_the_same_check() {
         doctor.env("RUSTC", newer_rustc(&project, mischief)).exits(status).out
     };
     assert_has(&doctor(":", 0), "is new, but its kernels agree with the host");
-    assert_has(&doctor("exit 1", 1), "rustup override set 1.95.0");
+    assert_has(&doctor("exit 1", 1), remedy());
 }

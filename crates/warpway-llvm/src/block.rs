@@ -121,6 +121,13 @@ impl<'m> Value<'m> {
         order
     }
 
+    /// Whether a function jumps to a block that was erased, or that another function has.
+    pub(crate) fn has_stray_edge(self) -> bool {
+        let finished = self.blocks().into_iter().filter(|it| it.maybe_terminator().is_some());
+        let mut targets = finished.flat_map(Block::successors);
+        targets.any(|block| llvm!(LLVMGetBasicBlockParent(block.raw)) != self.raw)
+    }
+
     /// Moves the instructions before this one into a new block, which takes over the edges into
     /// the old one and is returned without a terminator. The old block keeps its outgoing edges,
     /// so no phi changes.

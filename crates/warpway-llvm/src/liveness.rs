@@ -68,9 +68,9 @@ impl Module {
     pub(crate) fn birth_of(&self, raw: Ref) -> (Birth, bool) {
         use Class::{Array, BlockAddress, Expression, Metadata, SignedPointer, Struct, Vector};
         match versions::class(raw) {
-            Some(BlockAddress | Expression | Array | Struct | Vector | SignedPointer) | None => {
-                (self.context().clock().birth(), false)
-            }
+            Some(BlockAddress | Expression | Array | Struct | Vector | SignedPointer)
+            | Some(Class::QualifiedAddress)
+            | None => (self.context().clock().birth(), false),
             Some(Metadata) => {
                 (self.context().clock().birth(), holds_values(llvm!(LLVMValueAsMetadata(raw))))
             }

@@ -244,6 +244,12 @@ impl Module {
     /// Checks the module against LLVM's rules.
     pub fn verify(&self) -> Result<(), Error> {
         const RETURN_STATUS: u32 = 2;
+        // LLVM's verifier follows the edges before it looks at them.
+        if let Some(function) = self.functions().into_iter().find(|it| it.has_stray_edge()) {
+            self.valid_at.set(None);
+            let name = function.name();
+            return Err(Error::Invalid(format!("`{name}` jumps to a block that it does not have")));
+        }
         let mut message = null_mut();
         let failed = llvm!(LLVMVerifyModule(self.raw, RETURN_STATUS, &mut message)) != 0;
         let message = owned(message);

@@ -98,7 +98,7 @@ impl<'m> Value<'m> {
             Class::Assembly => ValueKind::Assembly,
             Class::Instruction => ValueKind::Instruction,
             Class::Block | Class::BlockAddress | Class::Metadata => ValueKind::Other,
-            Class::NoTarget | Class::SignedPointer => ValueKind::Other,
+            Class::NoTarget | Class::SignedPointer | Class::QualifiedAddress => ValueKind::Other,
         }
     }
 

@@ -50,6 +50,8 @@ pub(crate) enum Class {
     NoToken,
     NoTarget,
     SignedPointer,
+    /// `no_cfi` or `dso_local_equivalent`, which the C API takes for instructions.
+    QualifiedAddress,
     Metadata,
     Instruction,
     Assembly,
@@ -148,7 +150,10 @@ fn dialect() -> &'static Dialect {
 
 /// The class of a live value, unless it is unknown.
 pub(crate) fn class(value: Ref) -> Option<Class> {
-    *dialect().classes.get(llvm!(LLVMGetValueKind(value)) as usize)?
+    match (*dialect().classes.get(llvm!(LLVMGetValueKind(value)) as usize)?)? {
+        Class::Instruction if llvm!(LLVMIsConstant(value)) != 0 => Some(Class::QualifiedAddress),
+        class => Some(class),
+    }
 }
 
 /// The opcode that has this number, unless it is unknown.

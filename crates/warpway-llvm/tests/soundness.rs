@@ -177,8 +177,14 @@ fn line_tables_of_the_wrong_kind() {
         }
         !0 = !{}
         !1 = !DILocation(line: 3, scope: !0, inlinedAt: !0)";
-    let module = Context::new(llvm()).parse("test", text.as_bytes()).unwrap();
-    for instruction in module.instructions() {
+    let module = match Context::new(llvm()).parse("test", text.as_bytes()) {
+        // From 23 on, LLVM's own reader refuses the first, and leaves the second to us.
+        Err(Error::Read(why)) if why.contains("invalid !dbg metadata") => {
+            Context::new(llvm()).parse("test", text.replace("!dbg !0", "!dbg !1").as_bytes())
+        }
+        read => read,
+    };
+    for instruction in module.unwrap().instructions() {
         let frames = instruction.frames();
         assert!(frames.len() == 1 && frames[0].location.is_none(), "{frames:?}");
         panics("cannot be empty", || instruction.set_tag("dbg", true));

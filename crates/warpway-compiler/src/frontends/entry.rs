@@ -54,6 +54,12 @@ pub(super) fn wrap<'m>(function: Value<'m>, name: &str, is_plain: bool) -> Resul
     }
     let kernel = module.add_function(name, signature);
     kernel.add_attribute(Place::Function, Attribute::Text(names::KERNEL, ""));
+    // LLVM inlines a function only into one that has its features.
+    for key in ["target-cpu", "target-features"] {
+        if let Some(value) = function.text_attribute(key) {
+            kernel.add_attribute(Place::Function, Attribute::Text(key, &value));
+        }
+    }
     let builder = Builder::at_end(kernel.add_block("start"));
     let call = builder.call(function, &kernel.parameters());
     for (index, (own, original)) in

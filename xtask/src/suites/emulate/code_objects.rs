@@ -64,8 +64,10 @@ fn check_kernel(
     needs: &Needs,
     lean: bool,
 ) -> Result {
-    let target = format!("amdgcn-amd-amdhsa--{processor}");
-    require(metadata["amdhsa.target"].as_str() == Some(&target), "it is for another processor")?;
+    // From LLVM 23 on, an empty environment is spelt `unknown`, by clang too.
+    let targets = ["", "unknown"].map(|it| format!("amdgcn-amd-amdhsa-{it}-{processor}"));
+    let is_for = |target: &String| metadata["amdhsa.target"].as_str() == Some(target);
+    require(targets.iter().any(is_for), "it is for another processor")?;
     let kernel = &metadata["amdhsa.kernels"][0];
     let number = |holder: &Value, key: &str| holder[key].as_u64().unwrap_or(u64::MAX);
     let mut arguments = kernel[".args"].as_array().cloned().unwrap_or_default();
