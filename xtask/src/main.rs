@@ -9,6 +9,8 @@ mod debian_rust;
 mod differ;
 mod gpu_kit;
 mod install;
+#[cfg(test)]
+mod layers;
 mod project;
 mod random;
 mod suites;

@@ -1,44 +1,11 @@
-//! `cargo warpway COMMAND`: runs cargo with this program as its rustc wrapper.
+//! Cargo, and the rustc wrapper that it is set up to use.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use crate::commands;
 use crate::environment::{this_program, variable};
-use crate::failure::{Failure, Result};
-
-/// The argument that `cargo-warpway` puts first.
-pub(crate) const CALLED: &str = "--cargo";
-
-const HELP: &str = "\
-Builds a program together with its kernels.
-
-Usage: cargo warpway run|build|test|bench|install [CARGO'S OPTIONS]
-       cargo warpway explore|new|doctor [OPTIONS]   (as `warpway` does; see their --help)
-
-Variables:
-  WARPWAY_TARGETS  comma-separated targets, such as cpu,ptx:sm_90
-  WARPWAY_DUMP     a folder that gets every stage of every kernel
-  WARPWAY_DEVICE   the device to run on, such as cpu or cuda:1
-
-Examples:
-  cargo warpway run --release
-  WARPWAY_TARGETS=emulate:ptx WARPWAY_DEVICE=emulate:ptx cargo warpway test
-  cargo warpway explore --example blur --target ptx
-";
-
-pub(crate) fn run(arguments: &[OsString]) -> Result<()> {
-    match arguments.first().map(|first| first.to_str().unwrap_or_default()) {
-        None => Err(Failure::usage(format!("say what to do\n\n{}", HELP.trim_end()))),
-        Some("-h" | "--help" | "help") => commands::print(HELP),
-        Some("-V" | "--version") => commands::print(format!("cargo-warpway {}\n", crate::VERSION)),
-        Some("explore" | "new" | "doctor") => commands::run(arguments),
-        Some(_) => Err(Failure::io("run", "cargo".as_ref(), command().args(arguments).exec())),
-    }
-}
 
 /// Cargo with this program as its wrapper, in front of any that the user has.
 pub(crate) fn command() -> Command {

@@ -30,6 +30,6 @@ impl Catalog {
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         let bytes = serde_json::to_vec(self).map_err(|error| Failure::io("write", path, error))?;
-        crate::wrapper::write_witness(path, &bytes)
+        crate::dep_info::write_witness(path, &bytes)
     }
 }

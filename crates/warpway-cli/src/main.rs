@@ -5,12 +5,14 @@
 mod cargo;
 mod catalog;
 mod commands;
+mod dep_info;
 mod environment;
 mod explorer;
 mod failure;
 mod progress;
 mod release;
 mod report;
+mod stdout;
 mod timings;
 mod worker;
 mod wrapper;
@@ -30,7 +32,9 @@ fn main() -> ExitCode {
     let outcome = std::panic::catch_unwind(|| match arguments.first().and_then(|it| it.to_str()) {
         Some(worker::SERVE) => Ok(warpway_compiler::serve()),
         Some(worker::NAME_LLVM) => worker::name_llvm().map(|()| ExitCode::SUCCESS),
-        Some(cargo::CALLED) => cargo::run(&arguments[1..]).map(|()| ExitCode::SUCCESS),
+        Some(commands::cargo::CALLED) => {
+            commands::cargo::run(&arguments[1..]).map(|()| ExitCode::SUCCESS)
+        }
         Some(wrapper::LINK) => wrapper::wait_and_link(&arguments[1..]),
         Some(wrapper::PACK) => wrapper::compile_and_pack(&arguments[1..]),
         Some(wrapper::PROBE) => wrapper::compile_probe(&arguments[1..]),

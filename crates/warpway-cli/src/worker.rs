@@ -42,5 +42,5 @@ fn limit(name: &str) -> Result<Option<u64>> {
 pub(crate) fn name_llvm() -> Result<()> {
     let llvm = Compiler::new(Toolchain::find()?)?.llvm();
     let [major, minor, patch] = llvm.version();
-    crate::commands::print(format!("{major}.{minor}.{patch}, {}", llvm.path().display()))
+    crate::stdout::print(format!("{major}.{minor}.{patch}, {}", llvm.path().display()))
 }

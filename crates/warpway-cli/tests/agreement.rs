@@ -193,12 +193,7 @@ fn an_incremental_build_keeps_the_units_that_it_uses_again() {
         .append("Cargo.toml", "[profile.dev.package.resumed]\nincremental = true\nopt-level = 0");
     let run = || {
         let printed = cargo(&project, "run").env_remove("CARGO_INCREMENTAL").prints();
-        let mut kept: Vec<_> =
-            project::target().join("debug/deps/warpway").read_dir().unwrap().collect();
-        kept.retain(|it| {
-            it.as_ref().unwrap().file_name().to_string_lossy().starts_with("libresumed-")
-        });
-        let folders = kept.into_iter().flat_map(|it| it.unwrap().path().read_dir());
+        let folders = project::kept("resumed").into_iter().flat_map(|path| path.read_dir());
         (agreed(printed), folders.flatten().map(|it| it.unwrap().path()).collect::<Vec<_>>())
     };
     for level in ["opt-level = 0", "opt-level = 2"] {

@@ -111,9 +111,10 @@ fn a_build_leaves_no_temporary_files_and_no_debug_information_that_was_not_asked
     for profile in ["dev", "release"] {
         project.cargo(&format!("build --target-dir target --profile {profile}")).prints();
         let folder = project.folder.join("target").join(profile.replace("dev", "debug"));
-        let mut names = file_names(&folder.join("deps"));
+        let outputs = project::outputs(&folder, "tidy");
+        let mut names: Vec<_> = outputs.iter().flat_map(|folder| file_names(folder)).collect();
         names.retain(|name| ![".d", ".rlib", ".rmeta"].iter().any(|it| name.ends_with(it)));
-        assert!(names.len() == 2 && names[0].starts_with("tidy-"), "{names:?}");
+        assert!(names.len() == 2 && names[0].starts_with("tidy"), "{names:?}");
         let names = sections(folder.join("tidy").to_str().unwrap()).0;
         assert!(!names.iter().any(|it| it == ".debug_info" || it == ".debug_line"), "{names:?}");
     }

@@ -2,11 +2,11 @@
 
 mod project;
 
-use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use project::{Project, Run, WARPWAY, assert_has, file_names, target};
+use std::path::PathBuf;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -99,11 +99,10 @@ fn checking_and_programs_without_warpway_do_no_device_work() {
     plain.write("src/lib.rs", "pub const ANSWER: u8 = 42;");
     plain.write("src/main.rs", "fn main() { print!(\"{}\", plain::ANSWER) }");
     assert_eq!(plain.cargo("run").envs(poison).prints(), "42");
-    let mut left = file_names(&target().join("debug/deps/warpway"));
-    left.retain(|name| {
-        name.contains("plain-") && !name.ends_with(".json") && !name.ends_with(".units")
-    });
-    assert_eq!(left, [""; 0]);
+    let kept = project::kept("plain");
+    let is_bitcode =
+        |path: &PathBuf| path.extension().is_some_and(|it| it == "json" || it == "units");
+    assert!(!kept.is_empty() && kept.iter().all(is_bitcode), "{kept:?}");
 }
 
 #[test]
@@ -286,11 +285,10 @@ fn no_secret_of_the_environment_is_recorded() {
     let project = Project::program("secretive", "", "");
     project.write("src/lib.rs", "");
     project.cargo("build").env("CARGO_REGISTRY_TOKEN", "hunter2").prints();
-    let folder = target().join("debug/deps/warpway");
-    let mut records = file_names(&folder);
-    records.retain(|name| name.starts_with("libsecretive-") && name.ends_with(".json"));
-    let read = |name: &String| std::fs::read_to_string(Path::join(&folder, name)).unwrap();
-    assert!(!records.is_empty() && records.iter().all(|name| !read(name).contains("hunter2")));
+    let mut records = project::kept("secretive");
+    records.retain(|path| path.extension().is_some_and(|it| it == "json"));
+    let read = |path| std::fs::read_to_string(path).unwrap();
+    assert!(!records.is_empty() && records.iter().all(|path| !read(path).contains("hunter2")));
 }
 
 #[test]

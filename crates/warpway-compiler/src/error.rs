@@ -2,6 +2,7 @@
 
 mod code;
 mod frame;
+mod stopped;
 
 use std::fmt;
 use std::path::Path;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use code::Code;
 pub use frame::{Frame, Location, Owner, function_name};
 pub(crate) use frame::{abridge, primary};
+pub use stopped::{Cause, Stopped};
 
 /// The error of every call in this crate.
 #[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ pub enum Error {
     Environment(String),
     /// A [`Worker`](crate::Worker) crashed, or passed one of its limits.
     #[error("{0}")]
-    Stopped(Box<crate::Stopped>),
+    Stopped(Box<Stopped>),
     /// A fault of Warpway's.
     #[error("{0}\nThis is a fault of Warpway's, not of your program; please report it.")]
     Internal(String),

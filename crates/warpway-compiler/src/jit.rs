@@ -1,17 +1,12 @@
 //! Compiles a plain function into this process, with LLVM's ORC.
 
-use std::cell::RefCell;
 use std::mem::offset_of;
-use std::rc::Rc;
 
-use warpway_device::abi::Fault;
-use warpway_image::{Code, Image, Site};
-use warpway_llvm::{Jit, Llvm, Machine, Module};
+use warpway_device::abi::{Fault, symbol};
+use warpway_image::Site;
+use warpway_llvm::Jit;
 
-use crate::pipeline::Goal;
-use crate::{Compiler, Error, Job, Result, Run, Target, Variant};
-
-const RECORD: &str = "__warpway_fault";
+use crate::{Compiler, Job, Result, Stage, ir};
 
 /// A function's machine code, which lives as long as this does.
 pub struct Jitted {
@@ -23,18 +18,15 @@ pub struct Jitted {
 impl Compiler {
     /// Compiles a job's entry as a plain function for this processor, whatever its targets.
     pub fn jit(&self, job: &Job) -> Result<Jitted> {
-        let (jit, legal) = (Jit::new(self.llvm())?, Rc::default());
-        let cpu = self.target(&format!("cpu:{}", level()))?;
-        let target = Box::new(Keep { cpu, legal: Rc::clone(&legal) });
-        let job = Job { is_function: true, ..job.clone() };
-        let compiled = self.run(jit.context(), &job, &[target], Goal::Loaded);
-        let image = Image::from_bytes(&compiled.map_err(|stop| stop.into_error())?.image);
-        let build = image.map_err(|error| Error::Internal(error.to_string()))?.builds.remove(0);
-        let (Code::File(entry, _), Some(module)) = (&build.code, legal.take()) else {
-            return Err(Error::Internal("the function has no code".into()));
-        };
+        let (jit, cpu) = (Jit::new(self.llvm())?, [self.target(&format!("cpu:{}", level()))?]);
+        let is_watched = job.dump.is_some() || !self.hooks.observers.is_empty();
+        let (module, sites) = self.run(&Job { is_function: true, ..job.clone() }, |pipeline| {
+            let last = if is_watched { Stage::Asm } else { Stage::Legal };
+            Ok((pipeline.stop_at(jit.context(), &cpu, last)?.0, pipeline.run.products.take().sites))
+        })?;
+        let entry = ir::kernel(&module).name();
         jit.add(module)?;
-        Ok(Jitted { address: jit.address(entry)?, jit, sites: build.sites })
+        Ok(Jitted { address: jit.address(&entry)?, jit, sites })
     }
 }
 
@@ -46,7 +38,7 @@ impl Jitted {
 
     /// The first fault since this was last asked, with its place. A call that faults returns zero.
     pub fn take_fault(&self) -> Option<String> {
-        let record = self.jit.take_variable(RECORD)?;
+        let record = self.jit.take_variable(symbol::FAULT)?;
         let word = |offset: usize| record[offset..].first_chunk().map(|it| u64::from_le_bytes(*it));
         let field = |offset| word(offset).map(|it| it as u32);
         let claimed = field(offset_of!(Fault, claimed)).filter(|&claimed| claimed != 0)?;
@@ -69,42 +61,5 @@ fn level() -> &'static str {
         (true, _) => "avx512",
         (_, true) => "avx2",
         _ => "baseline",
-    }
-}
-
-/// The CPU, but that its last module is kept and not turned into a file.
-struct Keep {
-    cpu: Box<dyn Target>,
-    legal: Rc<RefCell<Option<Module>>>,
-}
-
-impl Target for Keep {
-    fn name(&self) -> String {
-        self.cpu.name()
-    }
-
-    fn extension(&self) -> &'static str {
-        "jit"
-    }
-
-    fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
-        self.cpu.variants(llvm)
-    }
-
-    fn compiles(&self, functions: bool) -> bool {
-        functions
-    }
-
-    fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
-        self.cpu.lower(run, module, machine)
-    }
-
-    fn legalize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
-        self.cpu.legalize(module, machine)
-    }
-
-    fn emit(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
-        self.legal.replace(Some(module));
-        Ok(Vec::new())
     }
 }

@@ -234,3 +234,12 @@ impl FromStr for Stage {
         found.ok_or_else(|| Error::Usage(format!("the stages are {}", names.join(", "))))
     }
 }
+
+/// What a worker tells its parent while it works.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Progress {
+    /// Work towards this stage of this target has begun.
+    Towards(Stage, String),
+    /// Whether it waits for `rustc` to build the runtime, which is not the job's time.
+    Waiting(bool),
+}

@@ -20,47 +20,40 @@ mod analysis;
 mod compiler;
 mod error;
 mod frontends;
+mod ir;
 mod jit;
 mod job;
-mod legalize;
-mod libraries;
 mod locate;
 mod memory_file;
-mod names;
-mod optional_paths;
 mod passes;
 mod pipeline;
-mod runtime;
-mod rust_std;
-mod spaces;
 mod targets;
 mod toolchain;
 mod translate;
-mod validate;
 mod worker;
 
 pub use compiler::Compiler;
-pub use error::{Code, Diagnostic, Error, Frame, Location};
+pub use error::{Cause, Code, Diagnostic, Error, Frame, Location, Stopped};
 pub use jit::Jitted;
 pub use job::{Compiled, Input, Job, Source, Stage};
-pub use pipeline::Run;
+pub use passes::Run;
 pub use targets::{Target, Variant};
 pub use toolchain::Toolchain;
 pub use translate::{ModuleFormat, SpirvOptions, Translation};
 #[doc(inline)]
 pub use warpway_cache::Cache;
 pub use warpway_llvm as llvm;
-pub use worker::{Cause, Limits, Stopped, Worker, serve, serve_with};
+pub use worker::{Limits, Worker, serve, serve_with};
 // For Warpway's command line.
 #[doc(hidden)]
 pub use {
     error::{Evidence, Owner, function_name},
     job::{Program, RustKernel},
-    targets::{Output, check_target},
+    targets::check_target,
 };
 
 /// The result of every call in this crate that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Makes doctests of the manual's examples.
 #[cfg(doctest)]

@@ -2,6 +2,25 @@
 
 use core::sync::atomic::AtomicU32;
 
+/// Ends the path of the function within a `#[kernel]` by which that is known.
+pub const KERNEL_FUNCTION: &str = "::__warpway_kernel";
+
+/// The names in a target's file that a host looks for.
+pub mod symbol {
+    use core::ffi::CStr;
+
+    /// In PTX and in AMD's code objects, the variable that holds the words of [`slot`](super::slot).
+    pub const STATE: &CStr = c"__warpway_state";
+    /// A fault record of the module's own, for a host that gives it none.
+    pub const FAULT: &str = "__warpway_fault";
+    /// In SPIR-V, the kernel that must run once before the other.
+    pub const INITIALIZER: &str = "warpway_initialize";
+    /// In SPIR-V, starts the name of a parameter that takes a word of state. Its slot follows.
+    pub const STATE_PARAMETER: &str = "warpway.state.";
+    /// In the SPIR-V of an image of version 1, a part of the name of each variable that a launch may change.
+    pub const STATIC_OF_VERSION_1: &str = "warpway.static.";
+}
+
 /// The 64-bit words of state that the launcher gives a kernel.
 pub mod slot {
     /// The address of a [`Fault`](super::Fault).

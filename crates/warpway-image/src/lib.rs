@@ -10,6 +10,8 @@ pub mod amd;
 mod container;
 mod explain;
 mod premise;
+mod retired;
+pub mod spirv;
 mod wire;
 mod zeros;
 
@@ -156,13 +158,43 @@ record! {
         relocations: Vec<u64>,
     }
 
-    /// Where a Metal kernel finds a value.
+    /// A module of SPIR-V for OpenCL, and all that a host must know to launch it.
+    #[derive(Default)]
+    SpirvCode {
+        /// The kernel's name in the module.
+        entry: String,
+        /// The id of its function.
+        function: u32,
+        /// The `.spv` file.
+        module: Vec<u8>,
+        /// The optional capabilities that it needs of a device.
+        features: Vec<String>,
+        /// The optional kinds of atomics and fences that it has.
+        orderings: Vec<String>,
+        /// What each parameter takes.
+        bindings: Vec<Binding>,
+        /// The kernel that must run once before the other.
+        initializer: Option<String>,
+        /// Whether launches change variables of the module.
+        has_statics: bool,
+        /// The bytes of the largest variable in global memory.
+        largest_variable: u64,
+        /// The bytes of the private variables in the kernel's own frame, once a driver has inlined what
+        /// it may, without the stack for recursion. `None` if it must inline more, to get at a barrier.
+        own_variables: Option<u64>,
+        /// The offset in the module of the word that gives the size of the stack for recursion.
+        stack_size_at: Option<u64>,
+    }
+
+    /// Where a kernel finds a value.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     Binding {
         /// The value.
         value: Bound,
-        /// Its index among the buffers, or for [`Bound::Shared`] among the threadgroup's memories.
+        /// Its index among the parameters. On Metal, that among the buffers, or for [`Bound::Shared`]
+        /// among the threadgroup's memories.
         index: u32,
-        /// If it lies within [`Bound::Block`], its offset there. Otherwise it is the buffer.
+        /// If it lies within [`Bound::Block`], its offset there. Otherwise it is the parameter.
         offset: Option<u64>,
         /// Its bytes; 0 for a buffer whose size is not the kernel's to say.
         size: u64,
@@ -195,24 +227,26 @@ choice! {
     }
 
     /// What a device runs.
-    Code {
+    Code or retired::read_code {
         /// The same kernel for several instruction sets.
         0 => Cpu(variants: Vec<CpuCode>),
-        /// The oldest compute capability (75 for `sm_75`), the entry's name, and the text.
-        1 => Ptx(capability: u32, entry: String, text: Vec<u8>),
-        /// The optional features that it needs of a device, the entry's name, and the module.
-        2 => Spirv(features: Vec<String>, entry: String, module: Vec<u8>),
-        /// The processor (`gfx1100`) or family (`gfx11-generic`), the entry's name, and the code object.
-        3 => Gcn(processor: String, entry: String, object: Vec<u8>),
         /// A GPU's last IR, in the emulator's own form.
         4 => Emulated(program: Vec<u8>),
         /// A target's own file, for which Warpway has no driver: the entry's name, and the file.
         5 => File(entry: String, bytes: Vec<u8>),
         /// A library for Apple's GPUs.
         6 => Metal(code: MetalCode),
+        /// A module for OpenCL.
+        7 => Spirv(code: SpirvCode),
+        /// The oldest compute capability (75 for `sm_75`), the entry's name, whether it has the variable
+        /// for the launcher's state, and the text.
+        8 => Ptx(capability: u32, entry: String, has_state: bool, text: Vec<u8>),
+        /// The same for a code object, and its processor (`gfx1100`) or family (`gfx11-generic`).
+        9 => Gcn(processor: String, entry: String, has_state: bool, object: Vec<u8>),
     }
 
-    /// What a host gives a Metal kernel.
+    /// What a host gives a kernel.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     #[derive(Copy)]
     Bound {
         /// An argument, counted without those of no size.

@@ -121,9 +121,10 @@ macro_rules! record {
 }
 pub(crate) use record;
 
-/// Declares enums that are spelt as a byte, then the variant's fields.
+/// Declares enums that are spelt as a byte, then the variant's fields. The function after `or` reads
+/// the tags that are no longer written.
 macro_rules! choice {
-    ($($(#[$meta:meta])* $name:ident {
+    ($($(#[$meta:meta])* $name:ident $(or $retired:path)? {
         $($(#[$doc:meta])* $tag:literal => $variant:ident $(($($field:ident: $ty:ty),*))?,)*
     })*) => {$(
         $(#[$meta])*
@@ -145,7 +146,7 @@ macro_rules! choice {
             fn read(input: &mut &[u8]) -> Option<$name> {
                 match u8::read(input)? {
                     $($tag => Some($name::$variant $(($(<$ty>::read(input)?),*))?),)*
-                    _ => None,
+                    _tag => None $(.or_else(|| $retired(_tag, input)))?,
                 }
             }
         }

@@ -5,7 +5,7 @@ use warpway_image::{Code, Error, Image, Key, Parameter, Static, index};
 fn image(key: Option<Key>) -> Image {
     let statics = vec![Static { id: [2; 16], align: 4, initial: vec![1, 2, 3, 4] }];
     let parameters = vec![Parameter::Pointer, Parameter::Int(32), Parameter::Bytes(24, 8)];
-    let code = Code::Ptx(75, "entry".into(), b".version 7.3".to_vec());
+    let code = Code::Ptx(75, "entry".into(), true, b".version 7.3".to_vec());
     let build = warpway_image::Build {
         target: "ptx:sm_75".into(),
         needs: Default::default(),

@@ -44,6 +44,13 @@ impl fmt::Display for SyncScope<'_> {
 }
 
 impl<'m> Value<'m> {
+    /// Whether an atomic operation or a fence is only for its own thread, as `compiler_fence` is.
+    #[doc(hidden)]
+    pub fn is_single_thread(self) -> bool {
+        const SINGLE_THREAD: u32 = 0;
+        self.sync_scope().raw == SINGLE_THREAD
+    }
+
     /// How an instruction is ordered; for a `cmpxchg`, the stronger of its two orderings.
     pub fn ordering(self) -> Ordering {
         use Opcode::{AtomicRmw, CmpXchg, Fence, Load, Store};

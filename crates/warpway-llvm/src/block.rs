@@ -104,21 +104,7 @@ impl<'m> Block<'m> {
 impl<'m> Value<'m> {
     /// The blocks of a function that can be reached, each after all that dominate it.
     pub fn reverse_postorder(self) -> Vec<Block<'m>> {
-        let (entry, mut order) = (self.entry(), Vec::new());
-        let mut seen = std::collections::HashSet::from([entry]);
-        let mut path = vec![(entry, entry.successors())];
-        while let Some((block, rest)) = path.last_mut() {
-            match rest.pop() {
-                Some(next) if seen.insert(next) => path.push((next, next.successors())),
-                Some(_) => {}
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
-            }
-        }
-        order.reverse();
-        order
+        crate::graph::reverse_postorder(self.entry(), Block::successors)
     }
 
     /// Whether a function jumps to a block that was erased, or that another function has.

@@ -25,6 +25,8 @@ mod debug;
 mod debug_type;
 mod forms;
 mod global;
+#[doc(hidden)]
+pub mod graph;
 mod instruction;
 mod intrinsic;
 mod jit;

@@ -154,6 +154,16 @@ impl Module {
         llvm!(LLVMSetModuleDataLayout(self.raw, layout));
     }
 
+    /// Gives the module a triple and a data layout for which LLVM need have no back end.
+    #[doc(hidden)]
+    pub fn set_target(&self, triple: &str, layout: &str) -> Result<(), Error> {
+        // Only LLVM's reader reports an invalid layout without aborting.
+        let text = format!("target datalayout = {layout:?}");
+        self.copy_layout(&self.context.parse("layout", text.as_bytes())?);
+        llvm!(LLVMSetTarget(self.raw, c_string(triple).as_ptr()));
+        Ok(())
+    }
+
     /// Takes the alignment of `i128` out of the data layout, which leaves it that of `i64`. LLVM's
     /// reader adds it to modules that were made without.
     #[doc(hidden)]
@@ -262,8 +272,9 @@ impl Module {
     }
 
     /// All of LLVM but its verifier and its printer assumes a valid module, and may do anything
-    /// with another.
-    pub(crate) fn ensure_valid(&self) -> Result<(), Error> {
+    /// with another. This verifies it, unless nothing has changed since it was found valid.
+    #[doc(hidden)]
+    pub fn ensure_valid(&self) -> Result<(), Error> {
         match (self.is_lazy, self.is_known_valid()) {
             (true, _) => {
                 Err(Error::Invalid("a module that was read lazily can only be linked".into()))

@@ -143,7 +143,16 @@ impl Handle {
         }
     }
 
-    pub(crate) fn from_mangled_name(name: &str) -> Option<Handle> {
+    pub(crate) fn of_parameter(ty: &warpway_typed::mangle::CType) -> Option<Handle> {
+        use warpway_typed::mangle::CType::Named;
+        match (ty, ty.pointee()) {
+            (Named(name), _) => Handle::from_mangled_name(name),
+            (_, Some(Named(name))) if name.starts_with("__spirv_") => Handle::from_spirv_name(name),
+            _ => None,
+        }
+    }
+
+    fn from_mangled_name(name: &str) -> Option<Handle> {
         let access = ACCESSES.iter().position(|it| name.ends_with(it)).unwrap_or(0);
         let image = Image::from_stem(name.strip_prefix("ocl_")?, access as u32).map(Handle::Image);
         image.or_else(|| PLAIN.iter().find(|it| it.2 == name).map(|it| it.0))

@@ -11,6 +11,7 @@ mod bitcode;
 mod error;
 mod intrinsics;
 mod lower;
+pub mod mangle;
 mod pointees;
 mod recover;
 mod types;

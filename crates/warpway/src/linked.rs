@@ -147,8 +147,10 @@ fn image(key: &Key, name: &str) -> Result<Image> {
     let unreadable = |error: &warpway_image::Error| {
         Error::NotBuilt(format!("{error}; use one version of `warpway` and `warpway-cli`"))
     };
-    let (index, name) =
-        (INDEX.as_ref().map_err(unreadable)?, name.replace("::__warpway_kernel", ""));
+    let (index, name) = (
+        INDEX.as_ref().map_err(unreadable)?,
+        name.replace(warpway_device::abi::KERNEL_FUNCTION, ""),
+    );
     match index.get(&key.id) {
         Some(&(fingerprint, bytes)) if fingerprint == key.fingerprint => {
             Image::from_bytes(bytes).map_err(|error| unreadable(&error))

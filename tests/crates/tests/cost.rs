@@ -27,7 +27,7 @@ fn ptx_of(f: impl Fn(usize, &[f32]) -> f32 + Copy + Send + 'static) -> (Build, S
     let mut images = images.map(|(_, bytes)| Image::from_bytes(bytes).unwrap());
     let image = images.find(|image| image.name == type_name_of_val(&f)).unwrap();
     let with_text = |build: Build| match &build.code {
-        Code::Ptx(_, _, text) => Some((String::from_utf8(text.clone()).unwrap(), build)),
+        Code::Ptx(.., text) => Some((String::from_utf8(text.clone()).unwrap(), build)),
         _ => None,
     };
     let (text, build) = image.builds.into_iter().find_map(with_text).expect("no build for PTX");

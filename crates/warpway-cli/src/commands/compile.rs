@@ -1,7 +1,6 @@
 //! `warpway compile`.
 
 mod describe;
-mod spirv;
 
 use std::path::PathBuf;
 

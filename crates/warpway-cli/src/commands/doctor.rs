@@ -17,16 +17,7 @@ Examples:
   warpway doctor
   RUSTUP_TOOLCHAIN=1.94 warpway doctor";
 
-/// Gives each item three times its index.
-const PROBE: &str = "
-declare i64 @warpway_global_id(i32)
-define void @probe(ptr %out) {
-  %index = call i64 @warpway_global_id(i32 0)
-  %value = mul i64 %index, 3
-  %at = getelementptr i64, ptr %out, i64 %index
-  store i64 %value, ptr %at
-  ret void
-}";
+const PROBE: &str = include_str!("doctor/probe.ll");
 
 /// Prints each finding at once, since the next check may be slow or may crash in a driver.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod cache;
+pub(crate) mod cargo;
 mod compile;
 mod devices;
 mod doctor;
@@ -15,10 +16,10 @@ mod translate;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
-pub(crate) use output::print;
 
 use crate::failure::Result;
 use crate::report::Format;
+use crate::stdout::print;
 
 /// Runs ordinary code on GPUs.
 #[derive(Parser)]

@@ -1,4 +1,4 @@
-//! Writing a command's results: files whole or not at all, and to a reader that may stop early.
+//! Writing a command's results: each file whole or not at all.
 
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -9,25 +9,10 @@ use tempfile::NamedTempFile;
 
 use super::input::{is_descriptor, is_standard};
 use crate::failure::{Failure, Result};
+use crate::stdout::{print, unless_closed};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
-
-/// Writes to standard output.
-pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    print_with(|out| out.write_all(bytes.as_ref()))
-}
-
-/// The same, piece by piece.
-pub(super) fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    let outcome = write(&mut out).and_then(|()| out.flush());
-    unless_closed(outcome).map_err(|error| Failure::io("write", "the output".as_ref(), error))
-}
-
-fn unless_closed(outcome: io::Result<()>) -> io::Result<()> {
-    outcome.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
-}
 
 /// Fails if writing `output` would destroy one of `inputs`.
 pub(super) fn check_is_no_input(output: &Path, inputs: &[PathBuf]) -> Result<()> {

@@ -11,8 +11,8 @@ use values::{Kind, Number, Value};
 use warpway::raw::{Argument, Image, Program};
 use warpway::{Buffer, Device, Grid};
 
+use super::input;
 use super::kernel::Kernel;
-use super::{input, output};
 use crate::failure::{Failure, Result};
 
 pub(super) const EXAMPLES: &str = "\
@@ -106,7 +106,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
         if let Placed::Buffer(number, buffer) = &placed[index] {
             let bytes = buffer.to_vec()?;
             let mut values = bytes.chunks(number.size).map(|bytes| number.show(bytes));
-            output::print_with(|out| values.try_for_each(|value| writeln!(out, "{value}")))?;
+            crate::stdout::print_with(|out| values.try_for_each(|value| writeln!(out, "{value}")))?;
         }
     }
     Ok(())

@@ -139,7 +139,6 @@ fn build(options: &[String]) -> Result<(Vec<PathBuf>, Vec<Refusal>)> {
 
 /// The wrapper lists a program's catalog among the files that it was built from.
 fn catalog_of(program: &Path) -> Option<PathBuf> {
-    let rules = std::fs::read_to_string(program.with_extension("d")).ok()?.replace("\\ ", "\0");
-    let mut files = rules.lines().next()?.split(' ').map(|it| PathBuf::from(it.replace('\0', " ")));
+    let mut files = crate::dep_info::files(&program.with_extension("d")).into_iter();
     files.find(|file| file.extension().is_some_and(|it| it == catalog::EXTENSION))
 }

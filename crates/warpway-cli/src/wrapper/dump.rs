@@ -39,7 +39,7 @@ impl Dump {
         let mut hasher = DefaultHasher::new();
         program.dep_info().hash(&mut hasher);
         let witness = folder.join(format!(".{prefix}{:08x}", hasher.finish() as u32));
-        super::write_witness(&witness, &[])?;
+        crate::dep_info::write_witness(&witness, &[])?;
         Ok(Dump { folder: folder.into(), prefix, witness })
     }
 

@@ -6,7 +6,6 @@
 
 mod chain;
 mod compilation;
-mod dep_info;
 mod dump;
 mod graph;
 mod incremental;
@@ -29,7 +28,6 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
-use std::time::{Duration, SystemTime};
 
 pub(crate) use chain::{PACK, compile_and_pack};
 use compilation::Compilation;
@@ -43,6 +41,7 @@ pub(crate) use settings::targets;
 use temporaries::Temporaries;
 pub(crate) use untested::PROBE;
 
+use crate::dep_info;
 use crate::environment::{is_executable, variable};
 use crate::failure::{Failure, Result};
 
@@ -200,15 +199,6 @@ fn wait_for(command: &mut Command) -> Result<ExitStatus> {
 
 fn cannot_run(command: &Command, error: std::io::Error) -> Failure {
     Failure::io("run", command.get_program().as_ref(), error)
-}
-
-/// Writes a file whose loss makes cargo build the program again. It must not look newly changed.
-pub(crate) fn write_witness(path: &Path, content: &[u8]) -> Result<()> {
-    let write = |mut file: std::fs::File| {
-        file.write_all(content)?;
-        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
-    };
-    std::fs::File::create(path).and_then(write).map_err(|error| Failure::io("write", path, error))
 }
 
 /// Removes a folder with all in it, if it is there.

@@ -1,7 +1,6 @@
 //! Shares out a program's kernels among workers, and where cores would stay idle, their targets too.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use warpway_compiler::{Compiled, Error, Job, Toolchain, Worker};
@@ -29,16 +28,20 @@ pub(super) fn compile_all(
             parts.push((number, part));
         }
     }
-    let (spare, taken, start) = (Mutex::new(Some(first)), AtomicUsize::new(0), Instant::now());
+    let (spare, start) = (Mutex::new(Some(first)), Instant::now());
+    let (left, taken) = (Mutex::new(parts.len()), Condvar::new());
+    let left = || left.lock().expect("it is held only to count");
     let worker = || {
-        let spare = spare.lock().ok().and_then(|mut it| it.take());
-        while spare.is_none() && taken.load(Relaxed) < parts.len() && start.elapsed() < PATIENCE {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        spare.map_or_else(|| crate::worker::new(toolchain), Ok)
+        let spare = spare.lock().ok().and_then(|mut spare| spare.take());
+        spare.map(Ok).unwrap_or_else(|| {
+            let patience = PATIENCE.saturating_sub(start.elapsed());
+            drop(taken.wait_timeout_while(left(), patience, |left| *left > 0));
+            crate::worker::new(toolchain)
+        })
     };
     let results = in_parallel(&parts, worker, |worker, (number, part)| {
-        taken.fetch_add(1, Relaxed);
+        *left() -= 1;
+        taken.notify_all();
         compile(worker.as_mut().map_err(|failure| failure.clone())?, *number, part)
     });
     let mut results = results.into_iter();

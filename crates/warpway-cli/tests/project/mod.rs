@@ -202,6 +202,24 @@ pub fn errors(events: &str) -> Vec<Value> {
     events.map(|mut event| event["message"].take()).filter(|it| it["level"] == "error").collect()
 }
 
+/// The folders of a profile in which rustc writes a package's files, in either layout of cargo's.
+pub fn outputs(profile: &Path, package: &str) -> Vec<PathBuf> {
+    let units = profile.join("build").join(package).read_dir().into_iter().flatten();
+    let folders = units.map(|unit| unit.unwrap().path().join("out")).chain([profile.join("deps")]);
+    folders.filter(|folder| folder.is_dir()).collect()
+}
+
+/// What the wrapper has kept of a package in the fixtures' dev builds.
+pub fn kept(package: &str) -> Vec<PathBuf> {
+    let folders = outputs(&target().join("debug"), package).into_iter();
+    let entries = folders.flat_map(|folder| folder.join("warpway").read_dir()).flatten();
+    let is_own = |path: &PathBuf| {
+        let name = path.file_name().unwrap().to_string_lossy();
+        name.split(['-', '.']).next() == Some(&format!("lib{package}"))
+    };
+    entries.map(|entry| entry.unwrap().path()).filter(is_own).collect()
+}
+
 pub fn file_names(folder: &Path) -> Vec<String> {
     let names = folder.read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
     let mut names: Vec<_> = names.filter(|name| !name.starts_with('.')).collect();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use warpway_llvm::{Layout, Opcode, Ordering, TypeKind, Value};
 
 use super::effects::{is_block_operation, is_hint, is_opaque};
-use super::graph::closure;
+use super::graph::reachable_from;
 
 /// The bytes that a `getelementptr` adds: a constant, and each other index with its stride.
 pub(crate) fn offset_terms<'m>(layout: &Layout, gep: Value<'m>) -> (i64, Vec<(Value<'m>, u64)>) {
@@ -93,7 +93,7 @@ pub(crate) fn slot_uses(slot: Value<'_>) -> Option<Vec<Value<'_>>> {
     let derives = |it: &Value<'_>| {
         matches!(it.opcode(), Some(Opcode::GetElementPtr | Opcode::Phi | Opcode::Select))
     };
-    let pointers = closure([slot], |pointer| pointer.users().into_iter().filter(derives));
+    let pointers = reachable_from([slot], |pointer| pointer.users().into_iter().filter(derives));
     let mut uses = Vec::new();
     for &pointer in &pointers {
         (origins(pointer) == [slot]).then_some(())?;
@@ -117,7 +117,7 @@ pub(crate) fn slot_uses(slot: Value<'_>) -> Option<Vec<Value<'_>>> {
 /// is followed into callees, and through the stack slots of unoptimised code.
 pub(crate) fn is_only_read<'m>(variable: Value<'m>, function: Value<'m>) -> bool {
     let mut is_read = true;
-    closure([variable], |pointer| {
+    reachable_from([variable], |pointer| {
         let mut users = pointer.users();
         users.retain(|it| match it.is_instruction() {
             true => !pointer.is_constant() || it.parent() == function,

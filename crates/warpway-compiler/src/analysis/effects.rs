@@ -1,6 +1,6 @@
 //! What kind of thing an instruction does.
 
-use warpway_llvm::{Opcode, Ordering, Value};
+use warpway_llvm::{Module, Opcode, Ordering, Value};
 
 /// The name of the intrinsic that it calls, without `llvm.`.
 pub(crate) fn intrinsic_name(instruction: Value<'_>) -> Option<String> {
@@ -8,11 +8,33 @@ pub(crate) fn intrinsic_name(instruction: Value<'_>) -> Option<String> {
     Some(callee.name().strip_prefix("llvm.")?.into())
 }
 
+/// The name of the intrinsic that `call` calls, without `llvm.` and without its overloaded types.
+pub(crate) fn intrinsic_stem(call: Value<'_>) -> Option<String> {
+    let name = call.called_function().filter(|callee| callee.is_declaration())?.name();
+    let is_word = |part: &&str| !part.contains(|c: char| c.is_ascii_digit());
+    let mut parts = name.strip_prefix("llvm.")?.split('.');
+    Some(parts.next().into_iter().chain(parts.take_while(is_word)).collect::<Vec<_>>().join("."))
+}
+
 /// Whether it is a `memcpy`, `memmove` or `memset`.
 pub(crate) fn is_block_operation(instruction: Value<'_>) -> bool {
     intrinsic_name(instruction).is_some_and(|it| {
         ["memcpy.p", "memmove.p", "memset.p"].iter().any(|stem| it.starts_with(stem))
     })
+}
+
+/// The atomic operations and fences of a module.
+pub(crate) fn atomics(module: &Module) -> Vec<Value<'_>> {
+    module.instructions().into_iter().filter(|it| it.ordering() != Ordering::NotAtomic).collect()
+}
+
+/// What an atomic access loads, or else what it is given.
+pub(crate) fn atomic_value(atomic: Value<'_>) -> Value<'_> {
+    match atomic.opcode() {
+        Some(Opcode::Load) => atomic,
+        Some(Opcode::Store) => atomic.operand(0),
+        _ => atomic.operand(1),
+    }
 }
 
 /// Whether it is one of LLVM's traps.

@@ -1,4 +1,5 @@
-//! Who calls and mentions whom. All results are in an order that depends only on the module.
+//! Reachability and cycles in any graph, and who calls and mentions whom.
+//! All results are in an order that depends only on the module.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -6,7 +7,7 @@ use std::hash::Hash;
 use warpway_llvm::{Value, ValueKind};
 
 /// Everything that can be reached from `roots`, breadth first and with the roots first.
-pub(crate) fn closure<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
+pub(crate) fn reachable_from<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
     roots: impl IntoIterator<Item = T>,
     mut next: impl FnMut(T) -> I,
 ) -> Vec<T> {
@@ -28,7 +29,7 @@ pub(crate) fn symbols_in<'m>(values: impl IntoIterator<Item = Value<'m>>) -> Vec
     let parts = |value: Value<'m>| {
         nested(value).then(|| value.operands().filter(worth_a_look)).into_iter().flatten()
     };
-    let mut found = closure(values.into_iter().filter(worth_a_look), parts);
+    let mut found = reachable_from(values.into_iter().filter(worth_a_look), parts);
     found.retain(|value| value.is_symbol());
     found
 }
@@ -45,7 +46,7 @@ pub(crate) fn mentioned(symbol: Value<'_>) -> Vec<Value<'_>> {
 
 /// The symbols that `value` names, and all that those mention in turn.
 pub(crate) fn reachable(value: Value<'_>) -> Vec<Value<'_>> {
-    closure(symbols_in([value]), mentioned)
+    reachable_from(symbols_in([value]), mentioned)
 }
 
 /// The functions with a body that `function` calls by name.
@@ -59,7 +60,7 @@ pub(crate) fn callees(function: Value<'_>) -> Vec<Value<'_>> {
 /// unless that holds for them too.
 pub(crate) fn callers<'m>(functions: impl IntoIterator<Item = Value<'m>>) -> Vec<Value<'m>> {
     let direct = |function: Value<'m>| function.calls().into_iter().map(Value::parent);
-    closure(functions.into_iter().flat_map(direct), direct)
+    reachable_from(functions.into_iter().flat_map(direct), direct)
 }
 
 /// The strongly connected components that `roots` reach, each after all that it reaches.
@@ -93,22 +94,28 @@ pub(crate) fn components<T: Copy + Eq + Hash>(
     found
 }
 
+/// Those of the [`components`] that hold a cycle.
+pub(crate) fn cyclic_components<T: Copy + Eq + Hash>(
+    roots: impl IntoIterator<Item = T>,
+    next: impl Fn(T) -> Vec<T>,
+) -> Vec<Vec<T>> {
+    let mut found = components(roots, &next);
+    found.retain(|nodes| nodes.len() > 1 || next(nodes[0]).contains(&nodes[0]));
+    found
+}
+
 /// The cycles that `roots` reach, each before those within it. The first node of each is its head,
 /// and the cycles within it are those that are left without the head.
 pub(crate) fn cycles<T: Copy + Eq + Hash>(
     roots: impl IntoIterator<Item = T>,
-    mut next: impl FnMut(T) -> Vec<T>,
+    next: impl Fn(T) -> Vec<T>,
 ) -> Vec<Vec<T>> {
-    let mut found = Vec::new();
-    let mut pending = components(roots, &mut next);
-    while let Some(component) = pending.pop() {
-        let (head, rest) = (component[0], &component[1..]);
-        if !rest.is_empty() || next(head).contains(&head) {
-            let inside: HashSet<T> = rest.iter().copied().collect();
-            let within = |node| next(node).into_iter().filter(|it| inside.contains(it)).collect();
-            pending.extend(components(rest.iter().copied(), within));
-            found.push(component);
-        }
+    let (mut found, mut pending) = (Vec::new(), cyclic_components(roots, &next));
+    while let Some(cycle) = pending.pop() {
+        let inside: HashSet<T> = cycle[1..].iter().copied().collect();
+        let within = |node| next(node).into_iter().filter(|it| inside.contains(it)).collect();
+        pending.extend(cyclic_components(cycle[1..].iter().copied(), within));
+        found.push(cycle);
     }
     found
 }
@@ -116,7 +123,7 @@ pub(crate) fn cycles<T: Copy + Eq + Hash>(
 /// Nodes of which every cycle that `roots` reach holds at least one.
 pub(crate) fn cycle_heads<T: Copy + Eq + Hash>(
     roots: impl IntoIterator<Item = T>,
-    next: impl FnMut(T) -> Vec<T>,
+    next: impl Fn(T) -> Vec<T>,
 ) -> Vec<T> {
     cycles(roots, next).into_iter().map(|cycle| cycle[0]).collect()
 }

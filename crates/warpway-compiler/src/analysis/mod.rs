@@ -2,10 +2,10 @@
 
 pub(crate) mod addresses;
 pub(crate) mod constants;
-pub(crate) mod dominators;
 pub(crate) mod effects;
-pub(crate) mod footprint;
+pub(crate) mod flow;
 pub(crate) mod graph;
 pub(crate) mod ranges;
+pub(crate) mod spaces;
 pub(crate) mod stack;
 pub(crate) mod uniformity;

@@ -12,46 +12,32 @@ use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Block, Opcode, Ordering, Value};
 
-use super::graph::{closure, cycles};
-use crate::names;
-
-/// The builtins whose answer differs from item to item.
-const PER_ITEM: [&str; 5] =
-    ["warpway_global_id", "warpway_local_id", "warpway_worker", names::SHUFFLE, names::BALLOT];
+use super::flow::{Flow, leading_to, returns};
+use super::graph::reachable_from;
+use crate::ir::is_collective;
+use crate::ir::{self, Builtin, Trait};
 
 pub(crate) struct Uniformity<'m> {
-    /// The blocks from which a return or a meeting can still be reached.
-    live: HashSet<Block<'m>>,
+    /// The blocks from which a return or a collective can still be reached.
+    live: Flow<'m>,
     /// Each branch, with the blocks whose execution it decides.
     regions: Vec<(Block<'m>, Vec<Block<'m>>)>,
     divergent: HashSet<Value<'m>>,
 }
 
-/// Whether `instruction` waits for other items.
-pub(crate) fn is_meeting(instruction: Value<'_>) -> bool {
-    instruction
-        .called_function()
-        .is_some_and(|callee| names::MEETINGS.contains(&callee.name().as_str()))
-}
-
-fn has_meeting(block: Block<'_>) -> bool {
-    block.instructions().into_iter().any(is_meeting)
+fn has_collective(block: Block<'_>) -> bool {
+    block.instructions().into_iter().any(is_collective)
 }
 
 impl<'m> Uniformity<'m> {
     /// Analyses a kernel, whose parameters are uniform.
     pub(crate) fn of(kernel: Value<'m>) -> Uniformity<'m> {
-        let blocks = closure([kernel.entry()], Block::successors);
-        let ends = blocks
-            .iter()
-            .copied()
-            .filter(|&block| block.terminator().is(Opcode::Ret) || has_meeting(block));
-        let live = closure(ends, Block::predecessors).into_iter().collect();
+        let live = Flow::among(leading_to(kernel, |block| returns(block) || has_collective(block)));
+        let (joins, loops, blocks) = (live.post_dominators(), live.loops(), live.blocks.clone());
+        let loops = Vec::from_iter(loops.into_iter().map(|it| (it.entries(), it.inside)));
         let mut analysis = Uniformity { live, regions: Vec::new(), divergent: HashSet::new() };
-        let joins = analysis.post_dominators(&blocks);
-        let loops = Loop::all(kernel, &analysis);
         let mut regions = HashMap::new();
-        for &block in blocks.iter().filter(|block| analysis.live.contains(block)) {
+        for block in blocks {
             let successors = analysis.successors(block);
             if successors.iter().any(|&it| it != successors[0]) {
                 let (region, join) = analysis.region(block, &joins, &loops);
@@ -59,7 +45,7 @@ impl<'m> Uniformity<'m> {
                 analysis.regions.push((block, region));
             }
         }
-        analysis.divergent = closure(sources(kernel), |value| {
+        analysis.divergent = reachable_from(sources(kernel), |value| {
             let mut affected = value.users();
             if let Some(&(index, join)) =
                 regions.get(&value.block()).filter(|_| value == value.block().terminator())
@@ -84,23 +70,23 @@ impl<'m> Uniformity<'m> {
 
     /// Whether an item in `block` can still return or meet the others.
     pub(crate) fn is_live(&self, block: Block<'m>) -> bool {
-        self.live.contains(&block)
+        self.live.numbers.contains_key(&block)
     }
 
     /// Where an item that does not fault goes next.
     pub(crate) fn successors(&self, block: Block<'m>) -> Vec<Block<'m>> {
-        block.successors().into_iter().filter(|successor| self.live.contains(successor)).collect()
+        self.live.next(block)
     }
 
-    /// The branches that decide whether a meeting is reached.
+    /// The branches that decide whether a collective is reached.
     pub(crate) fn deciding_branches(&self) -> Vec<Value<'m>> {
         let deciding =
-            self.regions.iter().filter(|(_, region)| region.iter().copied().any(has_meeting));
+            self.regions.iter().filter(|(_, region)| region.iter().copied().any(has_collective));
         deciding.map(|(block, _)| block.terminator()).collect()
     }
 
-    /// Whether all items of a group reach each meeting together.
-    pub(crate) fn meetings_are_uniform(&self) -> bool {
+    /// Whether all items of a group reach each collective together.
+    pub(crate) fn collectives_are_uniform(&self) -> bool {
         self.deciding_branches().into_iter().all(|branch| self.is_uniform(branch))
     }
 
@@ -108,90 +94,22 @@ impl<'m> Uniformity<'m> {
     fn region(
         &self,
         branch: Block<'m>,
-        joins: &HashMap<Block<'m>, Option<Block<'m>>>,
-        loops: &[Loop<'m>],
+        joins: &HashMap<Block<'m>, Block<'m>>,
+        loops: &[(Vec<Block<'m>>, HashSet<Block<'m>>)],
     ) -> (Vec<Block<'m>>, Option<Block<'m>>) {
         let mut last = branch;
         loop {
-            let join = joins.get(&last).copied().flatten();
-            let inside = |at| self.successors(at).into_iter().filter(move |&it| Some(it) != join);
-            let region = closure(inside(branch), inside);
+            let join = joins.get(&last).copied();
+            let region = self.live.controlled(branch, join);
             let is_out_of_step = |join: &Block<'m>| {
-                let mut around = loops.iter().filter(|it| it.blocks.contains(join));
-                around.any(|it| it.entries.iter().any(|entry| region.contains(entry)))
+                let mut around = loops.iter().filter(|(_, inside)| inside.contains(join));
+                around.any(|(entries, _)| entries.iter().any(|entry| region.contains(entry)))
             };
             match join.filter(is_out_of_step) {
                 Some(join) => last = join,
                 None => return (region, join),
             }
         }
-    }
-
-    /// For each live block that can reach an end, the nearest that lies on every path to one, if any.
-    fn post_dominators(&self, blocks: &[Block<'m>]) -> HashMap<Block<'m>, Option<Block<'m>>> {
-        // Number the reversed graph in post-order, from an exit that comes after every end.
-        let is_end =
-            |block: &Block<'m>| self.live.contains(block) && self.successors(*block).is_empty();
-        let (mut order, mut seen) = (Vec::new(), HashSet::new());
-        let mut path = vec![(None, blocks.iter().copied().filter(is_end).collect::<Vec<_>>())];
-        while let Some((_, pending)) = path.last_mut() {
-            match pending.pop() {
-                Some(block) if seen.insert(block) => path.push((Some(block), block.predecessors())),
-                Some(_) => {}
-                None => order.extend(path.pop().map(|(block, _)| block)),
-            }
-        }
-        let numbers: HashMap<_, _> =
-            order.iter().enumerate().map(|(number, &block)| (block, number)).collect();
-
-        // The iteration of Cooper, Harvey and Kennedy.
-        let exit = order.len() - 1;
-        let mut parents = vec![None; order.len()];
-        parents[exit] = Some(exit);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (number, block) in
-                order.iter().enumerate().rev().filter_map(|(at, block)| Some((at, (*block)?)))
-            {
-                // A successor that never ends counts as an end, so that nothing is assumed about it.
-                let next = self
-                    .successors(block)
-                    .into_iter()
-                    .map(|it| numbers.get(&Some(it)).copied().unwrap_or(exit));
-                let known =
-                    next.chain(is_end(&block).then_some(exit)).filter(|&it| parents[it].is_some());
-                let common = known.reduce(|mut a, mut b| {
-                    while a != b {
-                        (a, b) = (parents[a.min(b)].unwrap_or(exit), a.max(b));
-                    }
-                    a
-                });
-                changed |= std::mem::replace(&mut parents[number], common) != common;
-            }
-        }
-        order
-            .iter()
-            .zip(&parents)
-            .filter_map(|(block, parent)| Some(((*block)?, order[(*parent)?])))
-            .collect()
-    }
-}
-
-/// A cycle, which may be irreducible.
-struct Loop<'m> {
-    blocks: HashSet<Block<'m>>,
-    /// The blocks at which a round can start.
-    entries: Vec<Block<'m>>,
-}
-
-impl<'m> Loop<'m> {
-    fn all(kernel: Value<'m>, analysis: &Uniformity<'m>) -> Vec<Loop<'m>> {
-        let describe = |mut entries: Vec<Block<'m>>| {
-            let blocks: HashSet<_> = entries.iter().copied().collect();
-            entries.retain(|it| it.predecessors().iter().any(|from| !blocks.contains(from)));
-            Loop { blocks, entries }
-        };
-        cycles([kernel.entry()], |it| analysis.successors(it)).into_iter().map(describe).collect()
     }
 }
 
@@ -202,13 +120,14 @@ fn sources(kernel: Value<'_>) -> Vec<Value<'_>> {
         it.ordering() != Ordering::NotAtomic || it.is(Opcode::Load) && it.is_volatile()
     };
     // Recording a fault takes an atomic and the item's position, but a result never depends on them.
-    let records = names::records_fault;
-    let mut varying: Vec<_> = PER_ITEM.iter().filter_map(|name| module.function(name)).collect();
+    let records = ir::records_fault;
+    let mut varying: Vec<_> =
+        Builtin::all(Trait::Divergent).filter_map(|builtin| builtin.function(module)).collect();
     varying.extend(
         module.definitions().into_iter().filter(|it| it.instructions().into_iter().any(differs)),
     );
     varying.retain(|&function| !records(function));
-    let varying: HashSet<_> = closure(varying, |function| {
+    let varying: HashSet<_> = reachable_from(varying, |function| {
         function
             .calls()
             .into_iter()

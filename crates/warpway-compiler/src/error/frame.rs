@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::ir;
+
 /// In the paths of the standard libraries of Rust, C++, clang, Julia and Zig.
 const LIBRARIES: [&str; 6] = [
     "/rust/deps/",
@@ -70,7 +72,7 @@ impl Frame {
 /// A symbol as people write it: demangled, and without generic arguments.
 pub fn function_name(symbol: &str) -> String {
     // Julia ends the name of an inlined function with a semicolon.
-    let path = crate::names::demangle(symbol.trim_end_matches(';')).replace("->", "\u{2192}");
+    let path = ir::demangle(symbol.trim_end_matches(';')).replace("->", "\u{2192}");
     let (mut name, mut hidden) = (String::new(), 0);
     for letter in path.chars() {
         match letter {
@@ -173,8 +175,7 @@ pub(crate) fn abridge(chain: &[Frame]) -> Vec<&Frame> {
     let end = chain.iter().rposition(is_theirs).map_or(chain.len(), |outermost| outermost + 1);
     let in_std = |index: usize| chain[..end].get(index).and_then(Frame::owner) == Some(Owner::Std);
     let is_ours = |frame: &Frame| {
-        frame.owner() == Some(Owner::Warpway)
-            || ["warpway.", crate::names::RUNTIME].iter().any(|it| frame.function.starts_with(it))
+        frame.owner() == Some(Owner::Warpway) || crate::ir::is_own_or_routine(&frame.function)
     };
     let shown = |&index: &usize| !(is_ours(&chain[index]) || in_std(index) && in_std(index + 1));
     (0..end).filter(shown).map(|index| &chain[index]).collect()

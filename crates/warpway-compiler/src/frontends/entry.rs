@@ -2,7 +2,8 @@
 
 use warpway_llvm::{Attribute, Builder, Module, Place, Value};
 
-use crate::{Error, Result, names};
+use crate::ir::facts::KERNEL;
+use crate::{Error, Result, ir};
 
 pub(super) fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
     let mut found: Vec<_> =
@@ -15,7 +16,7 @@ pub(super) fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
                 .filter(|alias| alias.name() == name)
                 .map(|it| it.operand(0)),
         );
-        found.extend(module.definitions().into_iter().filter(|&it| names::path_of(it) == name));
+        found.extend(module.definitions().into_iter().filter(|&it| ir::path_of(it) == name));
         found.retain(|it| it.is_function());
     }
     match found[..] {
@@ -24,7 +25,7 @@ pub(super) fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
             let mut kernels = module.definitions();
             kernels.retain(|it| it.content_type().result().is_void() && !it.is_local());
             let listed: Vec<_> =
-                kernels.iter().take(12).map(|&it| format!("`{}`", names::path_of(it))).collect();
+                kernels.iter().take(12).map(|&it| format!("`{}`", ir::path_of(it))).collect();
             let hint = match listed.is_empty() {
                 true => String::new(),
                 false => format!("; they have {}", listed.join(", ")),
@@ -53,7 +54,7 @@ pub(super) fn wrap<'m>(function: Value<'m>, name: &str, is_plain: bool) -> Resul
         symbol.set_name(&format!("{name}.body"));
     }
     let kernel = module.add_function(name, signature);
-    kernel.add_attribute(Place::Function, Attribute::Text(names::KERNEL, ""));
+    KERNEL.put_on(kernel);
     // LLVM inlines a function only into one that has its features.
     for key in ["target-cpu", "target-features"] {
         if let Some(value) = function.text_attribute(key) {

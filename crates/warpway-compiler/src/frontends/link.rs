@@ -5,14 +5,18 @@ use std::path::Path;
 
 use warpway_llvm::{Context, Linkage, Machine, Module, Value};
 
-use super::{entry, input, rust};
-use crate::{Error, Input, Job, Result, RustKernel, names, passes};
+use super::rust;
+use super::{Resources, entry, input};
+use crate::ir::facts::KERNEL;
+use crate::ir::{self, redirect_call};
+use crate::{Error, Input, Job, Result, RustKernel, passes};
 
 /// Starts the name of each constant that keeps a replacement from being dropped.
-const HOLDER: &str = "warpway.held";
+const HOLDER: &str = "held";
 
 pub(crate) struct Linker<'a> {
     context: &'a Context,
+    resources: &'a Resources,
     /// Gives the data layout of inputs that have none.
     host: Machine,
     job: &'a Job,
@@ -21,8 +25,18 @@ pub(crate) struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    pub(crate) fn new(context: &'a Context, host: Machine, job: &'a Job) -> Linker<'a> {
-        Linker { context, host, job, found: vec![false; job.overrides.len()] }
+    pub(crate) fn new(
+        context: &'a Context,
+        resources: &'a Resources,
+        job: &'a Job,
+    ) -> Result<Linker<'a>> {
+        Ok(Linker {
+            context,
+            resources,
+            host: resources.host()?,
+            job,
+            found: vec![false; job.overrides.len()],
+        })
     }
 
     /// The function called `name` as the entry, with what it reaches in the inputs and libraries.
@@ -32,11 +46,11 @@ impl<'a> Linker<'a> {
         let mut module =
             input::link(self.context, &self.host, &files(&inputs), &files(&libraries), &wanted)?;
         let entry = entry::wrap(entry::find(&module, name)?, name, self.job.is_function)?;
-        passes::internalize(&module, entry);
+        passes::keep_only(&module, entry);
         self.apply_overrides(&module)?;
         input::finish(&mut module)?;
-        passes::replace_std_services(&module);
-        passes::remove_unwinding(&mut module)?;
+        rust::replace_std_services.apply(&mut module)?;
+        super::remove_unwinding.apply(&mut module)?;
         module.run_passes("globaldce", None)?;
         Ok(module)
     }
@@ -47,17 +61,20 @@ impl<'a> Linker<'a> {
         if !self.job.libraries.is_empty() {
             let libraries = contents(&self.job.libraries)?;
             input::search(&mut module, &self.host, &files(&libraries), &self.replacements())?;
-            passes::replace_std_services(&module);
-            passes::remove_unwinding(&mut module)?;
+            rust::replace_std_services.apply(&mut module)?;
+            super::remove_unwinding.apply(&mut module)?;
         }
         self.apply_overrides(&module)?;
         Ok(module)
     }
 
-    /// Overrides what the standard library has brought, and lets go of the replacements.
-    pub(crate) fn finish(&mut self, module: &Module) -> Result<()> {
+    /// Links the standard library in, overrides what that has brought, and lets go of the replacements.
+    pub(crate) fn finish(&mut self, module: &mut Module) -> Result<()> {
+        self.resources.standard_library.resolve(module)?;
         self.apply_overrides(module)?;
-        for holder in module.variables().into_iter().filter(|it| it.name().starts_with(HOLDER)) {
+        for holder in
+            module.variables().into_iter().filter(|it| it.name().starts_with(&ir::own_name(HOLDER)))
+        {
             holder.set_linkage(Linkage::Private);
         }
         match self.found.iter().position(|found| !found) {
@@ -76,12 +93,12 @@ impl<'a> Linker<'a> {
     fn apply_overrides(&mut self, module: &Module) -> Result<()> {
         for ((name, replacement), found) in self.job.overrides.iter().zip(&mut self.found) {
             let new = entry::find(module, replacement)?;
-            module.add_constant(HOLDER, new, 8).set_linkage(Linkage::External);
+            module.add_constant(&ir::own_name(HOLDER), new, 8).set_linkage(Linkage::External);
             let mut old = module.functions();
-            old.retain(|&it| it != new && !it.has(names::KERNEL));
+            old.retain(|&it| it != new && !KERNEL.is_on(it));
             // The function that the entry calls has lent it its name.
             let own = format!("{name}.body");
-            old.retain(|&it| [name, &own].contains(&&it.name()) || names::path_of(it) == *name);
+            old.retain(|&it| [name, &own].contains(&&it.name()) || ir::path_of(it) == *name);
             *found |= !old.is_empty();
             old.into_iter().try_for_each(|old| replace(old, new))?;
         }
@@ -102,14 +119,14 @@ fn files<'a>(contents: &'a [Content<'_>]) -> Vec<(&'a Path, &'a [u8])> {
 fn replace<'m>(old: Value<'m>, new: Value<'m>) -> Result<()> {
     if old.content_type() != new.content_type() || old.ty() != new.ty() {
         let [old, new] =
-            [old, new].map(|it| format!("`{}`, a {}", names::path_of(it), it.content_type()));
+            [old, new].map(|it| format!("`{}`, a {}", ir::path_of(it), it.content_type()));
         return Err(Error::Input(format!("cannot override {old}, with {new}")));
     }
     let (inner, outer): (Vec<_>, Vec<_>) =
         old.calls().into_iter().partition(|it| it.parent() == new);
     old.replace_uses(new);
     for call in inner {
-        call.set_operand(call.operands().count() as u32 - 1, old);
+        redirect_call(call, old);
     }
     for call in outer {
         // What the caller knew of the old function need not hold for the new.

@@ -1,33 +1,48 @@
-//! From what the user has to a module with one kernel.
+//! All that knows a language or a host: from what the user has to a `portable` module with one kernel.
 
-mod captures;
+pub(crate) mod c;
 mod entry;
+pub(crate) mod host;
 pub(crate) mod input;
-pub(crate) mod link;
+mod julia;
+mod libraries;
+mod link;
+mod opencl;
+mod remove_unwinding;
+mod resources;
 pub(crate) mod rust;
-mod units;
-pub(crate) mod writers;
+mod validate;
+mod zig;
 
 use warpway_image::Parameter;
 use warpway_llvm::{Module, Place, TypeKind};
 
-use crate::{Error, Result, names};
+use crate::ir::{self, Fact};
+use crate::{Error, Result};
+pub(crate) use libraries::is_bitcode;
+pub(crate) use link::Linker;
+pub(crate) use remove_unwinding::is_caught;
+pub(crate) use resources::Resources;
 
-/// The parameter attribute whose value is `size,align` of what the launcher copies for it.
-const COPIED: &str = "warpway-copied";
-/// The kernel attribute that lists the arguments of no size, which have no parameter in the code.
-const EMPTY: &str = "warpway-empty";
+crate::passes::table! {
+    remove_unwinding,
+    supply_routines = resources::supply_routines,
+    validate,
+}
+
+/// On a parameter: the size and the alignment of what the launcher copies for it.
+const COPIED: Fact<(u64, u64)> = Fact::new("copied");
+/// On the kernel: the places of the arguments of no size, which have no parameter in the code.
+const EMPTY: Fact<Vec<usize>> = Fact::new("empty");
 
 /// What a launch must pass to the module's kernel.
 pub(crate) fn parameters(module: &Module) -> Result<Vec<Parameter>> {
-    let (kernel, layout) = (names::kernel(module), module.layout());
+    let (kernel, layout) = (ir::kernel(module), module.layout());
     let describe = |(index, ty): (u32, warpway_llvm::Type<'_>)| {
         let place = Place::Parameter(index);
-        let copied = kernel.text_attributes(place).into_iter().find(|(key, _)| key == COPIED);
-        let copied = copied.and_then(|(_, value)| {
-            let (size, align) = value.split_once(',')?;
-            Some(Parameter::Copied(size.parse().ok()?, align.parse().ok()?))
-        });
+        let copied = COPIED
+            .of(kernel.parameters()[index as usize])
+            .map(|(size, align)| Parameter::Copied(size, align));
         Ok(match (ty.kind(), kernel.byval_type(place)) {
             (TypeKind::Pointer(_), Some(ty)) => Parameter::Bytes(
                 layout.size(ty),
@@ -51,10 +66,8 @@ pub(crate) fn parameters(module: &Module) -> Result<Vec<Parameter>> {
     };
     let mut all: Vec<_> =
         (0..).zip(kernel.content_type().parameters()).map(describe).collect::<Result<_>>()?;
-    for position in kernel.text_attribute(EMPTY).iter().flat_map(|list| list.split(',')) {
-        if let Ok(position) = position.parse::<usize>() {
-            all.insert(position.min(all.len()), Parameter::Bytes(0, 1));
-        }
+    for position in EMPTY.of(kernel).unwrap_or_default() {
+        all.insert(position.min(all.len()), Parameter::Bytes(0, 1));
     }
     Ok(all)
 }

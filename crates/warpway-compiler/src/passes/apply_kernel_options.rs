@@ -9,26 +9,28 @@
 //!          ; and the kernel has "warpway-group-limit"="256"
 //! ```
 
-use warpway_llvm::{Attribute, Module, Place, Value};
+use warpway_llvm::{Module, Value};
 
-use crate::{Error, Result, names};
+use crate::ir::facts::{GROUP_LIMIT, GROUP_SHAPE};
+use crate::ir::{self, Builtin};
+use crate::{Error, Result};
 
 /// All flags but `nnan` and `ninf`, which would make a NaN undefined behaviour in safe code.
 const FAST: u32 = 1 | 8 | 16 | 32 | 64;
 
 pub(crate) fn apply_kernel_options(module: &Module) -> Result<()> {
-    let fast = names::calls_of(module, "warpway_fast_math");
+    let fast = Builtin::FastMath.calls(module);
     if !fast.is_empty() {
         module.instructions().into_iter().for_each(|instruction| instruction.add_fast_math(FAST));
     }
-    let bounds = names::calls_of(module, "warpway_group_limit");
+    let bounds = Builtin::GroupLimit.calls(module);
     let limits = bounds
         .iter()
         .map(|call| call.arguments().first()?.as_u64().filter(|limit| (1..=1024).contains(limit)));
     let mut limits: Vec<_> = limits
         .collect::<Option<_>>()
         .ok_or_else(|| Error::Input("a launch bound must be a constant from 1 to 1024".into()))?;
-    let shapes = names::calls_of(module, "warpway_group_shape");
+    let shapes = Builtin::GroupShape.calls(module);
     let read = |call: &Value<'_>| -> Option<[u64; 3]> {
         let extents =
             call.arguments().into_iter().map(|it| it.as_u64().filter(|it| (1..=1024).contains(it)));
@@ -44,15 +46,11 @@ pub(crate) fn apply_kernel_options(module: &Module) -> Result<()> {
                 "a kernel gives its groups one size, in three constants, of 1 to {most} items"
             ))
         })?;
-        let shape = Attribute::Text(names::GROUP_SHAPE, &format!("{x},{y},{z}"));
-        names::kernel(module).add_attribute(Place::Function, shape);
+        GROUP_SHAPE.set(ir::kernel(module), &[x, y, z]);
         limits.push(x * y * z);
     }
     if let Some(limit) = limits.into_iter().min() {
-        names::kernel(module).add_attribute(
-            Place::Function,
-            Attribute::Text(names::GROUP_LIMIT, &limit.to_string()),
-        );
+        GROUP_LIMIT.set(ir::kernel(module), &limit);
     }
     fast.into_iter().chain(bounds).chain(shapes).for_each(|call| call.erase());
     Ok(())

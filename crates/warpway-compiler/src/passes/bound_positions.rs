@@ -10,15 +10,17 @@
 
 use warpway_llvm::Module;
 
-use crate::names;
+use crate::ir::facts::{GROUP_LIMIT, GROUP_SHAPE};
+use crate::ir::{self, Builtin};
 
 pub(crate) fn bound_positions(module: &Module) {
-    let (shape, Some(limit)) = (names::group_shape(module), names::group_limit(module)) else {
+    let (shape, Some(limit)) =
+        (GROUP_SHAPE.of(ir::kernel(module)), GROUP_LIMIT.of(ir::kernel(module)))
+    else {
         return;
     };
-    for (name, is_size) in [("warpway_group_size", true), ("warpway_local_id", false)] {
-        for call in names::calls_of(module, name).into_iter().filter(|it| it.ty() == module.int(64))
-        {
+    for (builtin, is_size) in [(Builtin::GroupSize, true), (Builtin::LocalId, false)] {
+        for call in builtin.calls(module).into_iter().filter(|it| it.ty() == module.int(64)) {
             let dimension = call.arguments().first().and_then(|it| it.as_u64());
             let extent =
                 shape.zip(dimension).and_then(|(shape, at)| shape.get(at as usize).copied());

@@ -10,8 +10,8 @@
 
 use warpway_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 
-use super::support::{call_routine, fault, map_lanes};
 use crate::analysis::effects::is_trap;
+use crate::ir::{call_routine, fault, map_lanes};
 
 /// Intrinsics that take and return what the C function of the same name does.
 const MATH: [&str; 19] = [
@@ -24,9 +24,7 @@ pub(crate) fn call_runtime(module: &Module) {
     for instruction in module.instructions() {
         if let Some(value) = replacement(instruction) {
             instruction.replace_with(value);
-        } else if instruction.is(Opcode::Fence)
-            && instruction.to_string().contains("syncscope(\"singlethread\")")
-        {
+        } else if instruction.is(Opcode::Fence) && instruction.is_single_thread() {
             instruction.erase();
         }
     }

@@ -7,34 +7,20 @@
 
 use warpway_llvm::{Attribute, Module, Place, Value};
 
-use super::CPUID;
-use crate::names;
-
-/// These give an item the same answer each time.
-const QUERIES: [&str; 10] = [
-    "warpway_global_id",
-    "warpway_local_id",
-    "warpway_group_id",
-    "warpway_group_size",
-    "warpway_group_count",
-    "warpway_worker",
-    "warpway_static",
-    names::STATE_WORD,
-    names::STATE_POINTER,
-    CPUID,
-];
+use crate::ir::{self, Builtin, Trait};
 
 /// Each routine with the bits of its `allockind`, and its parameter for the size.
 const ALLOCATOR: [(&str, u64, Option<u64>); 4] = [
-    ("__warpway_alloc", 1 | 8 | 32, Some(0)),
-    ("__warpway_alloc_zeroed", 1 | 16 | 32, Some(0)),
-    ("__warpway_realloc", 2 | 32, Some(3)),
-    ("__warpway_dealloc", 4, None),
+    ("alloc", 1 | 8 | 32, Some(0)),
+    ("alloc_zeroed", 1 | 16 | 32, Some(0)),
+    ("realloc", 2 | 32, Some(3)),
+    ("dealloc", 4, None),
 ];
 
 pub(crate) fn declare_builtins(module: &Module) {
     let declared = |name: &str| module.function(name).filter(|function| function.is_declaration());
-    for query in QUERIES.into_iter().filter_map(declared) {
+    let with = |wanted| Builtin::all(wanted).filter_map(|builtin| declared(builtin.symbol()));
+    for query in with(Trait::Pure) {
         query.add_attribute(Place::Function, Attribute::Number("memory", 0));
         if query.content_type().result() == module.int(64) {
             query.add_attribute(Place::Result, Attribute::Flag("noundef"));
@@ -43,19 +29,21 @@ pub(crate) fn declare_builtins(module: &Module) {
             .into_iter()
             .for_each(|flag| query.mark(flag));
     }
-    // Merged, two faults would have arguments that are no longer constants.
-    for name in [names::PANIC, names::FAULT, names::UNWIND, "abort", "__assert_fail"] {
-        declared(name).into_iter().for_each(|it| {
-            ["noreturn", "cold", "nomerge"].into_iter().for_each(|flag| it.mark(flag))
-        });
-    }
-    declared(names::SITE).into_iter().for_each(|site| site.mark("nomerge"));
+    with(Trait::Ends).chain(declared(&ir::routine("panic"))).for_each(declare_ending);
+    declared(Builtin::Site.symbol()).into_iter().for_each(|site| site.mark("nomerge"));
     for function in module.definitions().into_iter().filter(|function| function.has("noreturn")) {
         function.mark("nomerge");
     }
     for (name, kind, size) in ALLOCATOR {
-        declared(name).into_iter().for_each(|function| describe_allocator(function, kind, size));
+        declared(&ir::routine(name))
+            .into_iter()
+            .for_each(|function| describe_allocator(function, kind, size));
     }
+}
+
+/// Merged, two faults would have arguments that are no longer constants.
+pub(crate) fn declare_ending(function: Value<'_>) {
+    ["noreturn", "cold", "nomerge"].into_iter().for_each(|flag| function.mark(flag));
 }
 
 /// Lets the optimiser remove blocks that are never read, as it does on the host.

@@ -15,8 +15,9 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Builder, Linkage, Module, Opcode, Place, Type, Value, ValueKind};
 
-use super::support::fault;
-use crate::analysis::graph::{closure, symbols_in};
+use crate::analysis::graph::{reachable_from, symbols_in};
+use crate::ir;
+use crate::ir::{end_in_fault, redirect_call};
 
 /// Numbers look like aligned addresses, for code that keeps flags in the low bits.
 const FIRST: u64 = 4096;
@@ -48,7 +49,7 @@ pub(crate) fn dispatch_indirect_calls(module: &Module) {
         let calls = function.calls();
         function.replace_uses(function.ty().constant(number));
         for call in calls {
-            call.set_operand(call.operands().count() as u32 - 1, function);
+            redirect_call(call, function);
         }
     }
 }
@@ -65,13 +66,11 @@ fn is_indirect(call: Value<'_>) -> bool {
     }
 }
 
-pub(super) fn is_address_taken(function: Value<'_>) -> bool {
+pub(crate) fn is_address_taken(function: Value<'_>) -> bool {
     let through_constants = |it: Value<'_>| it.is_constant() && !it.is_symbol();
-    let users =
-        closure(
-            function.users(),
-            |user| if through_constants(user) { user.users() } else { Vec::new() },
-        );
+    let users = reachable_from(function.users(), |user| {
+        if through_constants(user) { user.users() } else { Vec::new() }
+    });
     users.into_iter().any(|user| match user.kind() {
         ValueKind::Instruction if user.is_call() && !is_indirect(user) => {
             symbols_in(user.arguments()).contains(&function)
@@ -84,7 +83,7 @@ pub(super) fn is_address_taken(function: Value<'_>) -> bool {
 fn dispatcher<'m>(signature: Type<'m>, targets: &[Value<'m>], module: &'m Module) -> Value<'m> {
     let parameters = [signature.parameters(), vec![module.ptr()]].concat();
     let dispatcher =
-        module.add_function("warpway.dispatch", signature.result().function(&parameters));
+        module.add_function(&ir::own_name("dispatch"), signature.result().function(&parameters));
     dispatcher.set_linkage(Linkage::Internal);
     let mut arguments = dispatcher.parameters();
     let pointer = arguments.pop().expect("the pointer comes last");
@@ -93,12 +92,11 @@ fn dispatcher<'m>(signature: Type<'m>, targets: &[Value<'m>], module: &'m Module
         (Builder::at_end(dispatcher.add_block("start")), dispatcher.add_block("invalid"));
     let switch = start.switch(start.cast(Opcode::PtrToInt, pointer, module.int(64)), invalid);
     let builder = Builder::at_end(invalid);
-    fault(
+    end_in_fault(
         &builder,
         "called a function pointer that is invalid, or that has another type than the call",
         &[],
     );
-    builder.unreachable();
     for (number, &target) in (FIRST..).step_by(STEP as usize).zip(targets) {
         if target.content_type() == signature {
             let block = dispatcher.add_block("case");

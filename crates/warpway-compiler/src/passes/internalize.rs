@@ -7,9 +7,13 @@
 
 use warpway_llvm::{Linkage, Module, Value};
 
-use crate::names;
+use crate::ir;
 
-pub(crate) fn internalize(module: &Module, kernel: Value<'_>) {
+pub(super) fn internalize(module: &Module) {
+    keep_only(module, ir::kernel(module));
+}
+
+pub(crate) fn keep_only(module: &Module, kernel: Value<'_>) {
     for symbol in module.symbols() {
         let name = symbol.name();
         if symbol == kernel {
@@ -21,7 +25,7 @@ pub(crate) fn internalize(module: &Module, kernel: Value<'_>) {
             symbol.set_linkage(Linkage::Private);
         } else if !symbol.is_declaration()
             && !symbol.is_local()
-            && !name.starts_with(names::HOST_STATE)
+            && ir::host_state_name(symbol).is_none()
         {
             symbol.set_linkage(Linkage::Internal);
         }

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use warpway_llvm::{Block, Builder, Module, Opcode, Value};
 
-use crate::analysis::graph::closure;
+use crate::analysis::flow::Flow;
 
 pub(crate) fn merge_search_loops(module: &Module) {
     for function in module.definitions() {
@@ -38,9 +38,10 @@ fn incoming_from<'m>(phi: Value<'m>, from: Block<'m>) -> Value<'m> {
 
 /// The blocks before `head` that can be reached only through it.
 fn latches(head: Block<'_>) -> Vec<Block<'_>> {
-    let onward = |it| if it == head { Vec::new() } else { Block::successors(it) };
-    let outside: HashSet<_> = closure([head.function().entry()], onward).into_iter().collect();
-    head.predecessors().into_iter().filter(|it| *it == head || !outside.contains(it)).collect()
+    let flow = Flow::of(head.function());
+    let is_behind =
+        |from: &Block<'_>| !flow.numbers.contains_key(from) || flow.dominates(head, *from);
+    head.predecessors().into_iter().filter(is_behind).collect()
 }
 
 /// The head of a loop to which the head `outer` does nothing but hand on its counters.

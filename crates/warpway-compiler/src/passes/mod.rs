@@ -1,112 +1,70 @@
-//! Changes to a module that any target may need. `pipeline.rs` says in which order they run.
+//! Changes to a module that any target may need. None knows a language, a host or a target.
 //!
-//! Each has its tests in `tests/passes/`, as IR files that hold their own expected result.
+//! Each folder lists its passes in a table. Their tests are the IR files in `tests/passes`.
 
-mod align_buffers;
 mod apply_kernel_options;
+pub(crate) mod barriers;
 mod bound_positions;
 mod call_runtime;
-mod capture_panics;
-mod check_divergence;
-mod check_stack;
+mod check_plain_function;
 mod declare_builtins;
-mod define_c_library;
-mod define_portable_builtins;
 mod dispatch_indirect_calls;
-mod drop_fault_marks;
-mod drop_idle_barriers;
-mod drop_proved_checks;
-mod ease_constructors;
-mod expand_subgroups;
-mod fold_feature_detection;
-mod freeze_layout;
-mod hide_host_state;
-mod inline_meetings;
-mod inline_panic_helpers;
+pub(crate) mod faults;
 mod internalize;
-mod leave_host_stubs;
-mod leave_together;
-mod mark_convergent;
-mod mark_late_faults;
-mod merge_copied_meetings;
+pub(crate) mod legalize;
+mod limit_inlining;
+mod make_shortcut;
+pub(crate) mod memory;
 mod merge_search_loops;
-mod narrow_indices;
-mod number_fault_sites;
 mod order_phis;
-mod pack_printf_arguments;
-mod place_device_statics;
-mod place_shared_memory;
-mod place_tables;
-mod propagate_faults;
-mod remove_unwinding;
-mod replace_std_services;
+mod pass;
+mod refuse;
 mod resolve_aliases;
-mod return_zero_on_fault;
-mod run_constructors;
-mod scope_atomics;
-mod settle_padding;
-mod strip_host_attributes;
-mod support;
-mod tag_shared_sites;
-#[cfg(test)]
-mod tests;
+mod run;
 mod thread_parameter;
-mod translate_assembly;
-mod translate_x86;
 mod unroll_array_loops;
 
-pub(crate) use align_buffers::align_buffers;
-pub(crate) use apply_kernel_options::apply_kernel_options;
-pub(crate) use bound_positions::bound_positions;
-pub(crate) use call_runtime::call_runtime;
-pub(crate) use capture_panics::{capture_panics, spell_panics};
-pub(crate) use check_divergence::check_divergence;
-pub(crate) use check_stack::check_stack;
-pub(crate) use declare_builtins::declare_builtins;
-pub(crate) use define_c_library::define_c_library;
-pub(crate) use define_portable_builtins::define_portable_builtins;
-pub(crate) use dispatch_indirect_calls::dispatch_indirect_calls;
-pub(crate) use drop_fault_marks::drop_fault_marks;
-pub(crate) use drop_idle_barriers::drop_idle_barriers;
-pub(crate) use drop_proved_checks::{ProvedChecks, drop_proved_checks, faultless_blocks};
-pub(crate) use ease_constructors::ease_constructors;
-pub(crate) use expand_subgroups::expand_subgroups;
-use fold_feature_detection::CPUID;
-pub(crate) use fold_feature_detection::fold_feature_detection;
-pub(crate) use freeze_layout::freeze_layout;
-pub(crate) use hide_host_state::hide_host_state;
-pub(crate) use inline_meetings::inline_meetings;
-pub(crate) use inline_panic_helpers::inline_panic_helpers;
-pub(crate) use internalize::internalize;
-pub(crate) use leave_host_stubs::leave_host_stubs;
-pub(crate) use leave_together::UNIFORM;
-pub(crate) use leave_together::leave_together;
-pub(crate) use mark_convergent::mark_convergent;
-pub(crate) use mark_late_faults::mark_late_faults;
-pub(crate) use merge_copied_meetings::{merge_copied_meetings, unpin_merged_branches};
-pub(crate) use merge_search_loops::merge_search_loops;
-pub(crate) use narrow_indices::NarrowIndices;
-pub(crate) use number_fault_sites::number_fault_sites;
-pub(crate) use order_phis::order_phis;
-pub(crate) use pack_printf_arguments::pack_printf_arguments;
-pub(crate) use place_device_statics::place_device_statics;
-pub(crate) use place_shared_memory::place_shared_memory;
-pub(crate) use place_shared_memory::{inline_shared_accessors, shared_blocks, shared_size};
-pub(crate) use place_tables::place_tables;
-pub(crate) use propagate_faults::propagate_faults;
-pub(crate) use remove_unwinding::{is_caught, remove_unwinding};
-pub(crate) use replace_std_services::replace_std_services;
-pub(crate) use resolve_aliases::resolve_aliases;
-pub(crate) use return_zero_on_fault::return_zero_on_fault;
-pub(crate) use run_constructors::{check_constructors, run_constructors};
-pub(crate) use scope_atomics::{Scopes, narrow_shared_atomics, scope_atomics};
-pub(crate) use settle_padding::settle_padding;
-pub(crate) use strip_host_attributes::strip_host_attributes;
-pub(crate) use support::{
-    define, erase_from, first_after_slots, forget_inferred_attributes, remake_variable,
-};
-pub(crate) use tag_shared_sites::tag_shared_sites;
-pub(crate) use thread_parameter::thread_parameter;
-pub(crate) use translate_assembly::translate_assembly;
-pub(crate) use translate_x86::translate_x86;
-pub(crate) use unroll_array_loops::unroll_array_loops;
+pub(crate) use declare_builtins::declare_ending;
+pub(crate) use internalize::keep_only;
+pub use pass::Pass;
+pub(crate) use pass::{Step, table};
+pub(crate) use refuse::{EXPLANATION, Finding, Problem, explain, refuse_as};
+pub(crate) use refuse::{diagnose, find, verdict};
+pub(crate) use resolve_aliases::resolve_aliases as use_targets_of_aliases;
+pub use run::Run;
+pub(crate) use run::Services;
+pub(crate) use thread_parameter::{append_parameter, replace_in_functions, thread_parameter};
+
+table! {
+    apply_kernel_options,
+    bound_positions,
+    call_runtime,
+    check_plain_function,
+    declare_builtins,
+    /// The builtins that LLVM has instructions for, and that stable Rust cannot spell.
+    define_portable_builtins = |module: &mut warpway_llvm::Module| {
+        Ok::<_, crate::Error>(crate::ir::link_text(module, include_str!("portable_builtins.ll"))?)
+    },
+    dispatch_indirect_calls,
+    internalize,
+    limit_inlining,
+    link_runtime = |run: &Run<'_>, module: &mut warpway_llvm::Module| run.services.link_runtime(module).map(drop),
+    make_shortcut,
+    make_narrow_shortcut = make_shortcut::make_narrow_shortcut,
+    merge_search_loops,
+    order_phis,
+    resolve_aliases,
+    unroll_array_loops,
+
+    drop_unused = "globaldce",
+    drop_unreachable = "function(unreachableblockelim),globaldce",
+    drop_dead_code = "function(early-cse,adce),globaldce",
+    drop_settled_branches = "function(simplifycfg,adce),globaldce",
+    inline_marked = "always-inline,globaldce",
+    /// Unoptimised Rust is mostly tiny functions. This melts them together in a third of the time that
+    /// `simplify` would take over each. An iterator's branches must stay branches, to be threaded.
+    flatten = "cgscc(inline,function(sroa,early-cse,simplifycfg<no-speculate-blocks>)),globaldce,\
+        function(instcombine<no-verify-fixpoint>,jump-threading,simplifycfg<no-speculate-blocks>)",
+    /// Inlines and simplifies, but leaves unrolling and vectorising to the targets.
+    simplify = "thinlto-pre-link<O2>",
+}

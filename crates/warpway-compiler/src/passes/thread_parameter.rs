@@ -8,9 +8,10 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::{Builder, Value};
+use warpway_llvm::{Builder, Type, Value};
 
 use crate::analysis::graph::callers;
+use crate::ir::{self, replace_operand};
 
 /// `root` is not changed: within it the placeholder is `value`, which must dominate its uses. The
 /// module has no indirect calls.
@@ -38,5 +39,27 @@ pub(crate) fn thread_parameter<'m>(placeholder: Value<'m>, root: Value<'m>, valu
     }
     for call in placeholder.calls() {
         call.replace_with(values[&call.parent()]);
+    }
+}
+
+/// Gives the kernel a last parameter, and returns that.
+pub(crate) fn append_parameter<'m>(ty: Type<'m>, name: &str) -> Value<'m> {
+    let (module, kernel) = (ty.module(), ir::kernel(ty.module()));
+    let types = [kernel.content_type().parameters(), vec![ty]].concat();
+    let parameter =
+        kernel.move_to_signature(module.void().function(&types)).parameters()[types.len() - 1];
+    parameter.set_name(name);
+    parameter
+}
+
+/// Has the instructions that use `variable` use what `address` builds, once at the start of each function.
+pub(crate) fn replace_in_functions<'m>(
+    variable: Value<'m>,
+    address: impl Fn(Value<'m>, &Builder<'m>) -> Value<'m>,
+) {
+    let mut addresses = HashMap::new();
+    for user in variable.users().into_iter().filter(|user| user.is_instruction()) {
+        let build = || address(user.parent(), &Builder::at_start(user.parent()));
+        replace_operand(user, variable, *addresses.entry(user.parent()).or_insert_with(build));
     }
 }

@@ -12,7 +12,8 @@ use warpway_llvm::{Block, Module, Opcode, Value};
 use crate::Result;
 use crate::analysis::addresses::{accessed, slot_size, slot_uses};
 use crate::analysis::effects::is_opaque;
-use crate::analysis::graph::{closure, components};
+use crate::analysis::flow::{Flow, Loop};
+use crate::analysis::graph::reachable_from;
 
 /// The most bytes of an array, and the most instructions that its loops may grow to.
 const LARGEST: u64 = 512;
@@ -52,37 +53,22 @@ fn latches<'m>(slot: Value<'m>) -> Option<Vec<Value<'m>>> {
         let inputs = |it: Value<'m>| {
             if it.is_instruction() && it != slot { it.operands().collect() } else { Vec::new() }
         };
-        let sources = closure(accessed(access), inputs);
+        let sources = reachable_from(accessed(access), inputs);
         let is_known = |it: &Value<'_>| {
             it.is_constant() || it.is_instruction() && !it.is_call() && accessed(*it).is_none()
         };
         sources.iter().all(is_known).then_some(())?;
         counted.extend(sources.into_iter().filter(|it| it.is(Opcode::Phi)).map(Value::block));
     }
-    let (mut found, mut length, mut pending) =
-        (Vec::new(), 0, components([function.entry()], Block::successors));
-    while let Some(cycle) = pending.pop().filter(|_| !counted.is_empty()) {
-        let (header, inside): (_, HashSet<_>) = (cycle[0], cycle.iter().copied().collect());
-        if counted.contains(&header) {
-            let code: Vec<_> = cycle.iter().flat_map(|block| block.instructions()).collect();
-            (!code.iter().copied().any(is_opaque)).then_some(())?;
-            length += code.len() as u64 * size / 4;
-            found.extend(
-                header
-                    .predecessors()
-                    .into_iter()
-                    .filter(|it| inside.contains(it))
-                    .map(Block::terminator),
-            );
-        }
-        let within = |block: Block<'m>| {
-            block
-                .successors()
-                .into_iter()
-                .filter(|it| *it != header && inside.contains(it))
-                .collect()
-        };
-        pending.extend(components(cycle[1..].iter().copied(), within));
+    let loops = if counted.is_empty() { Vec::new() } else { Flow::of(function).loops() };
+    let (mut found, mut length) = (Vec::new(), 0);
+    for header in reachable_from(counted, |_| None) {
+        let own = loops.iter().find(|it| it.blocks[0] == header);
+        let blocks = own.map_or(vec![header], |it| it.blocks.clone());
+        let code: Vec<_> = blocks.into_iter().flat_map(Block::instructions).collect();
+        (!code.iter().copied().any(is_opaque)).then_some(())?;
+        length += code.len() as u64 * size / 4;
+        found.extend(own.into_iter().flat_map(Loop::latches).map(Block::terminator));
     }
     (length <= LONGEST && found.iter().all(|it| it.is(Opcode::Br))).then_some(found)
 }

@@ -1,17 +1,20 @@
-//! What differs from one kind of device to the next.
+//! What differs from one kind of device to the next. No target knows another, or the pipeline.
 
 mod cpu;
 mod emulate;
 mod gcn;
 mod metal;
+mod opencl;
 mod ptx;
-pub(crate) mod spirv;
 
 use warpway_image::Code;
-use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module};
+use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module, Value};
 
-use crate::pipeline::Run;
-use crate::{Error, Result, names, passes};
+use crate::analysis::graph::reachable;
+use crate::ir::facts::KERNEL;
+use crate::ir::{self, Builtin, Trait};
+use crate::passes::{self, Pass, Run};
+use crate::{Error, Result};
 
 /// A kind of device: what it has, and its steps, which the pipeline calls in this order.
 ///
@@ -75,12 +78,45 @@ pub trait Target {
         Ok(machine.emit(module, FileKind::Object)?)
     }
 
-    /// The files of all variants, of which there is at least one, as the image holds them.
+    /// The passes that follow [`Target::legalize`].
     #[doc(hidden)]
-    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
-        let Output { entry, bytes, .. } = outputs.remove(0);
-        Ok(Code::File(entry, bytes))
+    fn last_passes(&self) -> &'static [Pass] {
+        &[]
     }
+
+    /// The pass that makes a shortcut of the `portable` module, if the target's launcher can use one.
+    #[doc(hidden)]
+    fn shortcut(&self) -> Option<Pass> {
+        None
+    }
+
+    /// One variant of a kernel: the target's own file, and the code as the image holds it.
+    #[doc(hidden)]
+    fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
+        package_as_file(self, module, machine)
+    }
+}
+
+#[cfg(test)]
+pub(crate) const TABLES: [&[Pass]; 8] = [
+    cpu::TABLE,
+    gcn::TABLE,
+    metal::TABLE,
+    metal::quirks::TABLE,
+    opencl::TABLE,
+    opencl::quirks::TABLE,
+    ptx::TABLE,
+    ptx::quirks::TABLE,
+];
+
+/// For code that Warpway does not launch.
+pub(crate) fn package_as_file(
+    target: &(impl Target + ?Sized),
+    module: Module,
+    machine: &Machine,
+) -> Result<(Vec<u8>, Code)> {
+    let (entry, file) = (ir::kernel(&module).name(), target.emit(module, machine)?);
+    Ok((file.clone(), Code::File(entry, file)))
 }
 
 /// One processor of a target.
@@ -99,17 +135,6 @@ impl Variant {
     }
 }
 
-/// The file of one variant.
-#[non_exhaustive]
-pub struct Output<'a> {
-    /// What it was compiled for.
-    pub variant: &'a Variant,
-    /// The name of the kernel in it.
-    pub entry: String,
-    /// Its content.
-    pub bytes: Vec<u8>,
-}
-
 /// A target's kind, and what follows the colon.
 pub(crate) fn split(name: &str) -> (&str, Option<&str>) {
     name.split_once(':').map_or((name, None), |(kind, detail)| (kind, Some(detail)))
@@ -120,10 +145,10 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
     match kind {
         "cpu" => Ok(Box::new(cpu::Cpu::parse(detail)?)),
         "ptx" => Ok(Box::new(ptx::Ptx::parse(detail)?)),
-        "spirv" => spirv::parse(detail),
+        "spirv" => opencl::parse(detail),
         "gcn" => gcn::parse(detail),
         "metal" => metal::parse(detail),
-        "emulate" => emulate::parse(detail),
+        "emulate" => emulate::parse(detail, parse),
         _ => Err(Error::Usage(format!(
             "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv`, \
              `gcn[:gfxNNN]`, `metal[:VERSION]`, and `emulate:` before `ptx`, `gcn` or `metal`"
@@ -141,14 +166,56 @@ pub(crate) fn reporter() -> impl Target {
     cpu::Cpu::reporter()
 }
 
+/// For a target whose driver has the back end. NVIDIA's machine tells the optimiser that this is a GPU,
+/// and generates no code.
+fn stand_in_variant(llvm: &Llvm) -> Result<Vec<Variant>> {
+    Ok(vec![Variant::new(Machine::new(llvm, "nvptx64-nvidia-cuda", "sm_75", "", 2)?)])
+}
+
+/// For the same targets. Unrolling and vectorising are left to the driver's compiler, which knows the device.
+fn optimize_for_driver(module: &mut Module, machine: &Machine) -> Result<()> {
+    passes::limit_inlining.apply(module)?;
+    Ok(module.run_passes(
+        "thinlto-pre-link<O2>,function(lower-constant-intrinsics),globaldce",
+        Some(machine),
+    )?)
+}
+
+/// Fails if the kernel's parameters take more than `most` bytes, which is the limit of `whom`.
+fn check_parameter_bytes(kernel: Value<'_>, bytes: u64, most: u64, whom: &str) -> Result<()> {
+    (bytes <= most).then_some(()).ok_or_else(|| {
+        let name = kernel.name();
+        Error::Input(format!("the parameters of `{name}` take {bytes} bytes, past {whom}'s limit of {most}; pass a buffer"))
+    })
+}
+
+impl Run<'_> {
+    /// For [`Target::lower`]: fixes the host's sizes and offsets in `module`, gives it the triple and
+    /// data layout of `machine`, and inlines the builtins that the LLVM text `builtins` defines. Fails if
+    /// the module needs a builtin that is not there.
+    pub fn adopt(&self, module: &mut Module, machine: &Machine, builtins: &str) -> Result<()> {
+        adopt(module, machine, builtins)?;
+        let reached = reachable(ir::kernel(module));
+        let is_missing = |builtin: &Builtin| {
+            builtin.function(module).is_some_and(|it| it.is_declaration() && reached.contains(&it))
+        };
+        Builtin::all(Trait::Late).find(is_missing).map_or(Ok(()), |builtin| {
+            let (entry, triple) = (ir::path_of(ir::kernel(module)), machine.triple());
+            Err(Error::Input(format!(
+                "`{entry}` needs `{}`, which {triple} lacks",
+                builtin.symbol()
+            )))
+        })
+    }
+}
+
 /// Changes the module to the data layout of `machine`, and links in the builtins that `text` defines.
-pub(crate) fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Result<()> {
-    passes::freeze_layout(module, &warpway_llvm::Layout::of(machine))?;
-    let header = format!("target datalayout = \"{}\"\n", module.layout_text());
-    let builtins = module.context().parse("builtins", (header + text).as_bytes())?;
+fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Result<()> {
+    passes::memory::freeze_layout(module, &warpway_llvm::Layout::of(machine))?;
+    let builtins = ir::parse_beside(module, text)?;
     for function in builtins.definitions() {
         function.mark("alwaysinline");
-        if function.linkage() == Linkage::External && function.name().starts_with("warpway_") {
+        if function.linkage() == Linkage::External && Builtin::of(function).is_some() {
             function.set_linkage(Linkage::LinkOnce);
         }
     }
@@ -157,11 +224,8 @@ pub(crate) fn adopt(module: &mut Module, machine: &Machine, text: &str) -> Resul
     module.retarget(machine);
     for function in module.definitions() {
         function.mark("nounwind");
-        function.add_attribute(
-            warpway_llvm::Place::Function,
-            warpway_llvm::Attribute::Text("no-builtins", ""),
-        );
-        if !function.has(names::KERNEL) {
+        ir::forbid_library_calls(function);
+        if !KERNEL.is_on(function) {
             function.set_linkage(Linkage::Internal);
         }
     }

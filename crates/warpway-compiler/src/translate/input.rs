@@ -5,7 +5,7 @@ use warpway_metallib::Library;
 
 use super::{ModuleFormat, Translation, spirv};
 use crate::frontends::input::{decode, parse_llvm};
-use crate::libraries::is_bitcode;
+use crate::frontends::is_bitcode;
 use crate::{Error, Result};
 
 pub(super) fn read(context: &Context, translation: &Translation) -> Result<Module> {

@@ -1,7 +1,7 @@
 //! Translation between formats, which keeps a module's functions, linkage and kernel ABI.
 
 mod input;
-mod spirv;
+pub(crate) mod spirv;
 mod typed;
 
 use serde::{Deserialize, Serialize};
@@ -60,7 +60,7 @@ impl Compiler {
     /// Translates one module.
     pub fn translate(&self, translation: &Translation) -> Result<Vec<u8>> {
         let module = input::read(&Context::new(self.llvm()), translation)?;
-        (self.on_accepted)();
+        (self.hooks.on_accepted)();
         match translation.output {
             ModuleFormat::Text => Ok(module.to_text().into_bytes()),
             ModuleFormat::Bitcode => Ok(module.to_bitcode()),

@@ -9,22 +9,21 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use warpway_llvm::{AtomicOp, Context, Module, Opcode, Ordering, Type, TypeKind, Value};
-use warpway_spirv::{Extensions, ReadOptions, WriteOptions};
+use warpway_spirv::{Extensions, Primitive, ReadOptions, WriteOptions};
 
-use crate::{Error, Result, legalize, passes};
+use crate::ir::Builtin;
+use crate::passes::legalize;
+use crate::{Error, Result, frontends};
 
-type Pass = fn(&mut Module) -> Result<()>;
-
-/// What makes a module one that the writer takes. Each leaves alone what SPIR-V has.
-const PASSES: [(&str, Pass); 7] = [
-    ("settle_layout", settle_layout),
-    ("refuse_or_unwind", refuse_or_unwind),
-    ("forward_aliases", forward_aliases::forward_aliases),
-    ("expand_atomics", legalize::expand_atomics),
-    ("replace_intrinsics", replace_intrinsics::replace_intrinsics),
-    ("carry_arguments", carry_arguments::carry_arguments),
-    ("take_apart_values", take_apart_values::take_apart_values),
-];
+// What makes a module one that the writer takes. Each leaves alone what SPIR-V has.
+crate::passes::table! {
+    carry_arguments,
+    forward_aliases,
+    refuse_or_unwind = self::refuse_or_drop_cleanups,
+    replace_intrinsics,
+    settle_layout = self::take_layout_of_triple,
+    take_apart_values,
+}
 
 /// How SPIR-V is read and written. The values are spelt as for `llvm-spirv`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -70,38 +69,43 @@ pub(super) fn write(mut module: Module, given: &SpirvOptions) -> Result<Vec<u8>>
     let mut options = WriteOptions::default();
     options.max_version = parse(given.max_version.as_deref())?;
     options.extensions = given.extensions()?;
-    for (name, pass) in PASSES {
-        let verify =
-            |module: &Module| if cfg!(debug_assertions) { module.verify() } else { Ok(()) };
-        pass(&mut module)
-            .and_then(|()| Ok(verify(&module)?))
-            .map_err(|error| error.during(name))?;
-    }
-    let written = warpway_spirv::translate(&module, &options);
+    let passes = [
+        settle_layout,
+        refuse_or_unwind,
+        forward_aliases,
+        legalize::expand_atomics,
+        replace_intrinsics,
+        carry_arguments,
+        take_apart_values,
+    ];
+    passes.into_iter().try_for_each(|pass| pass.apply(&mut module))?;
+    let primitives = |function: Value<'_>| {
+        (Builtin::of(function)? == Builtin::MultiplyHigh).then_some(Primitive::MultiplyHigh)
+    };
+    let written = warpway_spirv::translate(&module, primitives, &options);
     Ok(written.map_err(|error| Error::Input(error.to_string()))?.to_bytes())
 }
 
 /// A module for OpenCL may leave its layout to its triple.
-fn settle_layout(module: &mut Module) -> Result<()> {
+fn take_layout_of_triple(module: &mut Module) -> Result<()> {
     let (triple, is_narrow) = (module.triple(), module.layout().size(module.ptr()) == 4);
     let bits = if triple.starts_with("spir64") || triple.starts_with("spirv64") { 64 } else { 32 };
     if triple.starts_with("spir") && (module.layout_text().is_empty() || is_narrow != (bits == 32))
     {
-        let text = format!("target datalayout = \"{}\"", warpway_spirv::data_layout(bits));
-        module.copy_layout(&module.context().parse("layout", text.as_bytes())?);
+        module.set_target(&triple, &warpway_spirv::data_layout(bits))?;
     }
     Ok(())
 }
 
 /// Refuses what the passes would get wrong, and removes the cleanups that unwinding would run.
-fn refuse_or_unwind(module: &mut Module) -> Result<()> {
+fn refuse_or_drop_cleanups(module: &mut Module) -> Result<()> {
     let (instructions, is_narrow) =
         (module.instructions(), module.layout().size(module.ptr()) != 8);
     let has_pointers = |ty: Type<'_>| ty.kind() == TypeKind::Vector && ty.scalar().is_pointer();
     let is_refused = |it: &Value<'_>| {
         let mut values = it.operands().chain([*it]);
         match it.opcode() {
-            Some(Opcode::Invoke) => passes::is_caught(*it),
+            Some(Opcode::Invoke) => frontends::is_caught(*it),
             Some(Opcode::AtomicRmw) if it.atomic_op() == AtomicOp::Other => true,
             // The legaliser takes a pointer for 64 bits.
             _ if it.ordering() != Ordering::NotAtomic => {
@@ -119,5 +123,5 @@ fn refuse_or_unwind(module: &mut Module) -> Result<()> {
     }
     let unwinding: Vec<_> = instructions.into_iter().filter(|it| it.is(Opcode::Invoke)).collect();
     unwinding.iter().for_each(|it| it.parent().unmark("optnone"));
-    if unwinding.is_empty() { Ok(()) } else { passes::remove_unwinding(module) }
+    if unwinding.is_empty() { Ok(()) } else { frontends::remove_unwinding.apply(module) }
 }

@@ -3,8 +3,8 @@
 
 mod process;
 mod protocol;
+mod reproducer;
 mod serve;
-mod stopped;
 
 use std::process::Command;
 use std::time::Duration;
@@ -12,7 +12,6 @@ use std::time::Duration;
 use process::Process;
 use protocol::{Reply, Request};
 pub use serve::{serve, serve_with};
-pub use stopped::{Cause, Stopped};
 
 use crate::{Cache, Compiled, Error, Job, Program, Result, RustKernel, Toolchain, Translation};
 
@@ -109,7 +108,8 @@ impl Worker {
                 if let Reply::Failed(error) = reply { Err(error) } else { Ok(reply) }
             }
             Err(mut stopped) => {
-                stopped.keep(request, self.reproducers.as_deref());
+                stopped.reproducer =
+                    self.reproducers.as_ref().and_then(|all| reproducer::write(request, all).ok());
                 Err(Error::Stopped(stopped))
             }
         }

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
+use super::Limits;
 use super::protocol::{self, Reply};
-use super::{Cause, Limits, Stopped};
-use crate::compiler::Progress;
-use crate::{Stage, Toolchain};
+use crate::job::Progress;
+use crate::{Cause, Stopped};
+use crate::{Result, Stage, Toolchain};
 
 /// How often the limits are checked. A process touches a few tens of MiB in this time.
 const WATCH: Duration = Duration::from_millis(10);

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::compiler::Progress;
+use crate::job::Progress;
 use crate::{Compiled, Error, Job, Program, RustKernel, Translation};
 
 #[derive(Serialize, Deserialize)]

@@ -53,8 +53,8 @@ fn work(
     let mut compiler = Compiler::new(toolchain);
     if let Ok(compiler) = &mut compiler {
         compiler.llvm().on_fatal_error(die);
-        compiler.on_accepted = || send(&Reply::Accepted);
-        compiler.on_progress = |progress| send(&Reply::Progress(progress));
+        compiler.hooks.on_accepted = || send(&Reply::Accepted);
+        compiler.resources.on_progress = |progress| send(&Reply::Progress(progress));
         extend(compiler);
     }
     for request in requests {

@@ -2,7 +2,7 @@
 ; The distance halves from 8, so in a group of 16 the first check holds. The length could be anything.
 declare i64 @warpway_local_id(i32)
 declare void @warpway_fault(i32)
-define void @kernel(i64 %length) "warpway-kernel" "warpway-group-shape"="16,1,1" {
+define void @kernel(i64 %length) "warpway-kernel" "warpway-group-shape"="[16,1,1]" {
 start:
   %me = call i64 @warpway_local_id(i32 0)
   br label %round
@@ -33,7 +33,7 @@ done:
 ; expect:
 ;   declare i64 @warpway_local_id(i32)
 ;   declare void @warpway_fault(i32)
-;   define void @kernel(i64 %length) "warpway-group-shape"="16,1,1" "warpway-kernel" {
+;   define void @kernel(i64 %length) "warpway-group-shape"="[16,1,1]" "warpway-kernel" {
 ;   start:
 ;     %me = call i64 @warpway_local_id(i32 0)
 ;     br label %round

@@ -23,18 +23,18 @@ define void @kernel() "warpway-kernel" {
   ret void
 }
 ; expect:
-;   @_RNvC1a4HOOK = global ptr @install
+;   @_RNvC1a4HOOK = local_unnamed_addr global ptr @install
 ;   declare void @chosen()
-;   define void @choose() {
+;   define void @choose() local_unnamed_addr  {
 ;     ret void
 ;   }
-;   define void @install() {
+;   define void @install()  {
 ;     store ptr @chosen, ptr @_RNvC1a4HOOK, align 8
 ;     ret void
 ;   }
-;   define void @kernel() "warpway-kernel" {
-;     call void @chosen()
+;   define void @kernel() local_unnamed_addr "warpway-kernel" {
+;     tail call void @chosen()
 ;     %hook = load ptr, ptr @_RNvC1a4HOOK, align 8
-;     call void %hook()
+;     tail call void %hook()
 ;     ret void
 ;   }

@@ -16,8 +16,8 @@ define i32 @kernel(i32 %x) "warpway-kernel" {
   ret i32 %sum
 }
 ; expect:
-;   @limit = global i32 0
-;   define i32 @kernel(i32 %x) "warpway-kernel" {
+;   @limit = local_unnamed_addr global i32 0
+;   define i32 @kernel(i32 %x) local_unnamed_addr "warpway-kernel" {
 ;     %limit = load i32, ptr @limit, align 4
 ;     store i32 0, ptr @limit, align 4
 ;     ret i32 %limit

@@ -11,8 +11,8 @@ define i32 @kernel() "warpway-kernel" {
   ret i32 %known
 }
 ; expect:
-;   @level = global i32 -1, section "warpway.set_by_host"
-;   define i32 @kernel() "warpway-kernel" {
+;   @level = local_unnamed_addr global i32 -1, section "warpway.set_by_host"
+;   define i32 @kernel() local_unnamed_addr "warpway-kernel" {
 ;     %known = load i32, ptr @level, align 4
 ;     store i32 0, ptr @level, align 4
 ;     ret i32 %known

@@ -1,4 +1,4 @@
-; pass: freeze-layout
+; pass: freeze-for-ptx
 ; PTX aligns `i256` to 32 bytes and the host to 16. Types that agree are left alone.
 %wide = type { i8, i256 }
 @table = constant %wide { i8 1, i256 2 }

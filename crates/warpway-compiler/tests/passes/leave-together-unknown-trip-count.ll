@@ -27,9 +27,9 @@ done:
 ;   define void @kernel(ptr %count, i1 %bad) "warpway-kernel" {
 ;   start:
 ;     %next = alloca i32, align 4
-;     %warpway.uniform1 = alloca i32, align 4
-;     %warpway.uniform = alloca i1, align 1
-;     store i32 0, ptr %warpway.uniform1, align 4
+;     %turn = alloca i32, align 4, !warpway-uniform !1
+;     %spilled = alloca i1, align 1, !warpway-uniform !1
+;     store i32 0, ptr %turn, align 4
 ;     %0 = call i64 @warpway_local_id(i32 2)
 ;     %1 = call i64 @warpway_group_size(i32 1)
 ;     %2 = mul i64 %0, %1
@@ -57,26 +57,26 @@ done:
 ;     ]
 ;   read:
 ;     %runs = load i1, ptr %count, align 1
-;     store i1 %runs, ptr %warpway.uniform, align 1
+;     store i1 %runs, ptr %spilled, align 1
 ;     br label %17
 ;   faulted:
 ;     %14 = call ptr @warpway.shared.flags.address()
-;     %15 = load i32, ptr %warpway.uniform1, align 4
+;     %15 = load i32, ptr %turn, align 4
 ;     %16 = getelementptr i8, ptr %14, i32 %15
 ;     call void @warpway.signal(ptr %16, i32 1)
 ;     br label %17
 ;   17:
 ;     call void @warpway_barrier()
-;     %18 = load i32, ptr %warpway.uniform1, align 4
+;     %18 = load i32, ptr %turn, align 4
 ;     %19 = call ptr @warpway.shared.flags.address()
 ;     %20 = getelementptr i8, ptr %19, i32 %18
 ;     %21 = load i32, ptr %20, align 4
 ;     %22 = xor i32 %18, 4
-;     store i32 %22, ptr %warpway.uniform1, align 4
+;     store i32 %22, ptr %turn, align 4
 ;     %23 = icmp ne i32 %21, 0
 ;     br i1 %23, label %leave, label %24
 ;   24:
-;     %25 = load i1, ptr %warpway.uniform, align 1
+;     %25 = load i1, ptr %spilled, align 1
 ;     br i1 %25, label %wait, label %done
 ;   wait:
 ;     br label %26
@@ -89,7 +89,7 @@ done:
 ;     ret void
 ;   }
 ;   declare i64 @warpway_group_size(i32)
-;   define internal ptr @warpway.shared.flags.address() noinline {
+;   define internal ptr @warpway.shared.flags.address() noinline "warpway-accessor" {
 ;   start:
 ;     ret ptr addrspacecast (ptr addrspace(3) @warpway.shared.flags to ptr)
 ;   }
@@ -99,3 +99,4 @@ done:
 ;   }
 ;   !llvm.module.flags = !{!0}
 ;   !0 = !{i32 1, !"warpway took vote", i32 1}
+;   !1 = !{}

@@ -1,4 +1,4 @@
-; pass: mark-late-faults
+; pass: mark-absent-features, mark-late-faults
 ; The fixed slot and the SSE2 instruction cannot fault. `malloc` is no longer known to return.
 declare i32 @warpway.cpuid(i32, i32)
 declare ptr @malloc(i64) willreturn allockind("alloc") memory(inaccessiblemem: readwrite)

@@ -24,4 +24,4 @@ define ptr @find() {
 ;     ret ptr %copy
 ;   }
 ;   declare ptr @warpway_state_pointer(i32)
-;   [Static { id: [48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 97, 98, 99, 100, 101, 102], align: 2, initial: [2, 1] }]
+;   Static { id: [48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 97, 98, 99, 100, 101, 102], align: 2, initial: [2, 1] }

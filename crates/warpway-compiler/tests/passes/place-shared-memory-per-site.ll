@@ -19,11 +19,11 @@ define void @kernel() "warpway-kernel" {
 ;     ret void
 ;   }
 ;   declare ptr @warpway.shared.site(i32, i64, i64) nomerge nounwind willreturn memory(none)
-;   define internal ptr @warpway.shared.0.address() noinline {
+;   define internal ptr @warpway.shared.0.address() noinline "warpway-accessor" {
 ;   start:
 ;     ret ptr addrspacecast (ptr addrspace(3) @warpway.shared.0 to ptr)
 ;   }
-;   define internal ptr @warpway.shared.1.address() noinline {
+;   define internal ptr @warpway.shared.1.address() noinline "warpway-accessor" {
 ;   start:
 ;     ret ptr addrspacecast (ptr addrspace(3) @warpway.shared.1 to ptr)
 ;   }

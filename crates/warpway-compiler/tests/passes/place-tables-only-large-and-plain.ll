@@ -27,4 +27,4 @@ define void @kernel() "warpway-kernel" {
 ;     ret void
 ;   }
 ;   declare ptr @warpway_state_pointer(i32)
-;   65536 bytes
+;   Static { id: [72, 203, 11, 64, 70, 160, 51, 94, 14, 196, 245, 218, 188, 93, 242, 44], align: 1, initial: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 

@@ -1,4 +1,4 @@
-; pass: scope-atomics
+; pass: scope-atomics-for-ptx, narrow-scopes-for-ptx
 ; Only what is surely in shared memory, and is in no order with other groups, gets the group's scope.
 @tile = addrspace(3) global [8 x i32] poison
 define void @kernel(ptr %buffer, i1 %which, i64 %i) {

@@ -1,4 +1,4 @@
-; pass: thread-parameter
+; pass: thread-state
 ; The value passes through a function that does not use it, and round a recursion.
 declare ptr @state()
 

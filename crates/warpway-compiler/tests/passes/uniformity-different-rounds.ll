@@ -41,4 +41,4 @@ done:
 ;     ret void
 ;   }
 ;   uniform: 
-;   meetings are uniform: false
+;   collectives are uniform: false

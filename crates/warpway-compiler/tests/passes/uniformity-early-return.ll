@@ -28,4 +28,4 @@ done:
 ;     ret void
 ;   }
 ;   uniform: 
-;   meetings are uniform: false
+;   collectives are uniform: false

@@ -57,4 +57,4 @@ done:
 ;     ret void
 ;   }
 ;   uniform: round limit next more
-;   meetings are uniform: true
+;   collectives are uniform: true

@@ -1,6 +1,7 @@
 //! The instructions that only compute with numbers.
 
 use rspirv::spirv::{Decoration, FPFastMathMode, FPRoundingMode, Op};
+use warpway_typed::mangle::CType;
 
 use super::Reader;
 use super::build::emit;
@@ -9,7 +10,6 @@ use super::error::{Result, invalid, unsupported};
 use super::types::{Kind, Type};
 use super::values::Value;
 use crate::builtins::{FLOAT_COMPARISONS, ROUNDINGS};
-use crate::mangle::CType;
 use crate::{Environment, builtins};
 
 fn binary(op: Op) -> Option<&'static str> {

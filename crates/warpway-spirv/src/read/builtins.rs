@@ -1,6 +1,7 @@
 //! Instructions and builtin variables as calls of OpenCL C's functions, by the shared table.
 
 use rspirv::spirv::{BuiltIn, Op, Scope, StorageClass};
+use warpway_typed::mangle::{CType, mangle};
 
 use super::Reader;
 use super::calls::Argument;
@@ -13,7 +14,6 @@ use crate::builtins::{
     Row, SCOPES, Slot, Target, VARIABLES,
 };
 use crate::grammar::Operation;
-use crate::mangle::{CType, mangle};
 
 fn variable(which: BuiltIn) -> Result<(&'static str, Holds)> {
     let known = VARIABLES.iter().find(|it| it.0 == which).map(|it| (it.1, it.2));

@@ -1,6 +1,7 @@
 //! Calls: of the module's functions, and of those that stand for SPIR-V's instructions.
 
 use rspirv::spirv::{Capability, Op, OpenclStd100Op as Cl};
+use warpway_typed::mangle::{CType, mangle};
 
 use super::Reader;
 use super::build::emit;
@@ -11,7 +12,6 @@ use super::text::{list, quoted};
 use super::types::{Kind, Type};
 use super::values::Value;
 use crate::grammar::{self, Operation};
-use crate::mangle::{CType, mangle};
 use crate::{Environment, builtins, notes};
 
 /// An argument of a builtin, with its type in C.

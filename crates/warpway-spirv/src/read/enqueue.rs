@@ -75,7 +75,8 @@ impl Reader<'_> {
         };
         let (result, size) = (self.slot(ty, None)?, self.c_type(&self.size_type(), false));
         let size = if dimensions == 1 { size } else { size.pointer(0, true, false) };
-        let symbol = crate::mangle::mangle(&format!("ndrange_{dimensions}D"), &vec![size; 3]);
+        let symbol =
+            warpway_typed::mangle::mangle(&format!("ndrange_{dimensions}D"), &vec![size; 3]);
         let mut arguments =
             vec![Value::new(&result.ty, &format!("sret({ty}) {}", result.text), Known::Nothing)];
         for part in parts {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use rspirv::spirv::Op;
+use warpway_llvm::graph::Dominators;
 
 use super::Reader;
 use super::decode::Instruction;
@@ -19,10 +20,7 @@ pub(super) struct Flow {
     pub(super) numbers: HashMap<u32, usize>,
     /// One for each edge.
     pub(super) successors: Vec<Vec<usize>>,
-    /// The blocks that can be reached, each after those that dominate it.
-    pub(super) order: Vec<usize>,
-    /// A block dominates those whose range starts within its own.
-    pub(super) spans: Vec<Range<u32>>,
+    pub(super) dominators: Dominators,
 }
 
 fn is_terminator(op: Op) -> bool {
@@ -76,8 +74,7 @@ impl<'a> Reader<'a> {
             flow.successors.push(labels.into_iter().map(number).collect::<Result<_>>()?);
         }
         if !flow.blocks.is_empty() {
-            flow.order = reverse_postorder(&flow.successors);
-            flow.spans = self.dominance(&flow)?;
+            flow.dominators = Dominators::within(&flow.successors, 0, || self.spend(1))?;
         }
         Ok(flow)
     }
@@ -105,53 +102,4 @@ impl<'a> Reader<'a> {
             _ => Vec::new(),
         })
     }
-
-    /// The iteration of Cooper, Harvey and Kennedy, over positions in `flow.order`.
-    fn dominance(&self, flow: &Flow) -> Result<Vec<Range<u32>>> {
-        let (count, mut positions) = (flow.order.len(), vec![0; flow.blocks.len()]);
-        flow.order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
-        let mut parents = vec![usize::MAX; count];
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for (from, &block) in flow.order.iter().enumerate() {
-                for &successor in &flow.successors[block] {
-                    let to = positions[successor];
-                    let (mut a, mut b) =
-                        (from, if parents[to] == usize::MAX { from } else { parents[to] });
-                    while self.spend(1).map(|()| a != b)? {
-                        if a > b { a = parents[a] } else { b = parents[b] }
-                    }
-                    has_changed |= std::mem::replace(&mut parents[to], a) != a;
-                }
-            }
-        }
-        let mut sizes = vec![1; count];
-        (1..count).rev().for_each(|position| sizes[parents[position]] += sizes[position]);
-        let (mut spans, mut next) = (vec![0..0; flow.blocks.len()], vec![1; count]);
-        spans[0] = 0..sizes[0];
-        for position in 1..count {
-            let start = next[parents[position]];
-            next[parents[position]] += sizes[position];
-            next[position] = start + 1;
-            spans[flow.order[position]] = start..start + sizes[position];
-        }
-        Ok(spans)
-    }
-}
-
-fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
-    let (mut order, mut is_seen) = (Vec::new(), vec![false; successors.len()]);
-    let mut path = vec![(0, successors[0].iter())];
-    while let Some((block, rest)) = path.last_mut() {
-        match rest.next_back() {
-            Some(&next) if std::mem::replace(&mut is_seen[next], true) => {}
-            Some(&next) => path.push((next, successors[next].iter())),
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

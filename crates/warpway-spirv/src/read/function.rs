@@ -60,7 +60,7 @@ impl Body {
 
     /// Whether what `block` defines can be used here.
     pub(super) fn sees(&self, block: usize) -> bool {
-        block == EVERYWHERE || self.flow.spans[block].contains(&self.flow.spans[self.block].start)
+        block == EVERYWHERE || self.flow.dominators.dominates(block, self.block)
     }
 }
 
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
     /// The text of the blocks in `range`.
     pub(super) fn blocks(&mut self, range: Range<usize>, result: &Type) -> Result<String> {
         let flow = self.flow(range)?;
-        let (blocks, order) = (flow.blocks.clone(), flow.order.clone());
+        let (blocks, order) = (flow.blocks.clone(), flow.dominators.order.clone());
         (self.body.flow, self.body.is_open) = (flow, true);
         let (mut labels, mut phis, mut loops) = (Vec::new(), Vec::new(), HashMap::new());
         for (number, block) in blocks.iter().enumerate() {

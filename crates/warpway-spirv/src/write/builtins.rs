@@ -3,6 +3,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, FPRoundingMode, Op, OpenclStd100Op as Cl, Scope, Word};
 use warpway_llvm::{Place, TypeKind, Value, ValueKind};
+use warpway_typed::mangle::{CType, demangle};
 
 use super::atomics::MEMORIES;
 use super::module::ids;
@@ -15,7 +16,7 @@ use crate::builtins::{
     Row, SCOPES, Slot, Target, VARIABLES,
 };
 use crate::grammar::Operation;
-use crate::mangle::{CType, demangle};
+use crate::handle::Handle;
 
 /// A call of a function that may be a builtin.
 pub(super) struct Call<'a, 'm> {
@@ -378,7 +379,7 @@ impl<'m> Writer<'m> {
                 return self.value_as(argument, ty);
             }
             _ => {
-                if let Some(handle) = call.types.get(index).and_then(CType::handle) {
+                if let Some(handle) = call.types.get(index).and_then(Handle::of_parameter) {
                     return self.handle_argument(argument, handle);
                 }
                 let value = self.held(argument)?;

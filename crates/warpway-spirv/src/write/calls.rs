@@ -1,7 +1,7 @@
 //! Calls: of functions, of the intrinsics that OpenCL has, and of the target's own builtins.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Decoration, FPRoundingMode, Op, OpenclStd100Op as Cl, Scope, Word};
+use rspirv::spirv::{Decoration, FPRoundingMode, Op, OpenclStd100Op as Cl, Scope, Word};
 use warpway_llvm::{Opcode, Ordering, Place, TypeKind, Value, ValueKind};
 
 use super::instructions::direct;
@@ -11,17 +11,9 @@ use super::types::{Kind, has_type};
 use super::{Held, Result, Writer, refuse, unsupported};
 use crate::builtins::{ARGUMENT_ATTRIBUTE, FLOAT_COMPARISONS, Holds, INTRINSICS};
 use crate::grammar::Operation;
-use crate::{builtin, notes};
+use crate::{Primitive, notes};
 
 pub(super) const FUNCTION_POINTERS: &str = "SPV_INTEL_function_pointers";
-
-const POSITIONS: [(&str, BuiltIn); 5] = [
-    ("global_id", BuiltIn::GlobalInvocationId),
-    ("local_id", BuiltIn::LocalInvocationId),
-    ("group_id", BuiltIn::WorkgroupId),
-    ("group_size", BuiltIn::WorkgroupSize),
-    ("group_count", BuiltIn::NumWorkgroups),
-];
 
 const CONSTRAINED: [(&str, Opcode); 11] = [
     ("fadd", Opcode::FAdd),
@@ -71,8 +63,10 @@ impl<'m> Writer<'m> {
         };
         if let Some(stem) = stem(&name) {
             return self.intrinsic(call, &stem);
-        } else if self.is_target() || name == builtin::MULTIPLY_HIGH {
-            return self.own_builtin(call, &name);
+        } else if let Some(primitive) = (self.primitives)(callee) {
+            return self.primitive(call, primitive);
+        } else if self.is_target() {
+            return unsupported(call);
         }
         match self.builtin(call, &name)? {
             Some(result) => Ok(Some(result)),
@@ -234,28 +228,25 @@ impl<'m> Writer<'m> {
         Ok(result)
     }
 
-    fn own_builtin(&mut self, call: Value<'m>, name: &str) -> Result<Option<Held>> {
-        let result = match name {
-            builtin::MULTIPLY_HIGH => self.extended_call(call, Cl::u_mul_hi)?,
-            builtin::TO_GLOBAL | builtin::TO_SHARED => self.narrow(call)?,
-            builtin::OPAQUE => return Ok(None),
-            builtin::STACK => {
+    fn primitive(&mut self, call: Value<'m>, primitive: Primitive) -> Result<Option<Held>> {
+        let result = match primitive {
+            Primitive::MultiplyHigh => self.extended_call(call, Cl::u_mul_hi)?,
+            Primitive::Narrow => self.narrow(call)?,
+            Primitive::Nothing => return Ok(None),
+            Primitive::Stack => {
                 let ty = self.stack();
                 let slot = self.slot(ty);
                 self.align(slot.id, 16);
                 slot
             }
-            builtin::BARRIER => {
+            Primitive::Barrier => {
                 let (scope, order) =
                     (self.word(Scope::Workgroup as u32), self.semantics(Ordering::AcqRel));
                 self.statement(Op::ControlBarrier, ids(&[scope.id, scope.id, order.id]));
                 return Ok(None);
             }
-            _ => {
-                let which =
-                    POSITIONS.iter().find(|it| name.strip_prefix(builtin::POSITION) == Some(it.0));
-                let (Some(&(_, which)), Some(dimension @ 0..3)) = (which, call.operand(0).as_u64())
-                else {
+            Primitive::Position(which) => {
+                let Some(dimension @ 0..3) = call.operand(0).as_u64() else {
                     return unsupported(call);
                 };
                 let position = self.load_builtin(which, Holds::Sizes(0));

@@ -1,6 +1,6 @@
 //! One function: its parameters and its blocks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
@@ -10,7 +10,7 @@ use warpway_llvm::{Block, Opcode, Place, TypeKind, Value};
 
 use super::images::is_old_sampler;
 use super::module::{ids, instruction, literals, statement};
-use super::spaces::{self, Space, Spaces};
+use super::spaces::{Space, Spaces};
 use super::types::Kind;
 use super::{Goal, Held, Result, Writer, refuse, unsupported};
 use crate::handle::Handle;
@@ -84,13 +84,8 @@ fn phis(block: Block<'_>) -> impl Iterator<Item = Value<'_>> {
 
 /// Whether a block can run twice in one call.
 pub(super) fn repeats(block: Block<'_>) -> bool {
-    let (mut pending, mut seen) = (block.successors(), HashSet::new());
-    while let Some(next) = pending.pop() {
-        if seen.insert(next) {
-            pending.extend(next.successors());
-        }
-    }
-    seen.contains(&block)
+    let reached = warpway_llvm::graph::reverse_postorder(block, Block::successors);
+    block.predecessors().iter().any(|from| reached.contains(from))
 }
 
 impl<'m> Writer<'m> {
@@ -172,8 +167,8 @@ impl<'m> Writer<'m> {
         let is_linked = !self.is_target() && !instance.is_kernel && !is_kernel(function);
         let linkage = if is_linked { self.linkage(function)? } else { None };
         self.body = Body { result: types[0], ..Body::default() };
-        if let Goal::Target(_, variables) = &self.goal {
-            self.body.spaces = spaces::of_function(function, &instance.spaces, variables);
+        if let Goal::Target(_, kernels) = &self.goal {
+            self.body.spaces = kernels.pointers(function, &instance.spaces);
         }
         let mut parameters = Vec::new();
         for ((index, parameter), &ty) in (0..).zip(function.parameters()).zip(&types[1..]) {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, ImageOperands, Op, Word};
 use warpway_llvm::{TypeKind, Value};
+use warpway_typed::mangle::demangle;
 
 use super::builtins::Call;
 use super::module::ids;
@@ -12,7 +13,6 @@ use super::types::Kind;
 use super::{Held, Result, Writer, refuse};
 use crate::grammar::Operation;
 use crate::handle::{Handle, Image};
-use crate::mangle::{CType, demangle};
 
 /// The hints that SPIR-V has from 1.4.
 const EXTENSIONS: ImageOperands = ImageOperands::SIGN_EXTEND.union(ImageOperands::ZERO_EXTEND);
@@ -33,7 +33,7 @@ pub(super) fn is_old_sampler(parameter: Value<'_>) -> bool {
             };
             let types = demangle(&callee.name()).map(|it| it.1).unwrap_or_default();
             for (index, _) in call.arguments().into_iter().enumerate().filter(|it| it.1 == value) {
-                if types.get(index).and_then(CType::handle) == Some(Handle::Sampler) {
+                if types.get(index).and_then(Handle::of_parameter) == Some(Handle::Sampler) {
                     return true;
                 }
                 pending.extend(callee.parameters().get(index));
@@ -57,7 +57,7 @@ impl<'m> Writer<'m> {
 
     fn image_argument(&mut self, call: &Call<'_, 'm>) -> Result<Option<(Held, Image)>> {
         let (Some(&first), Some(handle)) =
-            (call.arguments.first(), call.types.first().and_then(CType::handle))
+            (call.arguments.first(), call.types.first().and_then(Handle::of_parameter))
         else {
             return Ok(None);
         };
@@ -127,7 +127,7 @@ impl<'m> Writer<'m> {
         let (own, mut rest) = (self.ty(call.value.ty())?, &call.arguments[1..]);
         let (is_write, has_sampler) = (
             call.name.starts_with('w'),
-            call.types.get(1).and_then(CType::handle) == Some(Handle::Sampler),
+            call.types.get(1).and_then(Handle::of_parameter) == Some(Handle::Sampler),
         );
         if has_sampler && rest.len() > 1 {
             let (sampler, ty) =

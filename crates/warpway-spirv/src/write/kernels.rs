@@ -83,9 +83,9 @@ impl<'m> Writer<'m> {
         self.out.module.entry_points.push(statement(Op::EntryPoint, operands));
         // What may be fused is `mad` already.
         self.mode(kernel, ExecutionMode::ContractionOff, &[]);
-        if self.is_target() {
+        if let super::Goal::Target(_, kernels) = self.goal {
             const FOUR_FLOATS: u32 = 4 << 16 | 5;
-            if function.has(crate::builtin::VECTOR_HINT) {
+            if kernels.has_vector_hint(function) {
                 self.mode(kernel, ExecutionMode::VecTypeHint, &[FOUR_FLOATS]);
             }
             return Ok(());

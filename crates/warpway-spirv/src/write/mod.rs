@@ -1,6 +1,6 @@
 //! LLVM to SPIR-V. The writer never changes a module, and has two goals.
 //!
-//! - For the `spirv` **target** it takes scalar code with flat pointers, works out where each points,
+//! - For the `spirv` **target** it takes scalar code with flat pointers, is told where each points,
 //!   and writes only what two kernels reach, in forms that every driver takes.
 //! - A **translation** keeps every function, its linkage and its types.
 //!
@@ -34,7 +34,7 @@ use warpway_typed::{Fixed, Pointees, Types};
 
 pub use self::calls::has_intrinsic;
 use self::function::{Body, Instance};
-use self::spaces::{Space, Spaces};
+pub use self::spaces::{Kernels, Primitive, Primitives, Space};
 pub use self::types::has_type;
 use crate::{Version, WriteOptions, notes};
 
@@ -67,7 +67,7 @@ struct Held {
 }
 
 enum Goal<'m> {
-    Target(Pointees<'m>, Spaces<'m>),
+    Target(Pointees<'m>, &'m dyn Kernels<'m>),
     Translation(Rc<Types<'m>>),
 }
 
@@ -75,6 +75,7 @@ struct Writer<'m> {
     llvm: &'m Module,
     layout: Layout,
     goal: Goal<'m>,
+    primitives: Primitives,
     /// The width of a pointer.
     size_bits: u32,
     /// Whether functions with the names of OpenCL C's builtins are those.
@@ -100,13 +101,18 @@ struct Writer<'m> {
 /// - A `getelementptr` has one index, an `i64`. There are no constant expressions.
 /// - Variables hold bytes. Stack slots have a fixed size, and nothing recurses.
 /// - Atomics are on `i32` or `i64`, and the only undefined functions are the
-///   [`builtin`](crate::builtin)s and the intrinsics that OpenCL has.
+///   [`Primitive`]s and the intrinsics that OpenCL has.
 /// - Address space 0 is the host's flat one, and space 3 is shared memory.
-pub fn write(entries: &[Value<'_>]) -> Result<Written> {
+pub fn write<'m>(
+    entries: &[Value<'m>],
+    primitives: Primitives,
+    kernels: &'m dyn Kernels<'m>,
+) -> Result<Written> {
     let Some(first) = entries.first() else { return unsupported("a module without a kernel") };
     let (llvm, extensions) = (first.module(), "-all".parse().expect("this is the syntax"));
-    let goal = Goal::Target(Pointees::of(llvm), spaces::of_variables(llvm));
-    let mut writer = Writer::new(llvm, goal, &WriteOptions { max_version: Version(2), extensions });
+    let goal = Goal::Target(Pointees::of(llvm), kernels);
+    let mut writer =
+        Writer::new(llvm, goal, primitives, &WriteOptions { max_version: Version(2), extensions });
     writer.require_version(2, "a kernel");
     for &function in entries {
         let space = |(index, parameter)| match function.byval_type(Place::Parameter(index)) {
@@ -126,9 +132,13 @@ pub fn write(entries: &[Value<'_>]) -> Result<Written> {
 ///
 /// The type of each register must pass [`has_type`], and each intrinsic [`has_intrinsic`]. Atomics
 /// are on 32 or 64 bits, and nothing unwinds.
-pub fn translate(module: &Module, options: &WriteOptions) -> Result<Written> {
+pub fn translate(
+    module: &Module,
+    primitives: Primitives,
+    options: &WriteOptions,
+) -> Result<Written> {
     let types = Types::recover(module, &Fixed::default());
-    let mut writer = Writer::new(module, Goal::Translation(types.into()), options);
+    let mut writer = Writer::new(module, Goal::Translation(types.into()), primitives, options);
     if !matches!(writer.size_bits, 32 | 64) || module.layout_text().starts_with('E') {
         return unsupported(module.layout_text());
     } else if !module.assembly().is_empty() {
@@ -153,13 +163,19 @@ pub fn translate(module: &Module, options: &WriteOptions) -> Result<Written> {
 }
 
 impl<'m> Writer<'m> {
-    fn new(llvm: &'m Module, goal: Goal<'m>, options: &WriteOptions) -> Writer<'m> {
+    fn new(
+        llvm: &'m Module,
+        goal: Goal<'m>,
+        primitives: Primitives,
+        options: &WriteOptions,
+    ) -> Writer<'m> {
         let layout = llvm.layout();
         let mut writer = Writer {
             size_bits: 8 * layout.size(llvm.ptr()) as u32,
             llvm,
             layout,
             goal,
+            primitives,
             is_opencl: false,
             is_flat: true,
             calls_pointers: false,

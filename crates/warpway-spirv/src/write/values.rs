@@ -101,9 +101,12 @@ impl<'m> Writer<'m> {
     /// Which memory a pointer points to.
     pub(super) fn space(&self, pointer: Value<'m>) -> Result<Space> {
         match (&self.goal, pointer.ty().kind()) {
-            (Goal::Target(_, variables), _) => {
-                let known = self.body.spaces.get(&pointer).or_else(|| variables.get(&pointer));
-                Ok(known.copied().or_else(|| Space::declared(pointer)).unwrap_or(Space::Generic))
+            (Goal::Target(_, kernels), _) if pointer.kind() == ValueKind::Variable => {
+                Ok(kernels.variable(pointer))
+            }
+            (Goal::Target(..), _) => {
+                let known = Space::declared(pointer).or(self.body.spaces.get(&pointer).copied());
+                Ok(known.unwrap_or(Space::Generic))
             }
             (_, TypeKind::Pointer(number)) => {
                 match self.body.values.get(&pointer).map(|it| self.kind(it.ty)) {

@@ -55,7 +55,9 @@ impl<'m> Writer<'m> {
             return Ok(known);
         }
         let address = match &self.goal {
-            Goal::Target(_, spaces) => self.variable_of_words(variable, spaces[&variable])?,
+            Goal::Target(_, kernels) => {
+                self.variable_of_words(variable, kernels.variable(variable))?
+            }
             Goal::Translation(_) if self.variables.open.contains_key(&variable) => {
                 return self.stand_in(variable);
             }
@@ -173,7 +175,7 @@ impl<'m> Writer<'m> {
         self.decorate(id, Decoration::Alignment, literals(&[align.max(least)]));
     }
 
-    /// The type of [`crate::builtin::STACK`].
+    /// The type of [`crate::Primitive::Stack`].
     pub(super) fn stack(&mut self) -> Word {
         let (byte, word) = (self.int(8), self.int(32));
         let size = self.declare(Op::SpecConstant, Some(word), literals(&[STACK_BYTES]).collect());

@@ -2,11 +2,11 @@
 
 use warpway_llvm::{Linkage, Place, Value};
 
-use super::mangling::{self, Mangled};
 use super::opencl::{self, Described};
 use super::solver::Term;
 use super::{Fixed, Recovery};
 use crate::intrinsics::{self, Pointee};
+use crate::mangle::{CType, demangle};
 use crate::types::{Shape, attribute_type};
 
 /// Functions that LLVM's optimiser and the GPU runtimes know by name, and expect to take `i8*`.
@@ -119,33 +119,68 @@ impl<'m> Recovery<'m> {
     }
 
     fn apply_mangling(&mut self, function: Value<'m>, name: &str) {
-        let Some(mangled) = mangling::parameters(self.module, name) else { return };
+        let Some((_, mangled)) = demangle(name) else { return };
         let hidden = function.has_attribute(Place::Parameter(0), "sret");
         let parameters = self.signature(function).split_off(1 + usize::from(hidden));
         if parameters.len() != mangled.len() {
             return;
         }
-        for (parameter, mangled) in parameters.into_iter().zip(mangled) {
-            let pointee = match mangled {
-                Mangled::Pointer(_, pointee) => match *pointee {
-                    Mangled::Unknown => continue,
-                    pointee => self.mangled(pointee),
-                },
-                _ => continue,
-            };
-            self.point(parameter, pointee);
+        for (parameter, mangled) in parameters.into_iter().zip(&mangled) {
+            if let Some((_, pointee)) = self.mangled_pointee(mangled) {
+                self.point(parameter, pointee);
+            }
         }
     }
 
-    fn mangled(&mut self, mangled: Mangled<'m>) -> Term {
-        match mangled {
-            Mangled::Number(ty) => self.register(ty),
-            Mangled::Opaque(name) => self.solver.known(Shape::Opaque(name)),
-            Mangled::Pointer(space, pointee) => {
-                let pointee = self.mangled(*pointee);
-                self.pointer_to(space, pointee)
+    /// The address space and the pointee of a pointer, or of a handle, which is one in old LLVM.
+    fn mangled_pointee(&mut self, ty: &CType) -> Option<(u32, Term)> {
+        match ty {
+            CType::Pointer(pointee) => match **pointee {
+                CType::Qualified { space: space @ ..0x100_0000, .. } => {
+                    Some((space, self.mangled(pointee)?))
+                }
+                CType::Qualified { .. } => None,
+                _ => Some((0, self.mangled(pointee)?)),
+            },
+            CType::Named(name) => {
+                let name = match name.strip_prefix("ocl_")? {
+                    // The name of a pipe does not say which end it is.
+                    "pipe" => return None,
+                    "clkevent" => "clk_event",
+                    "reserveid" => "reserve_id",
+                    name => name,
+                };
+                let handle = self.solver.known(Shape::Opaque(format!("opencl.{name}_t")));
+                Some((super::opencl::space_of(name), handle))
             }
-            Mangled::Unknown => self.solver.unknown(),
+            _ => None,
+        }
+    }
+
+    /// `None` for a type of the user's.
+    fn mangled(&mut self, ty: &CType) -> Option<Term> {
+        let module = self.module;
+        let number = match *ty.scalar() {
+            CType::Void | CType::Bool => Some(module.int(8)),
+            CType::Int { bits, .. } => Some(module.int(bits)),
+            CType::Float(16) => Some(module.half()),
+            CType::Float(32) => Some(module.float()),
+            CType::Float(_) => Some(module.double()),
+            _ => None,
+        };
+        match ty {
+            CType::Qualified { inner, .. } | CType::Atomic(inner) => self.mangled(inner),
+            CType::Named(name) if name.starts_with("__spirv_") => {
+                let name = name.replacen("__spirv_", "spirv.", 1).replacen("__", "._", 1);
+                Some(self.solver.known(Shape::Opaque(name)))
+            }
+            CType::Pointer(_) | CType::Named(_) => {
+                let (space, pointee) = self.mangled_pointee(ty)?;
+                Some(self.pointer_to(space, pointee))
+            }
+            CType::Vector(_, lanes @ 1..=1024) => Some(self.register(number?.vector(*lanes))),
+            CType::Vector(..) => None,
+            _ => Some(self.register(number?)),
         }
     }
 }

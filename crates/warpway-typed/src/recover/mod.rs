@@ -8,7 +8,6 @@
 //! 3. what it flows to or from, through choices, calls, fields and initialisers.
 
 mod declared;
-mod mangling;
 mod opencl;
 mod solver;
 mod uses;

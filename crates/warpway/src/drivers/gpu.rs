@@ -1,7 +1,6 @@
 //! What a launch needs on CUDA and HIP alike, and on the devices that emulate them: limits, the
 //! state variable, the stack, and the block of arguments.
 
-use std::ffi::CStr;
 use std::sync::{Mutex, PoisonError};
 
 use warpway_device::abi::slot;
@@ -12,8 +11,8 @@ use super::{DEFAULT_HEAP_SIZE, Executable, Launch};
 use crate::grid::Geometry;
 use crate::{Error, Result};
 
-/// The variable of a module that holds the words of [`slot`].
-pub(super) const STATE: &CStr = c"__warpway_state";
+pub(super) use warpway_device::abi::symbol::STATE;
+
 /// Drivers reserve this for every item that the GPU can hold at once.
 pub(super) const DEFAULT_STACK_SIZE: usize = 8 << 10;
 /// Of what both drivers allocate.

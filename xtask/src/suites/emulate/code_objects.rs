@@ -20,7 +20,7 @@ pub(super) fn check(program: &Path, lean: bool) -> Result {
     for (_, stored) in warpway_image::index(section.map_or(Ok(&[][..]), |it| it.data())?)? {
         let image = Image::from_bytes(stored)?;
         for build in image.builds.iter().chain(image.shortcuts.iter().map(|it| &it.build)) {
-            let Code::Gcn(processor, entry, object) = &build.code else { continue };
+            let Code::Gcn(processor, entry, _, object) = &build.code else { continue };
             let checked = metadata(object, entry).and_then(|metadata| {
                 check_kernel(&metadata, processor, &image.parameters, &build.needs, lean)
             });

@@ -1,6 +1,7 @@
 //! The description of a compiled kernel, for a host that has no Warpway. `docs/descriptions.md`
 //! defines the format. Users store these, so within a version it only ever gains keys and roles.
 
+use std::borrow::Cow;
 use std::mem::offset_of;
 
 use object::{Object, ObjectSymbol, SymbolKind};
@@ -8,13 +9,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use warpway_compiler::{Compiled, Error};
 use warpway_device::abi::{self, slot};
-use warpway_image::{Bound, Build, Code, Image, MetalCode, Parameter, Report, Site};
+use warpway_image::{Binding, Bound, Build, Code, Image, MetalCode, Parameter, Report, Site};
 
-use super::spirv::Module;
 use crate::failure::Result;
 
 const VERSION: u32 = 1;
-const STATE: &str = "__warpway_state";
 /// The sizes that are written down. The page says how a host chooses others.
 const HEAP_SIZE: usize = 16 << 20;
 const OUTPUT_SIZE: u32 = 1 << 20;
@@ -31,7 +30,7 @@ struct Description<'a> {
     api: &'static str,
     entry: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    initializer: Option<&'static str>,
+    initializer: Option<&'a str>,
     features: &'a [String],
     most_group_items: u64,
     #[serde(skip_serializing_if = "<[u64]>::is_empty")]
@@ -94,7 +93,7 @@ enum Place {
     Parameter { index: usize },
     Block { offset: u64 },
     Threadgroup { index: u32 },
-    Symbol { name: &'static str, offset: u64 },
+    Symbol { name: Cow<'static, str>, offset: u64 },
     State { offset: u64 },
 }
 
@@ -131,26 +130,25 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
             description.entry = only_function(file).ok_or_else(|| internal("no entry".into()))?;
             places.extend(in_state(|offset| Place::State { offset }));
         }
-        Code::Ptx(_, entry, _) | Code::Gcn(_, entry, _) => {
+        Code::Ptx(_, entry, has_state, _) | Code::Gcn(_, entry, has_state, _) => {
             description.entry = entry;
             description.api = if matches!(build.code, Code::Ptx(..)) { "cuda" } else { "hip" };
-            // The optimiser may have removed all that read it.
-            if file.windows(STATE.len()).any(|it| it == STATE.as_bytes()) {
-                places.extend(in_state(|offset| Place::Symbol { name: STATE, offset }));
-            }
+            let place =
+                |offset| Place::Symbol { name: abi::symbol::STATE.to_string_lossy(), offset };
+            places.extend(in_state(place).filter(|_| *has_state));
         }
-        Code::Spirv(features, entry, _) => {
-            (description.api, description.entry, description.features) =
-                ("opencl", entry, features);
-            let module = Module::read(file, entry).ok_or_else(|| internal("no entry".into()))?;
-            let own = module.parameters.into_iter().enumerate();
-            places.extend(own.filter_map(|(index, it)| Some((it?, Place::Parameter { index }))));
-            (description.initializer, stack) = (module.initializer, module.stack.unwrap_or(stack));
+        Code::Spirv(code) => {
+            (description.api, description.entry) = ("opencl", &code.entry);
+            (description.features, description.initializer) =
+                (&code.features, code.initializer.as_deref());
+            stack = code.stack_size().unwrap_or(stack);
+            let place = |it: &Binding| (it.value, Place::Parameter { index: it.index as usize });
+            places = code.bindings.iter().map(place).collect();
         }
         Code::Metal(code) => {
             (description.api, description.entry) = ("metal", &code.entry);
             (metal, stack) = (code, METAL_STACK_SIZE);
-            let place = |it: &warpway_image::Binding| match (it.value, it.offset) {
+            let place = |it: &Binding| match (it.value, it.offset) {
                 (Bound::Shared, _) => (it.value, Place::Threadgroup { index: it.index }),
                 (_, Some(offset)) => (it.value, Place::Block { offset }),
                 (_, None) => (it.value, Place::Parameter { index: it.index as usize }),

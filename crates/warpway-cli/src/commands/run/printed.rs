@@ -6,7 +6,6 @@ use std::os::fd::AsFd;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::stdio::dup2_stdout;
 
-use crate::commands::output;
 use crate::failure::{Failure, Result};
 
 /// Holds back what `launch` writes to standard output, and then prints it as any other result.
@@ -26,5 +25,5 @@ pub(super) fn pass_on(launch: impl FnOnce() -> Result<()>) -> Result<()> {
     };
     let (mut held, outcome) =
         hold().map_err(|it| Failure::io("write", "the output".as_ref(), it))?;
-    outcome.and(output::print_with(|out| io::copy(&mut held, out).map(drop)))
+    outcome.and(crate::stdout::print_with(|out| io::copy(&mut held, out).map(drop)))
 }

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use warpway_image::{Claim, Facts, Operation, Premise, Ranges, Step};
 use warpway_llvm::Value;
 
-use crate::names;
+use crate::ir::facts::{ELEMENT, GROUP_SHAPE};
 
 /// The place of a step.
 pub(crate) type Node = u32;
@@ -55,14 +55,16 @@ impl Facts for Trial {
 
 impl Draft {
     pub(super) fn new(kernel: Value<'_>, launches: Launches) -> Draft {
-        let group_size = names::group_shape(kernel.module());
+        let group_size = GROUP_SHAPE.of(kernel);
         let mut trial = Trial { launches, arguments: Vec::new(), group_size, width: None };
         if launches == Launches::Likely {
             let [x, y, _] = *trial.group_size.get_or_insert([16, 4, 1]);
             let width = *trial.width.insert(4 * x.max(y));
-            let is_length = |at: u32| at > 0 && names::element_size(kernel, at - 1).is_some();
-            let guess = |at| if is_length(at) { 1 << 28 } else { width };
-            trial.arguments = (0..kernel.parameters().len() as u32).map(guess).collect();
+            let parameters = kernel.parameters();
+            let is_length = |at: usize| at > 0 && ELEMENT.of(parameters[at - 1]).is_some();
+            trial.arguments = (0..parameters.len())
+                .map(|at| if is_length(at) { 1 << 28 } else { width })
+                .collect();
         }
         let (steps, places, claims, tried) = Default::default();
         Draft { steps, places, claims, trial, tried }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Block, Opcode, Predicate, Value};
 
-use crate::analysis::dominators::{dominators, reversed};
+use crate::analysis::flow::Flow;
 
 /// A block, or the edge from it to one that follows.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,39 +23,26 @@ pub(super) struct Guard<'m> {
 }
 
 pub(super) struct Guards<'m> {
-    /// Each block's place in a walk of the dominator tree, and the size of its subtree.
-    spans: HashMap<Block<'m>, (usize, usize)>,
+    pub(super) flow: Flow<'m>,
     all: HashMap<Value<'m>, Vec<Guard<'m>>>,
 }
 
 impl<'m> Guards<'m> {
     pub(super) fn of(function: Value<'m>) -> Guards<'m> {
-        let blocks = function.reverse_postorder();
-        let numbers: HashMap<_, _> = blocks.iter().copied().zip(0..).collect();
-        let successors: Vec<Vec<usize>> = (blocks.iter())
-            .map(|block| block.successors().iter().map(|it| numbers[it]).collect())
-            .collect();
-        let (parents, predecessors) = (dominators(&successors, 0), reversed(&successors));
-        let parent = |node: usize| parents[node].unwrap_or(0);
-        let mut sizes = vec![1; blocks.len()];
-        (1..blocks.len()).rev().for_each(|node| sizes[parent(node)] += sizes[node]);
-        let (mut places, mut free) = (vec![0; blocks.len()], vec![1; blocks.len()]);
-        for node in 1..blocks.len() {
-            places[node] = free[parent(node)];
-            free[parent(node)] += sizes[node];
-            free[node] = places[node] + 1;
-        }
-        let spans = blocks.iter().copied().zip(places.into_iter().zip(sizes)).collect();
-        let mut guards = Guards { spans, all: HashMap::new() };
-        for (&from, next) in blocks.iter().zip(&successors) {
-            let (branch, &[then, otherwise]) = (from.terminator(), &next[..]) else { continue };
+        let mut guards = Guards { flow: Flow::of(function), all: HashMap::new() };
+        for from in guards.flow.blocks.clone() {
+            let (branch, &[then, otherwise]) = (from.terminator(), &from.successors()[..]) else {
+                continue;
+            };
             if !branch.is(Opcode::Br) || then == otherwise {
                 continue;
             }
-            for (number, outcome) in [(then, true), (otherwise, false)] {
-                let (to, mut ways) = (blocks[number], predecessors[number].iter());
-                let is_entrance = !guards.dominates(to, from)
-                    && ways.all(|&it| blocks[it] == from || guards.dominates(to, blocks[it]));
+            for (to, outcome) in [(then, true), (otherwise, false)] {
+                let flow = &guards.flow;
+                let mut ways =
+                    flow.predecessors[flow.numbers[&to]].iter().map(|&way| flow.blocks[way]);
+                let is_entrance = !flow.dominates(to, from)
+                    && ways.all(|way| way == from || flow.dominates(to, way));
                 for (left, predicate, right) in comparisons(branch.operand(0), outcome) {
                     for (value, predicate, other) in
                         [(left, predicate, right), (right, swapped(predicate), left)]
@@ -77,16 +64,10 @@ impl<'m> Guards<'m> {
         }
     }
 
-    /// Whether every way to `later` passes `earlier`, which may be the same.
-    pub(super) fn dominates(&self, earlier: Block<'m>, later: Block<'m>) -> bool {
-        let spans = self.spans.get(&earlier).zip(self.spans.get(&later));
-        spans.is_some_and(|(&(start, size), (place, _))| (start..start + size).contains(place))
-    }
-
     /// Those about `value` that hold at a place.
     pub(super) fn about(&self, value: Value<'m>, at: At<'m>) -> Vec<Guard<'m>> {
         let holds = |it: &Guard<'m>| {
-            at == At(it.from, Some(it.to)) || it.is_entrance && self.dominates(it.to, at.0)
+            at == At(it.from, Some(it.to)) || it.is_entrance && self.flow.dominates(it.to, at.0)
         };
         self.all.get(&value).into_iter().flatten().copied().filter(holds).collect()
     }

@@ -13,6 +13,7 @@ use warpway_llvm::{Block, Layout, Opcode, Ordering, Place, Predicate, TypeKind, 
 
 use super::addresses::split;
 use super::effects::intrinsic_name;
+use crate::ir::Builtin;
 pub(crate) use draft::{Draft, Launches, Node};
 pub(crate) use guards::At;
 use guards::{Guard, Guards};
@@ -172,14 +173,14 @@ impl<'m> Ranges<'m> {
     }
 
     fn position(&mut self, call: Value<'m>) -> Option<Node> {
-        let (name, dimension) = position(call)?;
+        let (builtin, dimension) = position(call)?;
         let [size, count] =
             [Step::GroupSize, Step::GroupCount].map(|step| self.draft.add(step(dimension)));
-        let end = match name {
-            "group_size" => return Some(size),
-            "group_count" => return Some(count),
-            "local_id" => size,
-            "group_id" => count,
+        let end = match builtin {
+            Builtin::GroupSize => return Some(size),
+            Builtin::GroupCount => return Some(count),
+            Builtin::LocalId => size,
+            Builtin::GroupId => count,
             _ => self.draft.apply(Operation::Multiply, size, count),
         };
         let (first, last) = (self.draft.constant(0), self.draft.plus(end, -1));
@@ -216,13 +217,12 @@ impl<'m> Ranges<'m> {
     }
 }
 
-/// What a call asks about the grid, as the builtin's name without `warpway_`, and its dimension.
-pub(crate) fn position(call: Value<'_>) -> Option<(&'static str, u32)> {
-    const NAMES: [&str; 5] = ["global_id", "local_id", "group_id", "group_size", "group_count"];
-    let callee = call.called_function().filter(|it| it.is_declaration())?.name();
-    let name = NAMES.into_iter().find(|&name| callee.strip_prefix("warpway_") == Some(name))?;
+/// What a call asks about the grid, and its dimension.
+pub(crate) fn position(call: Value<'_>) -> Option<(Builtin, u32)> {
+    let builtin =
+        Builtin::called_by(call).filter(|it| it.is_position() && call.callee().is_declaration())?;
     let dimension = call.arguments().first()?.as_u64().filter(|&it| it < 3)?;
-    (bits_of(call) == Some(64)).then_some((name, dimension as u32))
+    (bits_of(call) == Some(64)).then_some((builtin, dimension as u32))
 }
 
 /// For a call that also says whether it has overflowed: its operation, and whether it is signed.

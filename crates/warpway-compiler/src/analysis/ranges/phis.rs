@@ -16,7 +16,7 @@ impl<'m> Ranges<'m> {
         let (head, any) = (phi.block(), self.draft.add(Step::Any(bits_of(phi).unwrap_or(64))));
         let ways = phi.incoming().into_iter().map(|(value, from)| (value, At(from, Some(head))));
         let (rounds, entries): (Vec<_>, Vec<_>) =
-            ways.partition(|(_, at)| self.guards.dominates(head, at.0));
+            ways.partition(|(_, at)| self.guards.flow.dominates(head, at.0));
         self.phis.insert(phi, any);
         let mut node = self.hull(&entries).unwrap_or(any);
         if !rounds.is_empty() {
@@ -55,7 +55,7 @@ impl<'m> Ranges<'m> {
         for guard in self.guards.about(phi, round) {
             let bound = guard.other;
             let is_steady = !bound.is_instruction()
-                || bound.block() != head && self.guards.dominates(bound.block(), head)
+                || bound.block() != head && self.guards.flow.dominates(bound.block(), head)
                 || self.argument(bound).is_some();
             if guard.predicate != Predicate::Ne || ![0, step].contains(&guard.offset) || !is_steady
             {

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::text;
-use crate::libraries::is_bitcode;
+use crate::Result;
+use crate::frontends::libraries::is_bitcode;
 
 pub(super) const NO_BITCODE: &str = "it holds no bitcode, only machine code; compile with clang's \
      -fembed-bitcode or -emit-llvm, rustc's -Cembed-bitcode=yes for an rlib, or zig's -femit-llvm-bc";

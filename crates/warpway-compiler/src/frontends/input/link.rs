@@ -8,11 +8,15 @@ use object::read::archive::ArchiveFile;
 use warpway_llvm::{Context, Linkage, Machine, Module, Value};
 
 use super::container::{self, Content, NO_BITCODE};
-use super::{bad, constructors, cpp, julia, parse, read};
-use crate::analysis::graph::{closure, mentioned};
-use crate::libraries::is_bitcode;
-use crate::validate::explain;
-use crate::{Code, Error, Result, names, passes};
+use super::{bad, parse, read};
+use crate::analysis::graph::{mentioned, reachable_from};
+use crate::frontends::c::{constructors, cpp};
+use crate::frontends::julia;
+use crate::frontends::libraries::is_bitcode;
+use crate::ir::facts::KERNEL;
+use crate::ir::{self, redirect_call};
+use crate::passes::{self, explain};
+use crate::{Code, Error, Result};
 
 /// A name for messages, and the content.
 type File<'a> = (&'a Path, &'a [u8]);
@@ -59,7 +63,7 @@ pub(crate) fn search(
     julia::connect(module, wanted);
     module.clear_assembly();
     let entries = entries(module, wanted);
-    passes::resolve_aliases(module);
+    passes::use_targets_of_aliases(module);
     module.definitions().into_iter().for_each(divert_misfits);
     cpp::define_runtime(module);
     constructors::drop_unrelated(module, entries);
@@ -78,12 +82,12 @@ fn divert_misfits(function: Value<'_>) {
             && (called.result().is_void() || called.result() == defined.result());
         if called != defined && !is_harmless && function.ty() == module.ptr() {
             let (name, misfit) =
-                (names::path_of(function), module.add_function("warpway.misfit", called));
+                (ir::path_of(function), module.add_function(&ir::own_name("misfit"), called));
             let message =
                 format!("the kernel calls `{name}` as {called}, but it is defined as {defined}");
             let help = "declare it alike in every file, and compile all for one host";
             explain(misfit, Code::Undefined, &message, help);
-            call.set_operand(call.operands().count() as u32 - 1, misfit);
+            redirect_call(call, misfit);
         }
     }
 }
@@ -142,7 +146,7 @@ struct Archives<'a> {
 }
 
 fn is_named(symbol: &str, wanted: &str) -> bool {
-    symbol == wanted || symbol.starts_with('_') && names::demangle(symbol) == wanted
+    symbol == wanted || symbol.starts_with('_') && ir::demangle(symbol) == wanted
 }
 
 fn is_missing(symbol: Value<'_>) -> bool {
@@ -207,7 +211,7 @@ impl<'a> Archives<'a> {
         if let (Some(name), true) =
             (wanted.first(), first.is_empty() && module.symbols().is_empty())
         {
-            let known: BTreeSet<_> = self.definers.keys().map(|it| names::demangle(it)).collect();
+            let known: BTreeSet<_> = self.definers.keys().map(|it| ir::demangle(it)).collect();
             let listed: Vec<_> = known.iter().take(12).map(|it| format!("`{it}`")).collect();
             let listed = listed.join(", ");
             return Err(Error::Input(format!(
@@ -241,7 +245,7 @@ impl<'a> Archives<'a> {
             if let Some(&number) = self.useless.get(&function.name()) {
                 let help =
                     format!("{} defines it, but {NO_BITCODE}", self.members[number].path.display());
-                let name = names::path_of(function);
+                let name = ir::path_of(function);
                 let message = format!("the kernel calls `{name}`, which has no bitcode");
                 explain(function, Code::Undefined, &message, &help);
             }
@@ -254,8 +258,8 @@ impl<'a> Archives<'a> {
 fn entries<'m>(module: &'m Module, wanted: &[&str]) -> Vec<Value<'m>> {
     let mut symbols = module.symbols();
     symbols.retain(|&it| {
-        let is_wanted = |name: &&str| it.name() == *name || names::path_of(it) == *name;
-        it.is_function() && it.has(names::KERNEL) || wanted.iter().any(is_wanted)
+        let is_wanted = |name: &&str| it.name() == *name || ir::path_of(it) == *name;
+        it.is_function() && KERNEL.is_on(it) || wanted.iter().any(is_wanted)
     });
     symbols
 }
@@ -263,7 +267,7 @@ fn entries<'m>(module: &'m Module, wanted: &[&str]) -> Vec<Value<'m>> {
 /// The undefined symbols that an entry or a constructor reaches. A weak reference takes no member.
 fn missing<'m>(module: &'m Module, wanted: &[&str]) -> Vec<Value<'m>> {
     let roots = entries(module, wanted).into_iter().chain(module.variable("llvm.global_ctors"));
-    let mut reached = closure(roots, mentioned);
+    let mut reached = reachable_from(roots, mentioned);
     reached.retain(|&symbol| is_missing(symbol) && symbol.linkage() != Linkage::ExternalWeak);
     reached
 }

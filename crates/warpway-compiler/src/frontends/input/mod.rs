@@ -1,26 +1,18 @@
 //! From the bytes of inputs to one valid module in the host's terms.
-//!
-//! Whatever is particular to a language or to a host's processor ends here.
 
-mod constructors;
 mod container;
-mod cpp;
-mod host;
-mod julia;
 mod link;
-mod neon;
-mod opencl;
-mod separate_called_kernels;
-mod text;
-mod zig;
+pub(super) mod text;
 
 use std::path::Path;
 
-use warpway_llvm::{Builder, Context, Machine, Module, Opcode, Type, Value};
+use warpway_llvm::{Builder, Context, Machine, Module, Opcode, Value};
 
-use crate::libraries::is_bitcode;
-use crate::validate::explain;
-use crate::{Code, Error, Result, names, passes};
+use super::libraries::is_bitcode;
+use super::{host, julia, opencl, rust, zig};
+use crate::ir::{self, forget_inferred_attributes};
+use crate::passes::explain;
+use crate::{Code, Error, Result};
 use container::Content;
 pub(crate) use link::{link, search};
 pub(crate) use text::decode;
@@ -81,7 +73,7 @@ pub(crate) fn parse_llvm(context: &Context, name: &str, content: &[u8]) -> Resul
             false => bad(name.as_ref(), why),
         }
     })?;
-    separate_called_kernels::separate_called_kernels(&module);
+    opencl::separate_called_kernels(&module);
     Ok(module)
 }
 
@@ -109,7 +101,7 @@ fn prepare(mut module: Module, host: &Machine) -> Result<Module> {
 }
 
 /// Casts between pointers that are now of one type hide constants and calls from what follows.
-fn drop_idle_casts(module: &Module) {
+pub(super) fn drop_idle_casts(module: &Module) {
     for cast in module.instructions().into_iter().filter(|it| it.is(Opcode::BitCast)) {
         if cast.ty() == cast.operand(0).ty() && cast != cast.operand(0) {
             cast.replace_with(cast.operand(0));
@@ -122,46 +114,19 @@ pub(crate) fn finish(module: &mut Module) -> Result<()> {
     opencl::adapt_kernel(module);
     // LLVM's verifier lets damaged debug information through, which then breaks the first pass that
     // rebuilds or prints it. So that happens here, where it counts as the input's fault.
-    module.name_frames_by_symbol(|symbol| symbol.starts_with("_R"));
-    module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
+    (rust::keep_line_tables.step)(None, module)?;
     module.verify().map_err(|error| Error::Input(format!("an input is damaged: {error}")))?;
     module.to_text();
     Ok(())
 }
 
 /// Has validation refuse any kernel that reaches the defined `function`.
-fn refuse(function: Value<'_>, message: &str, help: &str) {
+pub(super) fn refuse(function: Value<'_>, message: &str, help: &str) {
     let module = function.module();
     // Else the optimiser could drop a call of `function`, going by what it used to do.
-    passes::forget_inferred_attributes(module);
-    let name = format!("warpway.refused.{}", function.name());
+    forget_inferred_attributes(module);
+    let name = ir::own_name(format_args!("refused.{}", function.name()));
     let refused = module.add_function(&name, module.void().function(&[]));
     explain(refused, Code::Unsupported, message, help);
     Builder::at_start(function).call(refused, &[]);
-}
-
-/// Calls the function called `name`, declaring it to suit the arguments if there is none.
-fn call<'m>(
-    builder: &Builder<'m>,
-    name: &str,
-    result: Type<'m>,
-    arguments: &[Value<'m>],
-) -> Value<'m> {
-    let signature = result.function(&arguments.iter().map(|it| it.ty()).collect::<Vec<_>>());
-    builder.call_as(signature, builder.module().declare(name, signature), arguments)
-}
-
-/// Adds a call that faults with `message`, in which `{0}` to `{3}` stand for the 64-bit `words`.
-fn fault<'m>(builder: &Builder<'m>, message: &str, words: &[Value<'m>]) {
-    let (module, word) = (builder.module(), builder.module().int(64));
-    let text = module.const_bytes(&[message.as_bytes(), &[0]].concat());
-    let words = (0..4).map(|index| words.get(index).copied().unwrap_or(word.zero()));
-    let arguments: Vec<_> =
-        [module.add_constant("warpway.text", text, 1)].into_iter().chain(words).collect();
-    call(builder, names::FAULT, module.void(), &arguments);
-}
-
-/// A user's text as part of a fault's message, which gives braces a meaning.
-fn literally(text: &[u8]) -> String {
-    String::from_utf8_lossy(text).replace('{', "{{").replace(char::is_control, " ")
 }

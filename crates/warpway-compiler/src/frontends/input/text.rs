@@ -1,6 +1,9 @@
 //! LLVM text: its encodings, and changes to it for what the C API cannot change: the types throughout a module.
 
 use std::borrow::Cow;
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use warpway_llvm::Module;
 
@@ -8,17 +11,9 @@ use crate::{Error, Result};
 
 /// The text in `bytes` as UTF-8 with no byte-order mark, unless they are no text. PowerShell's `>`
 /// writes UTF-16.
-pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let wide = |units: &[u8], read: fn([u8; 2]) -> u16| {
-        let (units, []) = units.as_chunks() else { return None };
-        let units = char::decode_utf16(units.iter().copied().map(read));
-        Some(Cow::Owned(units.map(|it| it.ok()).collect::<Option<String>>()?.into_bytes()))
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes)?,
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest.into(),
-    };
+pub(crate) fn decode(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (mut text, mut decoder) = (Vec::new(), DecodeReaderBytesBuilder::new());
+    decoder.utf8_passthru(true).strip_bom(true).build(bytes).read_to_end(&mut text).ok()?;
     (!text.contains(&0)).then_some(text)
 }
 
@@ -38,8 +33,9 @@ pub(super) fn modules(text: &[u8]) -> Vec<Cow<'static, [u8]>> {
     modules
 }
 
-/// `module` with every pointer in address space 0, and with pointers for a target's own types.
-pub(super) fn flatten(module: &Module) -> Result<Module> {
+/// `module` with every pointer in address space 0, and with pointers for a target's own types. The C API
+/// can change the type of nothing, so this goes through the text.
+pub(in crate::frontends) fn flatten(module: &Module) -> Result<Module> {
     let mut flat = Vec::new();
     let rule = |rest: &[u8]| {
         let group = || Some(rest.iter().position(|&byte| byte == b')')? + 1);

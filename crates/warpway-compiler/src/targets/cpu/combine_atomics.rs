@@ -1,4 +1,4 @@
-//! Collects a thread's updates of a [tally](super::tallies) on its stack, and applies each element's
+//! Collects a thread's updates of a [counter](super::mark_counters) on its stack, and applies each element's
 //! result once for the whole range of groups. An atomic costs as much as twenty plain additions, and
 //! far more when cores take turns at one cache line. Runs after vectorising, as `demote_atomics` does.
 //!
@@ -9,29 +9,30 @@
 //!          for i in 0..1024 { if own[i] != 0 { atomic bins[i] += own[i] } }
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode, Ordering, Place, Predicate, Value};
+use warpway_llvm::{Builder, Module, Opcode, Ordering, Predicate, Value};
 
+use super::mark_counters::{COUNTER, Update};
 use super::rows::count_up;
-use super::tallies::{TALLY, Update};
 use crate::analysis::addresses::origins;
-use crate::legalize::plainly;
-use crate::optional_paths::OptionalPath;
-use crate::passes::first_after_slots;
+use crate::ir::{OptionalPath, first_after_slots};
+use crate::passes::legalize::access_non_atomically;
 
 /// How many bytes at the start of a buffer are collected. Updates of a longer one seldom collide.
 const COLLECTED: u64 = 4096;
 
-/// The parameters that are tallies, in any function.
-pub(super) fn tallies(module: &Module) -> Vec<Value<'_>> {
-    let parameters = module.definitions().into_iter().flat_map(|it| (0..).zip(it.parameters()));
-    let marked =
-        parameters.filter(|(at, it)| it.parent().has_attribute(Place::Parameter(*at), TALLY));
-    marked.map(|(_, parameter)| parameter).collect()
+/// The parameters that are counters, in any function.
+pub(super) fn counters(module: &Module) -> Vec<Value<'_>> {
+    module
+        .definitions()
+        .into_iter()
+        .flat_map(Value::parameters)
+        .filter(|&it| COUNTER.is_on(it))
+        .collect()
 }
 
 /// Works on the function that has the loops. An update in any other stays an atomic.
 pub(super) fn combine_atomics(run: Value<'_>) {
-    for buffer in tallies(run.module()).into_iter().filter(|it| it.parent() == run) {
+    for buffer in counters(run.module()).into_iter().filter(|it| it.parent() == run) {
         let mut atomics = run.instructions();
         atomics.retain(|&it| Update::of(it).is_some() && origins(it.operand(0)) == [buffer]);
         if let Some(update) = atomics.first().and_then(|&it| Update::of(it)) {
@@ -71,7 +72,7 @@ fn combine<'m>(buffer: Value<'m>, update: Update<'m>, atomics: &[Value<'m>]) {
         builder.branch(builder.compare(Predicate::Ult, offset, module.i64(COLLECTED)), near, far);
 
         let builder = Builder::at_end(near).located_at(atomic);
-        plainly(&builder, atomic, builder.offset_by(own, offset));
+        access_non_atomically(&builder, atomic, builder.offset_by(own, offset));
         // An upper bound is enough, and `or` is quicker than a maximum.
         builder.store(builder.binary(Opcode::Or, builder.load(word, end, 8), offset), end, 8);
         builder.jump(after);

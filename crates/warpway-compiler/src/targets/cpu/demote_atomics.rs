@@ -7,10 +7,10 @@
 //!                                                                      store i32 %new, ptr %bin
 //! ```
 
-use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering};
+use warpway_llvm::{AtomicOp, Module, Opcode, Ordering};
 
 use crate::analysis::addresses::{accessed, origins};
-use crate::legalize::plainly;
+use crate::passes::legalize::make_non_atomic;
 
 pub(super) fn demote_atomics(module: &Module) {
     for atomic in module.instructions().into_iter().filter(|it| it.ordering() == Ordering::Relaxed)
@@ -18,10 +18,7 @@ pub(super) fn demote_atomics(module: &Module) {
         let Some(address) = accessed(atomic) else { continue };
         let is_known = !atomic.is(Opcode::AtomicRmw) || atomic.atomic_op() != AtomicOp::Other;
         if is_known && origins(address).iter().all(|origin| origin.is(Opcode::Alloca)) {
-            match plainly(&Builder::before(atomic), atomic, address) {
-                Some(result) => atomic.replace_with(result),
-                None => atomic.erase(),
-            }
+            make_non_atomic(atomic, address);
         }
     }
 }

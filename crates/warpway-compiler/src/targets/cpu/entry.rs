@@ -14,26 +14,28 @@ use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Place, Predicat
 
 use super::rows;
 use super::split_at_barriers::split_at_barriers;
-use crate::passes::{define, thread_parameter};
-use crate::{Result, names};
+use crate::Result;
+use crate::ir::facts::{GROUP_SHAPE, KERNEL};
+use crate::ir::{self, Builtin, define};
+use crate::passes::thread_parameter;
 
-pub(super) const RUN: &str = "warpway.cpu.run";
+pub(super) const RUN: &str = "cpu.run";
 
 pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool) -> Result<()> {
-    let cooperative = names::is_cooperative(module);
-    let wants_vectors = wants_vectors && super::inlining::flatten(names::kernel(module));
+    let cooperative = ir::is_cooperative(module);
+    let wants_vectors = wants_vectors && super::inlining::flatten(ir::kernel(module));
     crate::targets::adopt(module, machine, include_str!("builtins.ll"))?;
-    if let Some(shape) = names::group_shape(module) {
+    if let Some(shape) = GROUP_SHAPE.of(ir::kernel(module)) {
         fix_group_size(module, shape);
     }
     if cooperative {
-        split_at_barriers(names::kernel(module));
+        split_at_barriers(ir::kernel(module));
         builtin(module, "rows").replace_uses(builtin(module, "whole_group"));
     }
-    let kernel = names::kernel(module);
+    let kernel = ir::kernel(module);
     let name = kernel.name();
     kernel.set_name(&format!("{name}.item"));
-    kernel.unmark(names::KERNEL);
+    KERNEL.take_off(kernel);
     kernel.mark("alwaysinline");
     kernel.set_linkage(Linkage::Internal);
     build_entry(&name, build_run(kernel, cooperative));
@@ -49,7 +51,7 @@ pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool)
 }
 
 fn fix_group_size(module: &Module, shape: [u64; 3]) {
-    let function = module.function("warpway_group_size").expect("builtins.ll has it");
+    let function = Builtin::GroupSize.function(module).expect("builtins.ll has it");
     let (builder, dimension) = (define(function), function.parameters()[0]);
     let size = (0..).zip(shape).fold(module.i64(1), |other, (at, extent)| {
         builder.select(
@@ -62,7 +64,7 @@ fn fix_group_size(module: &Module, shape: [u64; 3]) {
 }
 
 pub(super) fn builtin<'m>(module: &'m Module, name: &str) -> Value<'m> {
-    module.function(&format!("warpway.cpu.{name}")).expect("builtins.ll has it")
+    ir::own_function(module, format_args!("cpu.{name}")).expect("builtins.ll has it")
 }
 
 /// Builds `run`, and gives `row` its body. The two meet through a frame that is optimised away.
@@ -72,9 +74,9 @@ fn build_run(kernel: Value<'_>, is_whole_group: bool) -> Value<'_> {
     let signature = module
         .void()
         .function(&[&types[..], &[module.ptr(), module.int(64), module.int(64)]].concat());
-    let run = module.add_function(RUN, signature);
+    let run = module.add_function(&ir::own_name(RUN), signature);
     run.set_linkage(Linkage::Internal);
-    run.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
+    ir::forbid_library_calls(run);
     let launch = Place::Parameter(types.len() as u32);
     run.add_attribute(launch, Attribute::Flag("noalias"));
     run.add_attribute(launch, Attribute::Number("dereferenceable", size_of::<CpuLaunch>() as u64));
@@ -129,8 +131,8 @@ fn build_entry(name: &str, run: Value<'_>) {
     let signature =
         module.void().function(&[module.ptr(), module.ptr(), module.int(64), module.int(64)]);
     let entry = module.add_function(name, signature);
-    entry.add_attribute(Place::Function, Attribute::Text(names::KERNEL, ""));
-    entry.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
+    KERNEL.put_on(entry);
+    ir::forbid_library_calls(entry);
     entry.mark("nounwind");
     let (builder, own) = (Builder::at_end(entry.add_block("start")), entry.parameters());
     let types = run.content_type().parameters();

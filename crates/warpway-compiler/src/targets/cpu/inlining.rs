@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Opcode, Value};
 
-use crate::analysis::graph::{callees, closure, components};
-use crate::names;
+use crate::analysis::graph::{callees, components, reachable_from};
+use crate::ir;
 
 /// The most instructions that a kernel may have, with all that it calls, to be tried as vector code.
 const VECTORIZABLE: usize = 6000;
@@ -15,11 +15,11 @@ const RARE: usize = 500;
 
 /// Returns whether the kernel is worth trying as vector code, and if so has what it calls inlined.
 pub(super) fn flatten(kernel: Value<'_>) -> bool {
-    let all = closure([kernel], callees);
-    let is_routine = |it: &Value<'_>| it.name().starts_with(names::RUNTIME);
-    let reports = |it: &Value<'_>| [names::CLAIM, names::PANIC].contains(&it.name().as_str());
+    let all = reachable_from([kernel], callees);
+    let is_routine = |it: &Value<'_>| ir::routine_of(*it).is_some();
+    let reports = |it: &Value<'_>| ["claim", "panic"].iter().any(|name| ir::is_routine(*it, name));
     let within_routines =
-        all.iter().filter(|it| is_routine(it)).flat_map(|&it| closure(callees(it), callees));
+        all.iter().filter(|it| is_routine(it)).flat_map(|&it| reachable_from(callees(it), callees));
     let mut rare: Vec<_> =
         within_routines.filter(|it| !is_routine(it) && it.instructions().len() > RARE).collect();
     // LLVM calls a kernel cold too, if every way through it has a cold call.
@@ -45,7 +45,9 @@ pub(super) fn flatten(kernel: Value<'_>) -> bool {
     if sizes[&kernel] > VECTORIZABLE {
         return false;
     }
-    for function in closure([kernel], usual).into_iter().skip(1).filter(|it| !it.has("noinline")) {
+    for function in
+        reachable_from([kernel], usual).into_iter().skip(1).filter(|it| !it.has("noinline"))
+    {
         function.mark("alwaysinline");
     }
     for function in rare {

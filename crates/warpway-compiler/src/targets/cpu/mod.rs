@@ -5,19 +5,23 @@ mod demote_atomics;
 mod entry;
 mod inlining;
 mod link;
+mod mark_counters;
 mod probe_stack;
 mod rows;
 mod split_at_barriers;
-mod tallies;
+mod split_sparse_loads;
 mod vectorize;
 
 use warpway_image::{Code, CpuLevel};
-use warpway_llvm::{Attribute, Llvm, Machine, Module, Ordering, Place, Type, TypeKind};
+use warpway_llvm::{Attribute, Llvm, Machine, Module, Place, Type, TypeKind};
 
-use super::{Output, Target, Variant};
-use crate::pipeline::Run;
+use super::{Target, Variant};
+use crate::analysis::effects::atomics;
+use crate::ir::facts::GROUP_SHAPE;
+use crate::ir::{self, ModuleFact};
+use crate::passes::{self, Pass, Run};
 use crate::toolchain::HOST;
-use crate::{Error, Result, names};
+use crate::{Error, Result};
 use vectorize::Wish;
 
 /// Each instruction set with its suffix and LLVM's name.
@@ -29,13 +33,19 @@ const LEVELS: [(CpuLevel, &str, &str); 3] = [
 
 /// What a cooperative kernel's groups are taken to have in a row, unless it says.
 const USUAL_WIDTH: u64 = 8;
-/// The module flag with that number, for a kernel that was split at its barriers.
-const GROUP_WIDTH: &str = "warpway-group-width";
-/// That of an input which is to be vectorised also where that seems slower, as the tests want.
-const FORCED: &str = "warpway-force-vectors";
+/// That number, for a kernel that was split at its barriers.
+const GROUP_WIDTH: ModuleFact = ModuleFact("group-width");
+/// Of an input that is to be vectorised also where that seems slower, as the tests want.
+const FORCED: ModuleFact = ModuleFact("force-vectors");
 
 /// Up to this many instructions, one more variant costs too little to think about.
 const SMALL: usize = 600;
+
+passes::table! {
+    mark_counters,
+    probe_stack,
+    split_sparse_loads,
+}
 
 pub(super) struct Cpu {
     only: Option<CpuLevel>,
@@ -86,10 +96,7 @@ impl Target for Cpu {
     }
 
     fn prepare(&self, run: &Run<'_>, module: &mut Module) -> Result<()> {
-        if !run.is_function() {
-            tallies::mark_tallies(names::kernel(module));
-        }
-        Ok(())
+        if run.is_function() { Ok(()) } else { run.apply(module, &[mark_counters]) }
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
@@ -99,9 +106,10 @@ impl Target for Cpu {
                 run.adopt(module, machine, &include_str!("function.ll").replace("$FAULT", &fault))
             }
             false => {
-                let width = names::group_shape(module).map_or(USUAL_WIDTH, |[width, ..]| width);
-                if names::is_cooperative(module) {
-                    module.add_flag(GROUP_WIDTH, width as u32);
+                let width =
+                    GROUP_SHAPE.of(ir::kernel(module)).map_or(USUAL_WIDTH, |[width, ..]| width);
+                if ir::is_cooperative(module) {
+                    GROUP_WIDTH.set(module, width as u32);
                 }
                 entry::build(module, machine, self.only != Some(CpuLevel::Baseline))?;
                 rows::simplify_drafts(module, machine, width)
@@ -113,7 +121,9 @@ impl Target for Cpu {
         let (instructions, layout) = (before.instructions(), before.layout());
         let is_wide = |ty: Type<'_>| ty.kind() == TypeKind::Vector && layout.size(ty) >= 32;
         let wide = instructions.iter().filter(|it| is_wide(it.ty())).count();
-        variant.suffix != ":avx512" || instructions.len() <= SMALL || wide * 10 > instructions.len()
+        level_of(&variant.machine) != CpuLevel::Avx512
+            || instructions.len() <= SMALL
+            || wide * 10 > instructions.len()
     }
 
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
@@ -122,18 +132,20 @@ impl Target for Cpu {
                 module.run_passes("always-inline,globaldce,function(sroa,simplifycfg)", None)?
             );
         }
-        let row = module.flag(GROUP_WIDTH).and_then(|width| width.as_u64());
-        let wish = |register| Wish { register, row, is_forced: module.flag(FORCED).is_some() };
+        let row = GROUP_WIDTH.of(module);
+        let wish = |register| Wish { register, row, is_forced: FORCED.of(module).is_some() };
         rows::define_wide(module, register_bits(machine).map(wish));
-        if (row.is_some() || !combine_atomics::tallies(module).is_empty())
-            && module.instructions().iter().any(|it| it.ordering() != Ordering::NotAtomic)
+        if (row.is_some() || !combine_atomics::counters(module).is_empty())
+            && !atomics(module).is_empty()
         {
             module.run_passes(
                 "always-inline,globaldce,function(sroa,early-cse,instsimplify)",
                 None,
             )?;
             demote_atomics::demote_atomics(module);
-            module.function(entry::RUN).into_iter().for_each(combine_atomics::combine_atomics);
+            ir::own_function(module, entry::RUN)
+                .into_iter()
+                .for_each(combine_atomics::combine_atomics);
         }
         for function in module.definitions() {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
@@ -149,23 +161,28 @@ impl Target for Cpu {
         if register_bits(machine) == Some(256) {
             vectorize::widen_masks(module);
         }
-        probe_stack::probe_stack(module);
         Ok(())
     }
 
-    fn package(&self, outputs: Vec<Output<'_>>) -> Result<Code> {
-        let link = |output: Output<'_>| {
-            let by_suffix = LEVELS.iter().find(|(_, suffix, _)| *suffix == output.variant.suffix);
-            let level =
-                self.only.or(by_suffix.map(|(level, ..)| *level)).unwrap_or(CpuLevel::Baseline);
-            link::link(&output.bytes, &output.entry, level)
-        };
-        Ok(Code::Cpu(outputs.into_iter().map(link).collect::<Result<_>>()?))
+    fn last_passes(&self) -> &'static [Pass] {
+        &[split_sparse_loads, probe_stack]
     }
+
+    fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
+        let (entry, file) = (ir::kernel(&module).name(), self.emit(module, machine)?);
+        let code = link::link(&file, &entry, level_of(machine))?;
+        Ok((file, Code::Cpu(vec![code])))
+    }
+}
+
+fn level_of(machine: &Machine) -> CpuLevel {
+    LEVELS
+        .iter()
+        .find(|(.., cpu)| *cpu == machine.cpu())
+        .map_or(CpuLevel::Baseline, |level| level.0)
 }
 
 /// The bits of a vector register, for the processors that get vector code. Hardly any has only SSE2.
 fn register_bits(machine: &Machine) -> Option<u64> {
-    let level = LEVELS.iter().find(|(.., cpu)| *cpu == machine.cpu())?.0;
-    [None, Some(256), Some(512)][level as usize]
+    [None, Some(256), Some(512)][level_of(machine) as usize]
 }

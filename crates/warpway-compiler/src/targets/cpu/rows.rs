@@ -17,20 +17,20 @@ use warpway_llvm::{
 use super::entry::builtin;
 use super::vectorize::{self, DISTINCT, Position, Wish};
 use crate::Result;
-use crate::passes::define;
+use crate::ir::{self, Fact, Mark, define};
 
-/// The attributes that mark the two, the second with the start of the names of `lanes` and `wide`.
-const EACH: &str = "warpway-each";
-const DRAFT: &str = "warpway-draft";
+/// These mark the two, the second with the number of its row's `lanes`, `wide` and `narrow`.
+const EACH: Mark = Mark::new("each");
+const DRAFT: Fact<usize> = Fact::new("draft");
 /// *each* takes `x` and, for [`add_loops`] to find, the end of the row. Then come its arguments.
 const FIXED: u32 = 2;
 /// `%item` in builtins.ll.
 const ITEM_WORDS: u64 = 7;
 const GROUP_OFFSET: i64 = 32;
-/// The attribute of a draft with merged bounds, which beats *each* even without vectors.
-const MERGED: &str = "warpway-merged";
-/// The name of a stack slot in which each item leaves a value for the whole group.
-pub(super) const RESULT: &str = "warpway.result";
+/// On a draft with merged bounds, which beats *each* even without vectors.
+const MERGED: Mark = Mark::new("merged");
+/// On a stack slot in which each item leaves a value for the whole group.
+pub(super) const RESULT: Mark = Mark::new("result");
 
 const TIDY: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg";
 /// The part of `O3` that simplifies, without the passes that copy branches.
@@ -49,10 +49,10 @@ pub(super) fn for_each<'m>(
 ) -> Value<'m> {
     let (module, arguments) = (builder.module(), [&[first, end], arguments].concat());
     let types: Vec<_> = arguments.iter().map(|it| it.ty()).collect();
-    let each = module.add_function("warpway.cpu.each", module.void().function(&types));
+    let each = module.add_function(&ir::own_name("cpu.each"), module.void().function(&types));
     let (inner, own) = (define(each), each.parameters());
-    each.add_attribute(Place::Function, Attribute::Text(EACH, ""));
-    each.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
+    EACH.put_on(each);
+    ir::forbid_library_calls(each);
     inner.call(builtin(module, "enter"), &own[..1]);
     body(&inner, own[0], &own[FIXED as usize..]);
     inner.ret(None);
@@ -71,7 +71,8 @@ pub(super) fn promise_as(each: Value<'_>, index: u32, kernel: Value<'_>) {
 
 /// Replaces the call of every *each*, which now ends in the item, by the loop.
 pub(super) fn add_loops(module: &Module, wants_vectors: bool) {
-    for (number, each) in module.definitions().into_iter().filter(|it| it.has(EACH)).enumerate() {
+    for (number, each) in module.definitions().into_iter().filter(|&it| EACH.is_on(it)).enumerate()
+    {
         let (call, own) = (each.calls()[0], each.parameters());
         // Lanes differ in their position, so each item has a copy of the row's.
         let (builder, item) = (Builder::at_start(each), own[own.len() - 1]);
@@ -85,11 +86,10 @@ pub(super) fn add_loops(module: &Module, wants_vectors: bool) {
                 8,
             );
         }
-        let name = format!("warpway.cpu.row{number}");
-        let narrow = add_narrow(each, &name);
+        let narrow = add_narrow(each, number);
         if wants_vectors {
-            add_draft(call, &name);
-            add_wide_loop(call, narrow, &name);
+            add_draft(call, number);
+            add_wide_loop(call, narrow, number);
         } else {
             narrow.mark("alwaysinline");
             Builder::before(call).call(narrow, &call.arguments());
@@ -100,10 +100,14 @@ pub(super) fn add_loops(module: &Module, wants_vectors: bool) {
     }
 }
 
+fn part_name(row: usize, part: &str) -> String {
+    ir::own_name(format_args!("cpu.row{row}.{part}"))
+}
+
 /// A function with the parameters of `each`, and what is known of them.
 fn add_twin<'m>(each: Value<'m>, name: &str) -> Value<'m> {
     let twin = each.module().add_function(name, each.content_type());
-    twin.add_attribute(Place::Function, Attribute::Text("no-builtins", ""));
+    ir::forbid_library_calls(twin);
     let count = each.parameters().len() as u32;
     (0..count).map(Place::Parameter).for_each(|place| twin.copy_attributes(place, each, place));
     let item = Place::Parameter(count - 1);
@@ -112,8 +116,8 @@ fn add_twin<'m>(each: Value<'m>, name: &str) -> Value<'m> {
     twin
 }
 
-fn add_narrow<'m>(each: Value<'m>, name: &str) -> Value<'m> {
-    let narrow = add_twin(each, &format!("{name}.narrow"));
+fn add_narrow<'m>(each: Value<'m>, number: usize) -> Value<'m> {
+    let narrow = add_twin(each, &part_name(number, "narrow"));
     narrow.set_linkage(Linkage::Internal);
     let own = narrow.parameters();
     count_up(narrow.add_block("start"), [own[0], own[1]], |builder, x| {
@@ -148,31 +152,31 @@ pub(super) fn count_up<'m>(
     Builder::at_end(done)
 }
 
-fn add_draft(call: Value<'_>, name: &str) {
+fn add_draft(call: Value<'_>, number: usize) {
     let (each, caller) = (call.callee(), call.parent());
-    let draft = add_twin(each, &format!("{name}.draft"));
-    draft.add_attribute(Place::Function, Attribute::Text(DRAFT, name));
+    let draft = add_twin(each, &part_name(number, "draft"));
+    DRAFT.set(draft, &number);
     let builder = Builder::at_end(draft.add_block("start"));
     builder.call(each, &draft.parameters());
     builder.ret(None);
     let arguments = call.arguments();
-    for (index, &argument) in (0..).zip(&arguments[..arguments.len() - 1]) {
-        let passed = caller.parameters().iter().position(|&it| it == argument);
-        let is_alone =
-            passed.is_some_and(|at| caller.has_attribute(Place::Parameter(at as u32), DISTINCT));
-        if is_alone || argument.is(Opcode::Alloca) {
-            draft.add_attribute(Place::Parameter(index), Attribute::Text(DISTINCT, ""));
+    for (own, &argument) in draft.parameters().into_iter().zip(&arguments[..arguments.len() - 1]) {
+        if argument.is(Opcode::Alloca)
+            || caller.parameters().contains(&argument) && DISTINCT.is_on(argument)
+        {
+            DISTINCT.put_on(own);
         }
     }
 }
 
-fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, name: &str) {
+fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, number: usize) {
     let (module, arguments, word) = (call.module(), call.arguments(), call.module().int(64));
     let (head, first, end) = (call.split_before(), arguments[0], arguments[1]);
     let after = count_up(head, [first, end], |builder, x| {
         let [try_wide, one_by_one, next] =
             ["side.by.side", "one.by.one", "next"].map(|name| head.function().add_block(name));
-        let lanes = builder.call(module.declare(&format!("{name}.lanes"), word.function(&[])), &[]);
+        let lanes =
+            builder.call(module.declare(&part_name(number, "lanes"), word.function(&[])), &[]);
         let (is_wide, left) = (
             builder.compare(Predicate::Ne, lanes, word.zero()),
             builder.binary(Opcode::Sub, end, x),
@@ -185,7 +189,7 @@ fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, name: &str) {
 
         let builder = Builder::at_end(try_wide);
         let signature = module.int(1).function(&narrow.content_type().parameters());
-        let wide = module.declare(&format!("{name}.wide"), signature);
+        let wide = module.declare(&part_name(number, "wide"), signature);
         builder.branch(builder.call(wide, &[&[x], &arguments[1..]].concat()), next, one_by_one);
 
         let builder = Builder::at_end(one_by_one);
@@ -203,7 +207,7 @@ fn call_with_copies<'m>(builder: &Builder<'m>, narrow: Value<'m>, arguments: &[V
         builder.store(builder.load(from.allocated_type(), from, from.align()), to, from.align());
     };
     let stand_in = |&slot: &Value<'m>| {
-        if !slot.is(Opcode::Alloca) || !slot.name().starts_with(RESULT) {
+        if !slot.is(Opcode::Alloca) || !RESULT.is_on(slot) {
             return slot;
         }
         let copy = Builder::before(slot).alloca(slot.allocated_type(), slot.align());
@@ -219,7 +223,7 @@ fn call_with_copies<'m>(builder: &Builder<'m>, narrow: Value<'m>, arguments: &[V
 /// Does what all processors share of the work on the drafts.
 /// `width` is the usual number of items in a row of a group.
 pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64) -> Result<()> {
-    let is_draft = |function: Value<'_>| function.has(DRAFT);
+    let is_draft = |function: Value<'_>| DRAFT.of(function).is_some();
     if module.definitions().into_iter().any(is_draft) {
         module.run_passes("always-inline,globaldce", None)?;
         module.run_passes_on(is_draft, TIDY, Some(machine))?;
@@ -237,11 +241,11 @@ pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64
             let item = draft.parameters().pop().expect("it ends in the item");
             let at = Position { group: (item, GROUP_OFFSET), width: width as i64 };
             if vectorize::merge_bounds(draft, at) {
-                draft.add_attribute(Place::Function, Attribute::Text(MERGED, ""));
+                MERGED.put_on(draft);
             }
         }
         let again = format!("{TIDY},{}", vectorize::CANONICAL);
-        module.run_passes_on(|it| it.has(MERGED), &again, Some(machine))?;
+        module.run_passes_on(|it| MERGED.is_on(it), &again, Some(machine))?;
     }
     Ok(())
 }
@@ -249,10 +253,10 @@ pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64
 /// Defines every `lanes` and `wide`, without vectors if there is no wish, and drops the drafts.
 pub(super) fn define_wide(module: &Module, wish: Option<Wish>) {
     for draft in module.definitions() {
-        let Some(name) = draft.text_attribute(DRAFT) else { continue };
-        let part = |part| module.function(&format!("{name}.{part}"));
+        let Some(number) = DRAFT.of(draft) else { continue };
+        let part = |part| module.function(&part_name(number, part));
         if let Some((wide, count)) = part("wide").zip(part("lanes")) {
-            let one_lane = || draft.has(MERGED) && vectorize::adopt_as_one_lane(draft, wide);
+            let one_lane = || MERGED.is_on(draft) && vectorize::adopt_as_one_lane(draft, wide);
             let lanes = wish.and_then(|wish| {
                 vectorize::vectorize(draft, wide, wish).or_else(|| one_lane().then_some(1))
             });

@@ -16,23 +16,24 @@ use super::entry::builtin;
 use super::rows;
 use super::vectorize::DISTINCT;
 use crate::analysis::addresses::slot_size;
-use crate::names;
-use crate::passes::{UNIFORM, first_after_slots, shared_blocks, thread_parameter};
+use crate::ir::facts::{KERNEL, UNIFORM};
+use crate::ir::{self, Builtin, first_after_slots, shared_blocks};
+use crate::passes::thread_parameter;
 
 const ENDED: u32 = u32::MAX;
 
 /// Replaces the kernel with one that runs a whole group.
 pub(super) fn split_at_barriers(kernel: Value<'_>) {
     let (module, layout, name) = (kernel.module(), kernel.module().layout(), kernel.name());
-    let (items, parameters) = (names::most_items(module), kernel.content_type().parameters());
+    let (items, parameters) = (ir::facts::most_items(module), kernel.content_type().parameters());
     kernel.set_name(&format!("{name}.step"));
     let group = module.add_function(&name, kernel.content_type());
     group.copy_attributes(Place::Function, kernel, Place::Function);
-    kernel.unmark(names::KERNEL);
+    KERNEL.take_off(kernel);
     for place in (0..parameters.len() as u32).map(Place::Parameter) {
         group.copy_attributes(place, kernel, place);
         if kernel.has_attribute(place, "noalias") || kernel.byval_type(place).is_some() {
-            group.add_attribute(place, Attribute::Text(DISTINCT, ""));
+            group.add_attribute(place, Attribute::Text(&DISTINCT.key(), ""));
         }
         kernel.remove_attribute(place, "noalias");
     }
@@ -57,7 +58,7 @@ pub(super) fn split_at_barriers(kernel: Value<'_>) {
 
     let first = first_after_slots(kernel);
     let slots = kernel.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca));
-    let (uniform, own): (Vec<_>, Vec<_>) = slots.partition(|slot| slot.name().starts_with(UNIFORM));
+    let (uniform, own): (Vec<_>, Vec<_>) = slots.partition(|&slot| UNIFORM.is_on(slot));
     let start = Builder::at_end(group.add_block("start"));
     let arrays: Vec<_> = (own.iter())
         .map(|slot| {
@@ -69,7 +70,7 @@ pub(super) fn split_at_barriers(kernel: Value<'_>) {
     let copies: Vec<_> =
         uniform.iter().map(|slot| start.alloca(slot.allocated_type(), slot.align())).collect();
     let next = start.alloca(module.int(32), 4);
-    copies.iter().chain([&next]).for_each(|slot| slot.set_name(rows::RESULT));
+    copies.iter().chain([&next]).for_each(|&slot| rows::RESULT.put_on(slot));
     let blocks: Vec<_> = (shared_blocks(module).into_iter())
         .map(|(variable, accessor)| {
             let ty = if variable.is_declaration() {
@@ -173,7 +174,7 @@ fn make_step<'m>(
         Builder::before(ret).ret(Some(module.i32(ENDED)));
         ret.erase();
     }
-    let barriers = names::calls_of(module, names::BARRIER);
+    let barriers = Builtin::Barrier.calls(module);
     for (number, &barrier) in (1..).zip(&barriers) {
         finish(barrier.split_before(), number);
         switch.add_case(module.i32(number), barrier.block());
@@ -191,12 +192,11 @@ fn for_each_row<'m>(
 ) -> Builder<'m> {
     let (function, builder) = (block.function(), Builder::at_end(block));
     let (module, word) = (function.module(), function.module().int(64));
-    let ask = |builder: &Builder<'m>, name, dimension| {
-        builder
-            .call(module.function(name).expect("the builtins are linked"), &[module.i32(dimension)])
+    let ask = |builder: &Builder<'m>, builtin: Builtin, dimension| {
+        builtin.call(builder, &[module.i32(dimension)])
     };
     let [width, height, depth] =
-        [0, 1, 2].map(|dimension| ask(&builder, "warpway_group_size", dimension));
+        [0, 1, 2].map(|dimension| ask(&builder, Builtin::GroupSize, dimension));
     let [plane, row, plane_end, after] =
         ["plane", "row", "plane.end", "after"].map(|name| function.add_block(name));
     builder.jump(plane);
@@ -214,7 +214,7 @@ fn for_each_row<'m>(
     let builder = Builder::at_end(row);
     let y = builder.phi(word);
     builder.call(builtin(module, "enter_row"), &[y, z]);
-    let first = ask(&builder, "warpway_global_id", 0);
+    let first = ask(&builder, Builtin::GlobalId, 0);
     let number = builder.binary(Opcode::Add, builder.binary(Opcode::Mul, z, height), y);
     let bias = builder.binary(Opcode::Sub, builder.binary(Opcode::Mul, number, width), first);
     body(&builder, [first, builder.binary(Opcode::Add, first, width)], bias);

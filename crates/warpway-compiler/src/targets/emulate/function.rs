@@ -13,8 +13,8 @@ use super::constants::Symbols;
 use super::vendor::{self, space};
 use super::{air, intrinsics, invalid, unsupported, wide};
 use crate::analysis::addresses::offset_terms;
-use crate::analysis::graph::closure;
-use crate::{Result, names};
+use crate::analysis::graph::reachable_from;
+use crate::{Result, ir};
 
 pub(super) fn translate(module: &Module, family: Family) -> Result<Program> {
     let kernel = module.definitions().into_iter().find(|&it| vendor::is_kernel(family, it));
@@ -160,7 +160,7 @@ impl<'m> Body<'_, 'm> {
 
     fn translate(mut self, function: Value<'m>) -> Result<Function> {
         // Breadth first, a value comes before its uses, but for those in phis.
-        let blocks = closure([function.entry()], Block::successors);
+        let blocks = reachable_from([function.entry()], Block::successors);
         let instructions: Vec<_> = blocks.iter().map(|block| block.instructions()).collect();
         let phis = instructions.iter().flatten().filter(|it| it.is(Opcode::Phi));
         phis.for_each(|&phi| self.define(phi));
@@ -195,7 +195,7 @@ impl<'m> Body<'_, 'm> {
                 step.c = targets[step.c as usize];
             }
         }
-        Ok(Function { name: names::path_of(function), ..self.code.function })
+        Ok(Function { name: ir::path_of(function), ..self.code.function })
     }
 
     /// `edge` is the number of the first edge that leaves the block.

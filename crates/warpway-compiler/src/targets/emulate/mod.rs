@@ -13,24 +13,24 @@ mod tests;
 mod vendor;
 mod wide;
 
-use std::cell::RefCell;
-
 use warpway_emulator::{Family, Program};
 use warpway_image::Code;
 use warpway_llvm::{Llvm, Machine, Module};
 
-use super::{Output, Target, Variant};
-use crate::pipeline::Run;
+use super::{Target, Variant};
+use crate::passes::{self, Pass, Run};
 use crate::{Error, Result};
 
 struct Emulate {
     family: Family,
     target: Box<dyn Target>,
-    /// On Metal the file is the real target's, so its program waits here for the image.
-    from_library: RefCell<Option<Program>>,
 }
 
-pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
+/// `real` gives the target that is emulated.
+pub(super) fn parse(
+    detail: Option<&str>,
+    real: fn(&str) -> Result<Box<dyn Target>>,
+) -> Result<Box<dyn Target>> {
     let name = detail.unwrap_or_default();
     let family = match name.split(':').next() {
         Some("ptx") => Family::Ptx,
@@ -42,17 +42,16 @@ pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
             )));
         }
     };
-    Ok(Box::new(Emulate { family, target: super::parse(name)?, from_library: RefCell::default() }))
+    Ok(Box::new(Emulate { family, target: real(name)? }))
 }
 
 impl Emulate {
-    /// The program, and on Metal the library that it was read from.
-    fn translate(&self, module: Module, machine: &Machine) -> Result<(Program, Option<Vec<u8>>)> {
+    fn translate(&self, module: Module, machine: &Machine) -> Result<Program> {
         if self.family != Family::Metal {
-            return Ok((function::translate(&module, self.family)?, None));
+            return function::translate(&module, self.family);
         }
         let (context, library) = (module.context().clone(), self.target.emit(module, machine)?);
-        Ok((function::translate(&air::load(&context, &library)?, self.family)?, Some(library)))
+        function::translate(&air::load(&context, &library)?, self.family)
     }
 }
 
@@ -93,25 +92,31 @@ impl Target for Emulate {
         self.target.legalize(module, machine)
     }
 
+    fn last_passes(&self) -> &'static [Pass] {
+        self.target.last_passes()
+    }
+
     fn assembly(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
-        Ok(self.translate(module, machine)?.0.to_string().into_bytes())
+        Ok(self.translate(module, machine)?.to_string().into_bytes())
     }
 
-    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
-        let (program, library) = self.translate(module, machine)?;
-        let Some(library) = library else { return Ok(program.to_bytes()) };
-        self.from_library.replace(Some(program));
-        Ok(library)
+    fn shortcut(&self) -> Option<Pass> {
+        Some(passes::make_narrow_shortcut)
     }
 
-    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
-        let Some(mut program) = self.from_library.take() else {
-            return Ok(Code::Emulated(outputs.remove(0).bytes));
-        };
-        if let Code::Metal(code) = self.target.package(outputs)? {
+    /// On Metal the file is the real target's.
+    fn package(&self, run: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
+        if self.family != Family::Metal {
+            let program = self.translate(module, machine)?.to_bytes();
+            return Ok((program.clone(), Code::Emulated(program)));
+        }
+        let (context, (library, code)) =
+            (module.context().clone(), self.target.package(run, module, machine)?);
+        let mut program = function::translate(&air::load(&context, &library)?, self.family)?;
+        if let Code::Metal(code) = code {
             air::add_variables(&mut program, code);
         }
-        Ok(Code::Emulated(program.to_bytes()))
+        Ok((library, Code::Emulated(program.to_bytes())))
     }
 }
 

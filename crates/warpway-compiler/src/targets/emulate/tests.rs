@@ -1,35 +1,12 @@
 //! Plants mistakes in the targets' last IR, and sees that the emulator does not pass them.
 
-use std::io::Write;
-
 use warpway_emulator::{Family, Gpu, Launch};
 use warpway_llvm::Context;
 
 use super::function::translate;
-use crate::{Compiler, Job, Source, Stage, Toolchain};
+use crate::{Compiler, Input, Job, Source, Stage, Toolchain};
 
-/// In groups of 8, each item stores `base` plus the position of the one opposite it.
-const KERNEL: &str = "
-declare i64 @warpway_global_id(i32)
-declare i64 @warpway_local_id(i32)
-declare void @warpway_barrier()
-declare ptr @warpway_shared(i64, i64)
-define void @k(ptr %out, i32 %unused, i32 %base) {
-  %shared = call ptr @warpway_shared(i64 32, i64 4)
-  %id = call i64 @warpway_global_id(i32 0)
-  %local = call i64 @warpway_local_id(i32 0)
-  %narrow = trunc i64 %id to i32
-  %own = getelementptr i32, ptr %shared, i64 %local
-  store i32 %narrow, ptr %own
-  call void @warpway_barrier()
-  %mirror = xor i64 %local, 7
-  %other = getelementptr i32, ptr %shared, i64 %mirror
-  %value = load i32, ptr %other
-  %sum = add i32 %value, %base
-  %to = getelementptr i32, ptr %out, i64 %id
-  store i32 %sum, ptr %to
-  ret void
-}";
+const KERNEL: &str = include_str!("../../../tests/targets/mirror.ll");
 
 struct Subject {
     compiler: Compiler,
@@ -43,9 +20,7 @@ fn subjects() -> [Subject; 2] {
 
 impl Subject {
     fn new(family: Family, target: &str) -> Subject {
-        let mut file = tempfile::NamedTempFile::new().unwrap();
-        file.write_all(KERNEL.as_bytes()).unwrap();
-        let source = Source::new([file.path()], "k");
+        let source = Source::new([Input::Bytes("mirror.ll".into(), KERNEL.into())], "k");
         let job = Job { stop_at: Some(Stage::Legal), ..Job::new(source, vec![target.into()]) };
         let compiler = Compiler::new(Toolchain::find().unwrap()).unwrap();
         let legal = String::from_utf8(compiler.compile(&job).unwrap().files.remove(0)).unwrap();
@@ -217,23 +192,4 @@ fn on_metal_what_the_driver_mistreats_is_found() {
     subject
         .fails(&subject.edit(barrier, |line| line.replace("i32 3", "i32 1")), "no release fence");
     subject.fails(&subject.edit(barrier, |line| line.replace("i32 1", "i32 2")), "nothing that");
-}
-
-#[test]
-fn the_cached_runtime_agrees_with_its_layout() {
-    let toolchain = Toolchain::find().unwrap();
-    let llvm = Compiler::new(toolchain.clone()).unwrap().llvm();
-    for file in crate::runtime::libraries(&toolchain, crate::Cache::find().as_ref()).unwrap() {
-        let bytes = std::fs::read(file.path()).unwrap();
-        let archive = object::read::archive::ArchiveFile::parse(&*bytes).unwrap();
-        let members = archive.members().map(Result::unwrap).filter(|it| it.name().ends_with(b".o"));
-        let check = |member: object::read::archive::ArchiveMember<'_>| {
-            let bitcode = crate::libraries::bitcode_in(member.data(&*bytes).unwrap()).unwrap();
-            let first = Context::new(llvm).parse("cached", bitcode).unwrap();
-            let second = Context::new(llvm).parse("again", &first.to_bitcode()).unwrap();
-            second.verify().unwrap();
-            assert_eq!(second.triple(), crate::toolchain::HOST);
-        };
-        assert!(members.map(check).count() > 0);
-    }
 }

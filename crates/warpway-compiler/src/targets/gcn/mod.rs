@@ -3,34 +3,37 @@
 mod copy_byval;
 mod move_to_address_spaces;
 mod promise_own_memory;
-#[cfg(test)]
-mod tests;
 mod wrap_kernel;
 
-use std::cell::OnceCell;
-use std::path::PathBuf;
 use std::process::Command;
 
 use warpway_image::{Code, amd};
 use warpway_llvm::{Attribute, FileKind, Llvm, Machine, Module, Place};
 
-use super::ptx::state;
-use super::{Output, Target, Variant};
-use crate::pipeline::Run;
+use super::{Target, Variant};
+use crate::passes::memory::{self, Scopes, state};
+use crate::passes::{self, Pass, Run};
 use crate::toolchain::HOST;
-use crate::{Error, Result, names, passes};
+use crate::{Error, Result, ir};
 
 const GLOBAL: u32 = 1;
 const CONSTANT: u32 = 4;
 const PRIVATE: u32 = 5;
 
-const SCOPES: passes::Scopes = passes::Scopes { group: "workgroup", device: "agent" };
+const SCOPES: Scopes = Scopes { group: "workgroup", device: "agent" };
+
+passes::table! {
+    copy_byval,
+    move_to_address_spaces,
+    narrow_scopes_for_gcn = |module: &Module| memory::narrow_shared_atomics(module, SCOPES),
+    promise_own_memory,
+    scope_atomics_for_gcn = |module: &Module| memory::scope_atomics(module, SCOPES),
+    wrap_kernel_for_gcn = wrap_kernel::wrap_kernel,
+}
 
 struct Gcn {
     processor: &'static str,
     wave: u32,
-    /// Known once a module has been lowered.
-    linker: OnceCell<PathBuf>,
 }
 
 pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
@@ -42,7 +45,7 @@ pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
         )));
     };
     let wave = if processor.starts_with("gfx9") { 64 } else { 32 };
-    Ok(Box::new(Gcn { processor, wave, linker: OnceCell::new() }))
+    Ok(Box::new(Gcn { processor, wave }))
 }
 
 impl Gcn {
@@ -62,7 +65,7 @@ impl Target for Gcn {
 
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
         let machine = Machine::new(llvm, "amdgcn-amd-amdhsa", self.processor, &self.features(), 3)?;
-        Ok(vec![Variant { suffix: "", machine }])
+        Ok(vec![Variant::new(machine)])
     }
 
     fn has_subgroups(&self) -> bool {
@@ -70,21 +73,17 @@ impl Target for Gcn {
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
-        let tools = run.toolchain().sysroot.join("lib/rustlib").join(HOST).join("bin");
-        // A distribution's Rust leaves the linker to another package.
-        let own = Some(tools.join("rust-lld")).filter(|it| it.is_file());
-        self.linker.get_or_init(|| own.unwrap_or("ld.lld".into()));
-        passes::scope_atomics(module, SCOPES);
-        promise_own_memory::promise_own_memory(module);
-        wrap_kernel::wrap_kernel(module)?;
-        copy_byval::copy_byval(module);
+        run.apply(
+            module,
+            &[scope_atomics_for_gcn, promise_own_memory, wrap_kernel_for_gcn, copy_byval],
+        )?;
         let builtins = concat!(include_str!("builtins.ll"), include_str!("subgroups.ll"));
         let builtins = state::fill_in(module, builtins)
             .replace("$WAVE", &self.wave.to_string())
             .replace("$HALVES", &(self.wave / 32).to_string());
         // No module may be seen with one of these two done, and not the other.
         super::adopt(module, machine, &builtins)?;
-        move_to_address_spaces::move_to_address_spaces(module);
+        run.apply(module, &[move_to_address_spaces])?;
 
         // Only version 6 can be for a family, and only 5 is read by every ROCm from 6.0 on.
         let version = if amd::is_family(self.processor) { 600 } else { 500 };
@@ -96,21 +95,26 @@ impl Target for Gcn {
             set(function, "target-cpu", self.processor);
             set(function, "target-features", &self.features());
         }
-        let kernel = names::kernel(module);
-        let limit = kernel.text_attribute(names::GROUP_LIMIT).unwrap_or("1024".into());
-        set(kernel, "amdgpu-flat-work-group-size", &format!("1,{limit}"));
+        let kernel = ir::kernel(module);
+        set(kernel, "amdgpu-flat-work-group-size", &format!("1,{}", ir::facts::most_items(module)));
         set(kernel, "uniform-work-group-size", "true");
         Ok(module.run_passes("globaldce", None)?)
     }
 
-    fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
-        module.strip_debug_info();
-        passes::narrow_shared_atomics(module, SCOPES);
-        state::drop_if_unused(module)
+    fn last_passes(&self) -> &'static [Pass] {
+        &[narrow_scopes_for_gcn, memory::drop_unused_state]
     }
 
-    fn emit(&self, module: Module, machine: &Machine) -> Result<Vec<u8>> {
-        let linker = self.linker.get().expect("the module has been lowered");
+    fn shortcut(&self) -> Option<Pass> {
+        Some(passes::make_narrow_shortcut)
+    }
+
+    fn package(&self, run: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
+        let (entry, has_state) = (ir::kernel(&module).name(), state::has_variable(&module));
+        let tools = run.services.toolchain().sysroot.join("lib/rustlib").join(HOST).join("bin");
+        // A distribution's Rust leaves the linker to another package.
+        let linker =
+            &Some(tools.join("rust-lld")).filter(|it| it.is_file()).unwrap_or("ld.lld".into());
         let folder =
             tempfile::tempdir().map_err(|it| Error::io("write to", &std::env::temp_dir(), it))?;
         let [object, linked] = ["kernel.o", "kernel.hsaco"].map(|name| folder.path().join(name));
@@ -130,11 +134,7 @@ impl Target for Gcn {
             let errors = String::from_utf8_lossy(&answer.stderr);
             return Err(Error::Internal(format!("cannot link the code object: {}", errors.trim())));
         }
-        std::fs::read(&linked).map_err(|error| Error::io("read", &linked, error))
-    }
-
-    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
-        let Output { entry, bytes, .. } = outputs.remove(0);
-        Ok(Code::Gcn(self.processor.into(), entry, bytes))
+        let file = std::fs::read(&linked).map_err(|error| Error::io("read", &linked, error))?;
+        Ok((file.clone(), Code::Gcn(self.processor.into(), entry, has_state, file)))
     }
 }

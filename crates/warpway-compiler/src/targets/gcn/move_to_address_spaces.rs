@@ -12,9 +12,8 @@
 
 use warpway_llvm::{Builder, Linkage, Module, Opcode, Value};
 
-use crate::passes::remake_variable;
-
 use super::{GLOBAL, PRIVATE};
+use crate::ir::{self, remake_variable};
 
 /// The module already has AMD's data layout.
 pub(super) fn move_to_address_spaces(module: &Module) {
@@ -49,14 +48,14 @@ fn move_slot(slot: Value<'_>) {
 
 fn move_stack_pointers(module: &Module) {
     let private = module.ptr_in(PRIVATE);
-    for call in crate::names::calls_of(module, "llvm.stacksave.p0") {
+    for call in ir::calls_of(module, "llvm.stacksave.p0") {
         let builder = Builder::before(call);
         let top = builder.call(module.intrinsic("llvm.stacksave", &[private]), &[]);
         // It is no address of an item's own, so a cast would not bring it back.
         let number = builder.cast(Opcode::PtrToInt, top, module.int(64));
         call.replace_with(builder.cast(Opcode::IntToPtr, number, module.ptr()));
     }
-    for call in crate::names::calls_of(module, "llvm.stackrestore.p0") {
+    for call in ir::calls_of(module, "llvm.stackrestore.p0") {
         let builder = Builder::before(call);
         let number = builder.cast(Opcode::PtrToInt, call.operand(0), module.int(64));
         let top = builder.cast(Opcode::IntToPtr, number, private);

@@ -8,10 +8,11 @@
 //!                                       ptr addrspace(4) byref([12 x i8]) align 4 %captures)
 //! ```
 
-use warpway_llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, TypeKind, Value};
+use warpway_llvm::{Attribute, Builder, Module, Opcode, Place, TypeKind};
 
 use super::{CONSTANT, GLOBAL};
-use crate::{Error, Result, names};
+use crate::Result;
+use crate::ir::{self, hand_over};
 
 const KERNEL_CONVENTION: u32 = 91;
 /// HIP's limit.
@@ -19,7 +20,7 @@ const MOST_PARAMETER_BYTES: u64 = 4096;
 
 /// The module has the host's data layout.
 pub(super) fn wrap_kernel(module: &Module) -> Result<()> {
-    let (body, layout) = (names::kernel(module), module.layout());
+    let (body, layout) = (ir::kernel(module), module.layout());
     let (name, mut end) = (body.name(), 0u64);
     let mut types = Vec::new();
     let mut blocks = Vec::new();
@@ -36,11 +37,7 @@ pub(super) fn wrap_kernel(module: &Module) -> Result<()> {
         types.push(direct.unwrap_or(module.ptr_in(CONSTANT)));
         blocks.push(direct.is_none().then_some((layout.size(stored), align)));
     }
-    if end > MOST_PARAMETER_BYTES {
-        return Err(Error::Input(format!(
-            "the parameters of `{name}` take {end} bytes, past GCN's limit of {MOST_PARAMETER_BYTES}; pass a buffer"
-        )));
-    }
+    crate::targets::check_parameter_bytes(body, end, MOST_PARAMETER_BYTES, "GCN")?;
 
     body.set_name(&format!("{name}.body"));
     let kernel = module.add_function(&name, module.void().function(&types));
@@ -67,17 +64,4 @@ pub(super) fn wrap_kernel(module: &Module) -> Result<()> {
     builder.call(body, &arguments);
     builder.ret(None);
     Ok(())
-}
-
-/// Makes `kernel` the module's kernel, and `body` a function to inline.
-fn hand_over(body: Value<'_>, kernel: Value<'_>) {
-    for (key, value) in body.text_attributes(Place::Function) {
-        kernel.add_attribute(Place::Function, Attribute::Text(&key, &value));
-    }
-    // The optimiser drops it again if there is no barrier.
-    kernel.mark("convergent");
-    body.unmark(names::KERNEL);
-    body.unmark("noinline");
-    body.mark("alwaysinline");
-    body.set_linkage(Linkage::Internal);
 }

@@ -9,12 +9,13 @@
 use std::fmt::Write;
 
 use warpway_image::{Binding, Bound};
-use warpway_llvm::{Attribute, Module, Place, Type, TypeKind, Value};
+use warpway_llvm::{Module, Place, Type, TypeKind, Value};
 use warpway_metallib::Release;
 use warpway_typed::Pointees;
 
-use crate::spaces::Space;
-use crate::{Result, names};
+use crate::Result;
+use crate::ir::facts::{GROUP_LIMIT, KERNEL};
+use crate::ir::{self, Fact, Space};
 
 const LAYOUT: &str = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-\
     v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-\
@@ -28,10 +29,8 @@ const LIMITS: [(&str, u32); 6] = [
     ("samplers", 16),
 ];
 const OPTIONS: [&str; 3] = ["denorms_disable", "fast_math_disable", "framebuffer_fetch_enable"];
-/// The starts of other lines that are the host's. Its lists of constructors are empty by now.
-const REPLACED: [&str; 3] = ["source_filename", "target ", "@llvm."];
-/// The parameter attribute that says what it is, until this pass. LLVM may change a value's name.
-const NAME: &str = "warpway-name";
+/// On a parameter: what the metadata calls it. LLVM may change a value's name.
+const NAME: Fact<String> = Fact::new("name");
 
 /// What the metadata calls a value.
 pub(super) fn name_of(value: Bound) -> String {
@@ -43,38 +42,42 @@ pub(super) fn name_of(value: Bound) -> String {
 }
 
 /// Says that a parameter is the buffer or the position called `name`, and returns it.
-pub(super) fn name_parameter<'m>(kernel: Value<'m>, index: u32, name: &str) -> Value<'m> {
-    kernel.add_attribute(Place::Parameter(index), Attribute::Text(NAME, name));
-    kernel.parameters()[index as usize].set_name(name);
-    kernel.parameters()[index as usize]
+pub(super) fn name_parameter<'m>(parameter: Value<'m>, name: &str) -> Value<'m> {
+    NAME.set(parameter, &name.into());
+    parameter.set_name(name);
+    parameter
 }
 
 /// Only scalars and arrays of them are left, which both data layouts agree on.
-pub(super) fn annotate(module: &mut Module, release: Release, bindings: &[Binding]) -> Result<()> {
-    let (name, metadata) = (names::kernel(module).name(), metadata(module, release, bindings));
+pub(super) fn annotate(module: &mut Module) -> Result<()> {
+    let (kernel, release, bindings) =
+        (ir::kernel(module), super::release(module), super::bindings(module));
+    let (name, metadata, variables) =
+        (kernel.name(), metadata(module, release, &bindings), super::VARIABLES.of(kernel));
     for function in module.functions() {
         for place in
             (0..function.parameters().len() as u32).map(Place::Parameter).chain([Place::Function])
         {
             let keys = function.text_attributes(place).into_iter().map(|it| it.0);
-            keys.filter(|key| key != names::KERNEL && key != "no-builtins")
+            keys.filter(|key| *key != KERNEL.key() && key != "no-builtins")
                 .for_each(|key| function.remove_attribute(place, &key));
         }
     }
+    super::BINDINGS.set(kernel, &bindings);
+    variables.inspect(|variables| super::VARIABLES.set(kernel, variables));
     let ([major, minor], macos) = (release.air(), release.macos());
     let processor = if macos >= 26 { format!("air64_v{major}{minor}") } else { "air64".into() };
-    let mut text = format!(
-        "source_filename = \"{name}\"\ntarget datalayout = \"{LAYOUT}\"\n\
-         target triple = \"{processor}-apple-macosx{macos}.0.0\"\n"
-    );
-    // The C API can neither remove the host's named metadata, nor set a layout of no back end.
+    module.set_target(&format!("{processor}-apple-macosx{macos}.0.0"), LAYOUT)?;
+    module.set_name(&name);
+    // The C API cannot remove the host's named metadata, or its lists of constructors, which are empty.
+    let mut text = String::new();
     for line in module.to_text().lines() {
         let is_named =
             line.strip_prefix('!').is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_digit()));
         if line.starts_with('@') && line.contains(" addrspace(3) global ") {
             // That is how Apple's compiler says that threadgroup memory has no first value.
             text += &(line.replace("] poison", "] undef") + "\n");
-        } else if !is_named && !REPLACED.iter().any(|start| line.starts_with(start)) {
+        } else if !is_named && !line.starts_with("@llvm.") {
             text.extend([line, "\n"]);
         }
     }
@@ -94,7 +97,7 @@ pub(super) fn pointees<'m>(module: &'m Module, bindings: &[Binding]) -> Vec<(Val
         (size, _) => (parameter, module.bytes(size)),
     };
     let mut pointees: Vec<_> =
-        names::kernel(module).parameters().into_iter().zip(buffers).map(pointee).collect();
+        ir::kernel(module).parameters().into_iter().zip(buffers).map(pointee).collect();
     for function in module.functions().into_iter().filter(|it| it.is_declaration()) {
         let (pointers, values): (Vec<_>, Vec<_>) =
             function.parameters().into_iter().partition(|it| it.ty().is_pointer());
@@ -136,16 +139,11 @@ fn metadata(module: &Module, release: Release, bindings: &[Binding]) -> String {
 }
 
 fn kernel(module: &Module, bindings: &[Binding]) -> String {
-    let (kernel, pointees) = (names::kernel(module), pointees(module, bindings));
+    let (kernel, pointees) = (ir::kernel(module), pointees(module, bindings));
     let mut buffers = bindings.iter().filter(|it| it.offset.is_none()).zip(pointees);
     let describe = |(index, parameter): (u32, Value<'_>)| {
         let place = Place::Parameter(index);
-        let name = kernel
-            .text_attributes(place)
-            .into_iter()
-            .find(|it| it.0 == NAME)
-            .expect("each is named")
-            .1;
+        let name = NAME.of(parameter).expect("each is named");
         let kind = match buffers.next() {
             Some((binding, (_, pointee))) => {
                 let is_written =
@@ -160,7 +158,8 @@ fn kernel(module: &Module, bindings: &[Binding]) -> String {
         format!("!{{i32 {index}, {kind}, !\"air.arg_name\", !\"{name}\"}}")
     };
     let parameters: Vec<_> = (0..).zip(kernel.parameters()).map(describe).collect();
-    let limit = names::group_limit(module)
+    let limit = GROUP_LIMIT
+        .of(ir::kernel(module))
         .map(|it| format!(", !{{!\"air.max_work_group_size\", i32 {}}}", it.min(1024)));
     format!(
         "ptr @{}, !{{}}, !{{{}}}{}",
@@ -177,7 +176,7 @@ fn buffer(binding: &Binding, pointee: Type<'_>, is_written: bool, all: &[Binding
         (module.layout().size(pointee), if is_written { "read_write" } else { "read" });
     let (align, ty) = match binding.size {
         0 => (size, type_name(pointee)),
-        _ => (16, format!("warpway_{}", name_of(binding.value))),
+        _ => (16, ir::own_identifier(name_of(binding.value))),
     };
     // Each field is its offset, the size of an element, their count if it is an array, and names.
     let field = |field: &Binding| {

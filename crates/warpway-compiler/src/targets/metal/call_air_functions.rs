@@ -8,20 +8,19 @@
 
 use warpway_llvm::{Attribute, Builder, Module, Place, Type, TypeKind, Value};
 
-use warpway_spirv::builtin::MULTIPLY_HIGH;
-
+use crate::analysis::effects::intrinsic_stem;
 use crate::analysis::graph::callers;
-use crate::legalize::support::{Arithmetic, intrinsic_name, width};
-use crate::{Error, Result, names};
+use crate::ir::{Arithmetic, Builtin, width};
+use crate::{Error, Result, ir};
 
 pub(super) fn call_air_functions(module: &Module) -> Result<()> {
     for call in module.functions().into_iter().filter(|it| it.is_intrinsic()).flat_map(Value::calls)
     {
-        if let Some(value) = intrinsic_name(call).and_then(|name| replacement(call, &name)) {
+        if let Some(value) = intrinsic_stem(call).and_then(|name| replacement(call, &name)) {
             call.replace_with(value);
         }
     }
-    for call in names::calls_of(module, MULTIPLY_HIGH) {
+    for call in Builtin::MultiplyHigh.calls(module) {
         call.replace_with(pure(&Builder::before(call), "mul_hi.u", &call.arguments()));
     }
     let is_known =
@@ -35,7 +34,7 @@ pub(super) fn call_air_functions(module: &Module) -> Result<()> {
         it.ty().any(&is_foreign) || it.is_call() && !it.called_function().is_some_and(is_known)
     };
     if let Some(left) = module.instructions().into_iter().find(is_left) {
-        let function = names::path_of(left.parent());
+        let function = ir::path_of(left.parent());
         return Err(Error::Input(format!("Metal has nothing for `{left}`, in `{function}`")));
     }
     let mut declared = module.functions();

@@ -12,13 +12,11 @@ use warpway_llvm::{Builder, Module, Opcode, Place, Type, Value};
 
 use super::call_air_functions::suffix;
 use crate::analysis::addresses::{accessed, origins};
-use crate::legalize::support::{Arithmetic, width};
-use crate::names;
-use crate::spaces::Space;
+use crate::ir::{self, Arithmetic, Space, width};
 
 /// Atomics are calls by now.
 pub(super) fn keep_coherent(module: &Module) {
-    let kernel = names::kernel(module);
+    let kernel = ir::kernel(module);
     let never_changes = |&(place, _): &(Place, Value<'_>)| {
         kernel.has_attribute(place, "noalias") && kernel.has_attribute(place, "readonly")
     };

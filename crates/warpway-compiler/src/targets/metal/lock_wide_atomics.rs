@@ -8,24 +8,23 @@
 
 use std::collections::BTreeMap;
 
-use warpway_image::{Binding, Bound};
-use warpway_llvm::{Builder, Linkage, Module, Opcode, Predicate};
+use warpway_image::Bound;
+use warpway_llvm::{Builder, Module, Opcode, Predicate};
 
-use super::lower_atomics::{atomics, value_of};
 use super::pass_parameters::add_buffer;
 use crate::analysis::addresses::accessed;
-use crate::legalize::support::{Arithmetic, replace_members};
-use crate::spaces::Space;
-use crate::{Result, names, passes};
+use crate::analysis::effects::{atomic_value, atomics};
+use crate::ir::{self, Arithmetic, Space, replace_members};
+use crate::{Result, passes};
 
 const LOCKS: u64 = 1024;
 
 /// Every atomic is relaxed, and on device or threadgroup memory.
-pub(super) fn lock_wide_atomics(module: &mut Module, bindings: &mut Vec<Binding>) -> Result<()> {
+pub(super) fn lock_wide_atomics(module: &mut Module) -> Result<()> {
     let mut routines = BTreeMap::new();
     for atomic in atomics(module) {
         let (word, zero) = (module.int(64), module.i64(0));
-        let Some(address) = accessed(atomic).filter(|_| value_of(atomic).ty() == word) else {
+        let Some(address) = accessed(atomic).filter(|_| atomic_value(atomic).ty() == word) else {
             continue;
         };
         let (operation, [value, expected]) = match atomic.opcode() {
@@ -36,7 +35,7 @@ pub(super) fn lock_wide_atomics(module: &mut Module, bindings: &mut Vec<Binding>
         };
         let space = (Space::of(address.ty()).expect("it is a pointer") as u32).to_string();
         let (builder, name) =
-            (Builder::before(atomic), format!("warpway.locked.{operation}.{space}"));
+            (Builder::before(atomic), ir::own_name(format_args!("locked.{operation}.{space}")));
         let old = builder.call_named(&name, word, &[address, value, expected]);
         match atomic.is(Opcode::CmpXchg) {
             true => replace_members(atomic, &[old, builder.compare(Predicate::Eq, old, expected)]),
@@ -51,18 +50,15 @@ pub(super) fn lock_wide_atomics(module: &mut Module, bindings: &mut Vec<Binding>
             ("$SPACE", space),
             ("$LAST", &(LOCKS - 1).to_string()),
         ];
-        let text = format!(
-            "target datalayout = \"{}\"\n{}",
-            module.layout_text(),
-            include_str!("locked.ll")
-        );
-        let text = words.iter().fold(text, |text, (key, word)| text.replace(key, word));
-        module.link(module.context().parse(name, text.as_bytes())?)?;
-        module.function(name).into_iter().for_each(|it| it.set_linkage(Linkage::Internal));
+        let text =
+            words.iter().fold(include_str!("locked.ll").into(), |text: String, (key, word)| {
+                text.replace(key, word)
+            });
+        ir::link_internally(module, ir::parse_beside(module, &text)?)?;
     }
-    if let Some(placeholder) = module.function("warpway.locks") {
-        let locks = add_buffer(module, bindings, Bound::Locks, 4 * LOCKS);
-        passes::thread_parameter(placeholder, names::kernel(module), locks);
+    if let Some(placeholder) = module.function(&ir::own_name("locks")) {
+        let locks = add_buffer(module, Bound::Locks, 4 * LOCKS);
+        passes::thread_parameter(placeholder, ir::kernel(module), locks);
     }
     Ok(())
 }

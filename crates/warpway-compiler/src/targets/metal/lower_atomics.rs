@@ -10,10 +10,11 @@
 
 use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Predicate, Type, Value};
 
+use crate::Result;
 use crate::analysis::addresses::{accessed, origins};
-use crate::legalize::plainly;
-use crate::legalize::support::{Arithmetic, replace_members};
-use crate::spaces::Space;
+use crate::analysis::effects::atomics;
+use crate::ir::{Arithmetic, Space, replace_members};
+use crate::passes::legalize::make_non_atomic;
 
 const RELAXED: u32 = 0;
 const SEQUENTIALLY_CONSISTENT: u32 = 5;
@@ -21,17 +22,14 @@ const DEVICE_AND_THREADGROUP_MEMORY: u32 = 3;
 const THREADGROUP_SCOPE: u32 = 1;
 const DEVICE_SCOPE: u32 = 2;
 
-pub(super) fn atomics(module: &Module) -> Vec<Value<'_>> {
-    module.instructions().into_iter().filter(|it| it.ordering() != Ordering::NotAtomic).collect()
-}
-
-/// What an atomic access loads, or else what it is given.
-pub(super) fn value_of(atomic: Value<'_>) -> Value<'_> {
-    match atomic.opcode() {
-        Some(Opcode::Load) => atomic,
-        Some(Opcode::Store) => atomic.operand(0),
-        _ => atomic.operand(1),
+pub(super) fn lower_atomics(module: &mut Module) -> Result<()> {
+    let is_ordered = relax_atomics(module);
+    super::lock_wide_atomics::lock_wide_atomics(module)?;
+    call_atomic_functions(module);
+    if is_ordered {
+        super::keep_coherent::keep_coherent(module);
     }
+    Ok(())
 }
 
 /// Uses Metal's own addition of floats where it applies, before such operations become loops.
@@ -55,20 +53,17 @@ pub(super) fn add_floats_natively(module: &Module) {
 }
 
 /// Leaves only relaxed atomics on device and threadgroup memory. Returns whether there is a fence.
-pub(super) fn relax_atomics(module: &Module) -> bool {
+fn relax_atomics(module: &Module) -> bool {
     use Ordering::{AcqRel, Acquire, Release, SeqCst};
     let mut has_fence = false;
     for atomic in atomics(module) {
-        let (builder, ordering) = (Builder::before(atomic), atomic.ordering());
+        let ordering = atomic.ordering();
         let Some(address) = accessed(atomic) else {
             has_fence = true;
             continue;
         };
         if matches!(Space::of(address.ty()), Some(Space::Private | Space::Constant)) {
-            match plainly(&builder, atomic, address) {
-                Some(result) => atomic.replace_with(result),
-                None => atomic.erase(),
-            }
+            make_non_atomic(atomic, address);
             continue;
         }
         atomic.relax();
@@ -83,7 +78,7 @@ pub(super) fn relax_atomics(module: &Module) -> bool {
 }
 
 /// Every atomic is relaxed, and has 32 bits.
-pub(super) fn lower_atomics(module: &Module) {
+fn call_atomic_functions(module: &Module) {
     let word = module.int(32);
     for atomic in atomics(module) {
         let (builder, operands) = (Builder::before(atomic), atomic.operands().collect::<Vec<_>>());

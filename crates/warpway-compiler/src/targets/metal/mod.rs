@@ -5,46 +5,78 @@ mod call_air_functions;
 mod keep_coherent;
 mod lock_wide_atomics;
 mod lower_atomics;
-mod merge_byte_offsets;
 mod pass_parameters;
+pub(super) mod quirks;
 mod refuse;
-mod remove_dead_ends;
 mod soften_doubles;
-#[cfg(test)]
-mod tests;
-mod widen_slots;
 mod wrap_kernel;
 
-use std::cell::RefCell;
-
 use warpway_device::abi::slot;
-use warpway_image::{Code, MetalCode};
+use warpway_image::{Binding, Bound, Code, MetalCode};
 use warpway_llvm::{Builder, Llvm, Machine, Module};
 use warpway_metallib::{Library, Release};
 use warpway_typed::{Fixed, Version};
 
-use super::{Output, Target, Variant};
-use crate::legalize::support::Arithmetic;
-use crate::pipeline::Run;
-use crate::{Error, Result, legalize, names, spaces};
+use super::{Target, Variant};
+use crate::ir::facts::KERNEL;
+use crate::ir::{self, Arithmetic, Builtin, Fact};
+use crate::passes::{self, Pass, Run, legalize};
+use crate::{Error, Result};
 
 /// The oldest release that has fences, and so all that the other targets have.
 const DEFAULT: &str = "15";
 /// The bytes of the stack that recursion runs on. Metal cannot size an item's memory at launch.
 const STACK: u64 = 32 << 10;
-/// Each position as Warpway and as Metal name it, and its value in a fourth dimension.
-const POSITIONS: [(&str, &str, u32); 5] = [
-    ("global_id", "thread_position_in_grid", 0),
-    ("local_id", "thread_position_in_threadgroup", 0),
-    ("group_id", "threadgroup_position_in_grid", 0),
-    ("group_size", "threads_per_threadgroup", 1),
-    ("group_count", "threadgroups_per_grid", 1),
+/// Metal's names for [`Builtin::POSITIONS`].
+const POSITIONS: [&str; 5] = [
+    "thread_position_in_grid",
+    "thread_position_in_threadgroup",
+    "threadgroup_position_in_grid",
+    "threads_per_threadgroup",
+    "threadgroups_per_grid",
 ];
+
+/// On the kernel: the version of macOS.
+const MACOS: Fact<u16> = Fact::new("macos");
+/// On the kernel: what the host must bind, which several passes add to.
+const BINDINGS: Fact<Vec<Binding>> = Fact::new("bindings");
+/// On the kernel: the first value of [`Bound::Variables`] without its last zeros, its alignment, and the
+/// offsets of the addresses in it.
+const VARIABLES: Fact<(Vec<u8>, u64, Vec<u64>)> = Fact::new("variables");
+
+passes::table! {
+    annotate,
+    call_air_functions,
+    drop_opaque_calls = |module: &Module| ir::calls_of(module, &ir::own_name("air.opaque")).into_iter().for_each(|call| call.erase()),
+    lower_atomics,
+    pass_positions = pass_parameters::pass_positions,
+    pass_variables = pass_parameters::pass_variables,
+    /// Leaves scalars of up to 64 bits. That also splits each load of a struct, on which the driver's
+    /// compiler crashes (Metal.jl issue 792), and removes the hints, vector reductions and `minimum`
+    /// that AIR has nothing for.
+    reduce_for_metal = &[add_floats_natively, legalize::expand_atomics, legalize::reduce][..],
+    add_floats_natively = lower_atomics::add_floats_natively,
+    refuse_fences = refuse::what_needs_fences,
+    refuse_large_tiles = refuse::too_much_shared_memory,
+    reserve_stack = self::give_recursion_a_slot,
+    soften_doubles,
+    wrap_kernel_for_metal = wrap_kernel::wrap_kernel,
+}
 
 struct Metal {
     release: Release,
-    /// What the host must bind, which the steps add to.
-    code: RefCell<MetalCode>,
+}
+
+fn release(module: &Module) -> Release {
+    let macos = MACOS.of(ir::kernel(module));
+    *Release::ALL
+        .iter()
+        .find(|release| Some(release.macos()) == macos)
+        .expect("`lower` has noted it")
+}
+
+fn bindings(module: &Module) -> Vec<Binding> {
+    BINDINGS.of(ir::kernel(module)).unwrap_or_default()
 }
 
 pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
@@ -56,7 +88,7 @@ pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
             versions.join(", ")
         )));
     };
-    Ok(Box::new(Metal { release: Release::ALL[index], code: RefCell::default() }))
+    Ok(Box::new(Metal { release: Release::ALL[index] }))
 }
 
 impl Target for Metal {
@@ -68,113 +100,116 @@ impl Target for Metal {
         "metallib"
     }
 
-    /// NVIDIA's machine tells the optimiser that this is a GPU. It generates no code.
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
-        let machine = Machine::new(llvm, "nvptx64-nvidia-cuda", "sm_75", "", 2)?;
-        Ok(vec![Variant { suffix: "", machine }])
+        super::stand_in_variant(llvm)
     }
 
     fn has_subgroups(&self) -> bool {
         true
     }
 
-    fn prepare(&self, _: &Run<'_>, module: &mut Module) -> Result<()> {
-        legalize::copy_byval_arguments(module)?;
-        legalize::move_frames_to_stack(module)?;
-        reserve_stack(module);
-        Ok(())
+    fn prepare(&self, run: &Run<'_>, module: &mut Module) -> Result<()> {
+        run.apply(
+            module,
+            &[legalize::copy_byval_arguments, legalize::move_frames_to_stack, reserve_stack],
+        )
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
-        refuse::too_much_shared_memory(module)?;
-        let bindings = wrap_kernel::wrap_kernel(module)?;
-        self.code.replace(MetalCode { bindings, ..MetalCode::default() });
+        MACOS.set(ir::kernel(module), &self.release.macos());
+        run.apply(module, &[refuse_large_tiles, wrap_kernel_for_metal])?;
         if soften_doubles::has_doubles(module) {
-            reduce(module)?;
-            soften_doubles::soften_doubles(module)?;
-            if run.link_runtime(module)? {
+            run.apply(module, &[reduce_for_metal, soften_doubles])?;
+            if run.services.link_runtime(module)? {
                 run.warn("the kernel computes with `f64`, which Apple's GPUs lack; it is done in software, exactly but slowly");
             }
         }
-        let positions = POSITIONS.map(|(name, air, beyond)| {
-            let text = include_str!("position.ll").replace("$NAME", name).replace("$AIR", air);
+        let position = |((builtin, beyond), air): ((Builtin, u32), &str)| {
+            let text =
+                include_str!("position.ll").replace("$NAME", builtin.word()).replace("$AIR", air);
             text.replace("$BEYOND", &beyond.to_string())
-        });
-        super::adopt(module, machine, &(positions.concat() + include_str!("builtins.ll")))?;
-        Ok(module.run_passes("globaldce", None)?)
+        };
+        let positions: String =
+            Builtin::POSITIONS.into_iter().zip(POSITIONS).map(position).collect();
+        super::adopt(module, machine, &(positions + include_str!("builtins.ll")))?;
+        run.apply(module, &[passes::drop_unused])
     }
 
-    /// As for SPIR-V, the driver's compiler optimises again, and is best given a small module.
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
-        super::spirv::parse(None)?.optimize(module, machine)
+        super::optimize_for_driver(module, machine)
     }
 
-    fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
-        let code = &mut *self.code.borrow_mut();
-        names::calls_of(module, "warpway.air.opaque").into_iter().for_each(|call| call.erase());
-        reduce(module)?;
-        if soften_doubles::has_doubles(module) {
-            // The optimiser has taken the type from a variable, and only moves such values.
-            soften_doubles::soften_doubles(module)?;
-        }
-        pass_parameters::pass_variables(module, code)?;
-        refuse::what_needs_fences(module, self.release)?;
-        spaces::remove_generic_pointers(module)?;
+    /// The line tables stay, for what is refused.
+    fn legalize(&self, _: &mut Module, _: &Machine) -> Result<()> {
+        Ok(())
+    }
 
-        let is_ordered = lower_atomics::relax_atomics(module);
-        lock_wide_atomics::lock_wide_atomics(module, &mut code.bindings)?;
-        lower_atomics::lower_atomics(module);
-        if is_ordered {
-            keep_coherent::keep_coherent(module);
-        }
-        pass_parameters::pass_positions(module);
-        widen_slots::widen_slots(module);
-        module.run_passes("function(early-cse,adce),globaldce", None)?;
-        call_air_functions::call_air_functions(module)?;
-        remove_dead_ends::remove_dead_ends(module);
-        merge_byte_offsets::merge_byte_offsets(module)?;
-        annotate::annotate(module, self.release, &code.bindings)
+    fn last_passes(&self) -> &'static [Pass] {
+        &[
+            drop_opaque_calls,
+            reduce_for_metal,
+            // The optimiser may have taken the type from a variable, and then only moves such values.
+            soften_doubles,
+            pass_variables,
+            refuse_fences,
+            passes::memory::remove_generic_pointers,
+            lower_atomics,
+            pass_positions,
+            quirks::widen_slots,
+            passes::drop_dead_code,
+            call_air_functions,
+            quirks::remove_dead_ends,
+            quirks::merge_byte_offsets,
+            annotate,
+        ]
     }
 
     /// What the driver's compiler gets, but for the types of its pointers.
     fn assembly(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
+        forget_facts(&module);
         Ok(module.to_text().into_bytes())
     }
 
     fn emit(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
-        let (kernel, mut fixed) = (names::kernel(&module), Fixed::default());
-        let pointees = annotate::pointees(&module, &self.code.borrow().bindings);
+        let (kernel, mut fixed) = (ir::kernel(&module), Fixed::default());
+        let pointees = annotate::pointees(&module, &bindings(&module));
         pointees.into_iter().for_each(|(parameter, ty)| fixed.pointee(parameter, ty));
-        kernel.unmark(names::KERNEL);
+        forget_facts(&module);
+        KERNEL.take_off(kernel);
         let bitcode = warpway_typed::write(&module, Version::V14, &fixed)
             .map_err(|error| Error::Input(format!("Metal has nothing for this: {error}")))?;
         Ok(Library::of_kernel(self.release, &kernel.name(), &bitcode).to_bytes())
     }
 
-    fn package(&self, mut outputs: Vec<Output<'_>>) -> Result<Code> {
-        let Output { entry, bytes, .. } = outputs.remove(0);
-        Ok(Code::Metal(MetalCode { entry, library: bytes, ..self.code.take() }))
+    fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
+        let (entry, bindings) = (ir::kernel(&module).name(), bindings(&module));
+        let (mut variables, align, relocations) =
+            VARIABLES.of(ir::kernel(&module)).unwrap_or_default();
+        let size = bindings
+            .iter()
+            .find(|binding| binding.value == Bound::Variables)
+            .map_or(0, |it| it.size);
+        variables.resize(size as usize, 0);
+        let library = self.emit(module, machine)?;
+        Ok((
+            library.clone(),
+            Code::Metal(MetalCode { entry, library, bindings, variables, align, relocations }),
+        ))
     }
 }
 
-/// Leaves scalars of up to 64 bits. That also splits each load of a struct, on which the driver's
-/// compiler crashes (Metal.jl issue 792), and removes the hints, vector reductions and `minimum`
-/// that AIR has nothing for.
-fn reduce(module: &mut Module) -> Result<()> {
-    lower_atomics::add_floats_natively(module);
-    legalize::expand_atomics(module)?;
-    legalize::reduce(module)
+fn forget_facts(module: &Module) {
+    BINDINGS.forget(ir::kernel(module));
+    VARIABLES.forget(ir::kernel(module));
 }
 
 /// Gives recursion a slot of the kernel's, and keeps it within that.
-fn reserve_stack(module: &Module) {
-    for call in names::calls_of(module, warpway_spirv::builtin::STACK) {
+fn give_recursion_a_slot(module: &Module) {
+    for call in Builtin::StackMemory.calls(module) {
         call.replace_with(Builder::at_start(call.parent()).alloca(module.bytes(STACK), 16));
     }
-    for call in names::calls_of(module, names::STATE_WORD) {
-        if call.operand(0).as_u64() == Some(slot::STACK_SIZE.into()) {
-            let builder = Builder::before(call);
-            call.replace_with(builder.intrinsic("umin", &[builder.copy(call), module.i64(STACK)]));
-        }
+    for call in ir::reads_of_slot(module, slot::STACK_SIZE) {
+        let builder = Builder::before(call);
+        call.replace_with(builder.intrinsic("umin", &[builder.copy(call), module.i64(STACK)]));
     }
 }

@@ -11,35 +11,38 @@
 
 use std::collections::{HashMap, HashSet};
 
-use warpway_image::{Binding, Bound, MetalCode};
+use warpway_image::{Binding, Bound};
 use warpway_llvm::{Builder, Linkage, Module, Opcode, Type, Value};
 
 use super::POSITIONS;
 use super::annotate::{name_of, name_parameter};
-use crate::analysis::graph::{closure, mentioned};
-use crate::spaces::{Packed, Space};
-use crate::{Result, legalize, names, passes};
-
-const DYNAMIC: &str = "warpway.shared.dynamic";
+use crate::Result;
+use crate::analysis::graph::{mentioned, reachable_from};
+use crate::ir::{self, Space};
+use crate::passes::memory::Packed;
+use crate::passes::{self, legalize};
 
 /// The variables that can change, and the shared memory that is sized at launch. The module has
 /// no constant expressions, and is left with none.
-pub(super) fn pass_variables(module: &mut Module, code: &mut MetalCode) -> Result<()> {
+pub(super) fn pass_variables(module: &mut Module) -> Result<()> {
     let variables = in_buffer(module);
     if !variables.is_empty() {
         let packed = Packed::of(module, &variables)?;
-        let buffer =
-            add_buffer(module, &mut code.bindings, Bound::Variables, packed.bytes.len() as u64);
-        replace(&packed.offsets, buffer);
-        (code.variables, code.relocations) = (packed.bytes, packed.pointers);
-        code.align = packed.align.into();
+        replace(&packed.offsets, add_buffer(module, Bound::Variables, packed.bytes.len() as u64));
+        let used = packed.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        super::VARIABLES.set(
+            ir::kernel(module),
+            &(packed.bytes[..used].into(), packed.align.into(), packed.pointers),
+        );
     }
-    if let Some(variable) = module.variable(DYNAMIC) {
-        code.bindings.push(Binding { value: Bound::Shared, index: 0, offset: None, size: 0 });
-        replace(&[(variable, 0)], append(module, variable.ty(), &name_of(Bound::Shared)));
+    if let Some(variable) = ir::dynamic_block(module) {
+        replace(
+            &[(variable, 0)],
+            bind(variable.ty(), Binding { value: Bound::Shared, index: 0, offset: None, size: 0 }),
+        );
     }
     module.run_passes("globaldce", None)?;
-    legalize::expand_constants(module)
+    legalize::expand_constants.apply(module)
 }
 
 /// With a variable that can change goes each constant that is linked with it by addresses, either
@@ -57,7 +60,7 @@ fn in_buffer(module: &Module) -> Vec<Value<'_>> {
             links.entry(other).or_default().push(variable);
         }
     }
-    closure(all.into_iter().filter(|it| !it.is_read_only()), |it| {
+    reachable_from(all.into_iter().filter(|it| !it.is_read_only()), |it| {
         links.remove(&it).unwrap_or_default()
     })
 }
@@ -66,58 +69,52 @@ fn in_buffer(module: &Module) -> Vec<Value<'_>> {
 fn replace<'m>(variables: &[(Value<'m>, u64)], parameter: Value<'m>) {
     let module = parameter.module();
     let placeholder =
-        module.add_function(&format!("warpway.{}", parameter.name()), parameter.ty().function(&[]));
+        module.add_function(&ir::own_name(parameter.name()), parameter.ty().function(&[]));
     for &(variable, offset) in variables {
-        let mut addresses = HashMap::new();
-        for user in variable.users().into_iter().filter(|user| user.is_instruction()) {
-            let address = *addresses.entry(user.parent()).or_insert_with(|| {
-                let builder = Builder::at_start(user.parent());
-                let address = builder.offset(builder.call(placeholder, &[]), offset);
-                builder.cast(Opcode::AddrSpaceCast, address, variable.ty())
-            });
-            let uses = (0..).zip(user.operands()).filter(|it| it.1 == variable);
-            uses.for_each(|(index, _)| user.set_operand(index, address));
-        }
+        passes::replace_in_functions(variable, |_, builder| {
+            builder.cast(
+                Opcode::AddrSpaceCast,
+                builder.offset(builder.call(placeholder, &[]), offset),
+                variable.ty(),
+            )
+        });
     }
-    passes::thread_parameter(placeholder, names::kernel(module), parameter);
+    passes::thread_parameter(placeholder, ir::kernel(module), parameter);
 }
 
 /// Adds a parameter for a buffer of `size` bytes, at the next free index.
-pub(super) fn add_buffer<'m>(
-    module: &'m Module,
-    bindings: &mut Vec<Binding>,
-    value: Bound,
-    size: u64,
-) -> Value<'m> {
-    let index =
-        bindings.iter().filter(|it| it.offset.is_none() && it.value != Bound::Shared).count();
-    bindings.push(Binding { value, index: index as u32, offset: None, size });
-    append(module, Space::Global.pointer(module), &name_of(value))
+pub(super) fn add_buffer(module: &Module, value: Bound, size: u64) -> Value<'_> {
+    let is_buffer = |binding: &Binding| binding.offset.is_none() && binding.value != Bound::Shared;
+    let index = super::bindings(module).into_iter().filter(is_buffer).count() as u32;
+    bind(Space::Global.pointer(module), Binding { value, index, offset: None, size })
+}
+
+fn bind(ty: Type<'_>, binding: Binding) -> Value<'_> {
+    let (module, name) = (ty.module(), name_of(binding.value));
+    super::BINDINGS.set(ir::kernel(module), &[super::bindings(module), vec![binding]].concat());
+    append(ty, &name)
 }
 
 pub(super) fn pass_positions(module: &Module) {
     let word = module.int(32);
     let used = |name: String| module.function(&name).filter(|it| !it.calls().is_empty());
-    for (_, name, _) in POSITIONS {
+    for name in POSITIONS {
         let lanes: Vec<_> = (0..3)
-            .filter_map(|lane| Some((lane, used(format!("warpway.air.{name}.{lane}"))?)))
+            .filter_map(|lane| Some((lane, used(ir::own_name(format_args!("air.{name}.{lane}")))?)))
             .collect();
-        let vector = (!lanes.is_empty()).then(|| append(module, word.vector(3), name));
+        let vector = (!lanes.is_empty()).then(|| append(word.vector(3), name));
         for (vector, (lane, placeholder)) in vector.into_iter().cycle().zip(lanes) {
             let value = Builder::at_start(vector.parent()).extract(vector, lane);
             passes::thread_parameter(placeholder, vector.parent(), value);
         }
     }
     let name = "thread_index_in_threadgroup";
-    if let Some(placeholder) = used(format!("warpway.air.{name}")) {
-        let index = append(module, word, name);
+    if let Some(placeholder) = used(ir::own_name(format_args!("air.{name}"))) {
+        let index = append(word, name);
         passes::thread_parameter(placeholder, index.parent(), index);
     }
 }
 
-fn append<'m>(module: &'m Module, ty: Type<'m>, name: &str) -> Value<'m> {
-    let old = names::kernel(module);
-    let types = [old.content_type().parameters(), vec![ty]].concat();
-    let kernel = old.move_to_signature(module.void().function(&types));
-    name_parameter(kernel, types.len() as u32 - 1, name)
+fn append<'m>(ty: Type<'m>, name: &str) -> Value<'m> {
+    name_parameter(passes::append_parameter(ty, name), name)
 }

@@ -1,14 +1,13 @@
 //! What a kernel may do elsewhere, and Metal cannot.
 
-use warpway_llvm::{Module, Ordering, Value};
-use warpway_metallib::Release;
+use warpway_llvm::{Module, Ordering};
 
-use super::lower_atomics::value_of;
 use crate::analysis::addresses::accessed;
-use crate::analysis::graph::{callees, closure, symbols_in};
-use crate::legalize::support::width;
-use crate::spaces::{Inference, Space};
-use crate::validate::refuse_as;
+use crate::analysis::effects::atomic_value;
+use crate::analysis::graph::{callees, reachable_from, symbols_in};
+use crate::analysis::spaces::{Inference, Spaces};
+use crate::ir::{self, Space, width};
+use crate::passes::refuse_as;
 use crate::{Code, Result};
 
 /// The bytes of threadgroup memory on every Apple GPU.
@@ -17,13 +16,13 @@ const SHARED_LIMIT: u64 = 32 << 10;
 const FENCES: [u16; 2] = [3, 2];
 
 pub(super) fn too_much_shared_memory(module: &Module) -> Result<()> {
-    let mut blocks = module.variables();
-    blocks.retain(|it| Space::of(it.ty()) == Some(Space::Shared));
-    let size = |it: &Value<'_>| {
-        module.layout().size(it.content_type()).next_multiple_of(it.align().max(1).into())
-    };
-    let total: u64 = blocks.iter().map(size).sum();
-    let Some(largest) = blocks.into_iter().max_by_key(size).filter(|_| total > SHARED_LIMIT) else {
+    let blocks = Vec::from_iter(module.variables().into_iter().filter(|&it| ir::is_shared(it)));
+    let total: u64 = blocks.iter().map(|&block| ir::block_size(block)).sum();
+    let Some(largest) = blocks
+        .into_iter()
+        .max_by_key(|&block| ir::block_size(block))
+        .filter(|_| total > SHARED_LIMIT)
+    else {
         return Ok(());
     };
     let mut is_first = true;
@@ -39,13 +38,14 @@ pub(super) fn too_much_shared_memory(module: &Module) -> Result<()> {
 
 /// Without a fence there is no ordering, no lock for wide atomics, and no way to hand a block of
 /// the heap to another item.
-pub(super) fn what_needs_fences(module: &Module, release: Release) -> Result<()> {
+pub(super) fn what_needs_fences(module: &Module) -> Result<()> {
+    let release = super::release(module);
     if release.language() >= FENCES {
         return Ok(());
     }
     let inference = Inference::of(module);
-    let entries = ["__warpway_alloc", "__warpway_dealloc"].map(|name| module.function(name));
-    let allocator = closure(entries.into_iter().flatten(), callees);
+    let entries = ["alloc", "dealloc"].map(|name| module.function(&ir::routine(name)));
+    let allocator = reachable_from(entries.into_iter().flatten(), callees);
     refuse_as(Code::Unsupported, module, |it| {
         let is_ordered = match it.ordering() {
             Ordering::NotAtomic => return None,
@@ -53,10 +53,10 @@ pub(super) fn what_needs_fences(module: &Module, release: Release) -> Result<()>
         };
         let what = match accessed(it) {
             None => "orders its accesses",
-            Some(address) if inference.is_unshared(it, address) => return None,
+            Some(address) if is_unshared(inference.at(it, address)) => return None,
             _ if is_ordered && allocator.contains(&it.parent()) => "allocates",
             _ if is_ordered => "has an atomic operation that is not relaxed",
-            _ if width(value_of(it).ty()) > 32 => "has an atomic operation of 64 bits",
+            _ if width(atomic_value(it).ty()) > 32 => "has an atomic operation of 64 bits",
             _ => return None,
         };
         Some((
@@ -67,4 +67,9 @@ pub(super) fn what_needs_fences(module: &Module, release: Release) -> Result<()>
             "compile for `metal:15` or later".into(),
         ))
     })
+}
+
+/// Whether a pointer never points to what another item could write.
+fn is_unshared(spaces: Spaces) -> bool {
+    !spaces.may_be(Space::Global) && !spaces.may_be(Space::Shared) && spaces != Spaces::NUMBER
 }

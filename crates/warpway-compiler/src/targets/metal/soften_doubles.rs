@@ -9,9 +9,10 @@
 
 use warpway_llvm::{Builder, Module, Opcode, Type, Value};
 
-use crate::legalize::parts::{Parts, Scheme, split};
-use crate::legalize::support::{Arithmetic, intrinsic_name};
-use crate::{Result, names};
+use crate::Result;
+use crate::analysis::effects::intrinsic_stem;
+use crate::ir::{self, Arithmetic};
+use crate::passes::legalize::parts::{Parts, Scheme, split};
 
 const SIGN: u64 = 1 << 63;
 
@@ -20,7 +21,7 @@ pub(super) fn has_doubles(module: &Module) -> bool {
     let is_double = |value: Value<'_>| value.ty().any(&|ty| ty == module.double());
     let is_fused = |it: Value<'_>| {
         it.ty().scalar().kind() == warpway_llvm::TypeKind::Float(16)
-            && intrinsic_name(it).is_some_and(|name| name == "fma")
+            && intrinsic_stem(it).is_some_and(|name| name == "fma")
     };
     module
         .instructions()
@@ -30,6 +31,9 @@ pub(super) fn has_doubles(module: &Module) -> bool {
 
 /// The module has been reduced to scalars.
 pub(super) fn soften_doubles(module: &mut Module) -> Result<()> {
+    if !has_doubles(module) {
+        return Ok(());
+    }
     // The optimiser would take the type from a slot.
     for slot in module.instructions().into_iter().filter(|it| it.is(Opcode::Alloca)) {
         if slot.allocated_type().any(&|ty| ty == module.double()) {
@@ -59,7 +63,7 @@ fn rewrite<'m>(
     let (word, sign) = (module.int(64), module.i64(SIGN));
     let bits = |index| parts.of(it.operand(index))[0];
     let call_as = |result, name: &str, arguments: &[Value<'m>]| {
-        builder.call_named(&format!("{}softdf_{name}", names::RUNTIME), result, arguments)
+        builder.call_named(&ir::routine(format_args!("softdf_{name}")), result, arguments)
     };
     let call = |name: &str, arguments: &[Value<'m>]| call_as(word, name, arguments);
     let magnitude = || builder.and(bits(0), module.i64(!SIGN));
@@ -93,7 +97,7 @@ fn rewrite<'m>(
         Opcode::FpToUi | Opcode::FpToSi => {
             builder.resize(call("to_integer", &[bits(0)]), ty, false)
         }
-        Opcode::Call => match intrinsic_name(it)?.as_str() {
+        Opcode::Call => match intrinsic_stem(it)?.as_str() {
             "fabs" => magnitude(),
             "copysign" => builder.or(magnitude(), builder.and(bits(1), sign)),
             "rint" | "nearbyint" | "roundeven" => call("roundeven", &[bits(0)]),

@@ -10,15 +10,12 @@
 //!            %a = load float, ptr addrspace(1) %block
 //! ```
 
-use std::collections::BTreeMap;
-
 use warpway_image::{Binding, Bound};
-use warpway_llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, TypeKind, Value};
+use warpway_llvm::{Attribute, Builder, Module, Opcode, Place, Type, TypeKind, Value};
 
 use super::annotate::{name_of, name_parameter};
-use crate::legalize::support::align_at;
-use crate::spaces::Space;
-use crate::{Error, Result, names, passes};
+use crate::ir::{self, Space, align_at, hand_over};
+use crate::{Result, passes};
 
 /// Of Metal's 31, leaving room for the block, the variables and the locks.
 const MOST_BUFFERS: usize = 28;
@@ -36,18 +33,25 @@ struct Input<'m> {
 }
 
 /// The module has the host's data layout.
-pub(super) fn wrap_kernel(module: &Module) -> Result<Vec<Binding>> {
-    let (body, device) = (names::kernel(module), Space::Global.pointer(module));
-    let inputs: Vec<_> = arguments(body).into_iter().chain(state(module)?).collect();
+pub(super) fn wrap_kernel(module: &Module) -> Result<()> {
+    let (body, device) = (ir::kernel(module), Space::Global.pointer(module));
+    let state = passes::memory::state::placeholders(module)?.into_iter();
+    let state = state.map(|(slot, old)| Input {
+        value: Bound::State(slot),
+        old,
+        ty: old.content_type().result(),
+        pointee: None,
+    });
+    let inputs: Vec<_> = arguments(body).into_iter().chain(state).collect();
     let bindings = bind(&inputs);
     let buffers: Vec<_> = bindings.iter().filter(|it| it.offset.is_none()).collect();
 
     let name = body.name();
     body.set_name(&format!("{name}.body"));
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    let is_plain = ir::is_plain_name(&name)
         && !name.starts_with(|c: char| c.is_ascii_digit())
         && (1..1024).contains(&name.len());
-    let name = if is_plain { name } else { names::identifier(&name) };
+    let name = if is_plain { name } else { ir::identifier(&name) };
     // A host looks the kernel up by this name, so whatever else has it gives way.
     if let Some(other) = module.function(&name).or(module.variable(&name)) {
         other.set_name(&format!("{name}.other"));
@@ -55,7 +59,7 @@ pub(super) fn wrap_kernel(module: &Module) -> Result<Vec<Binding>> {
     let kernel = module.add_function(&name, module.void().function(&vec![device; buffers.len()]));
     hand_over(body, kernel);
     for buffer in buffers {
-        name_parameter(kernel, buffer.index, &name_of(buffer.value));
+        name_parameter(kernel.parameters()[buffer.index as usize], &name_of(buffer.value));
         if buffer.value == Bound::Block {
             let place = Place::Parameter(buffer.index);
             ["noalias", "readonly"]
@@ -83,7 +87,8 @@ pub(super) fn wrap_kernel(module: &Module) -> Result<Vec<Binding>> {
     for (input, value) in inputs.iter().zip(values).filter(|it| it.0.old.is_function()) {
         passes::thread_parameter(input.old, kernel, value);
     }
-    Ok(bindings)
+    super::BINDINGS.set(kernel, &bindings);
+    Ok(())
 }
 
 /// A value of no size is not passed at all.
@@ -99,25 +104,6 @@ fn arguments(body: Value<'_>) -> Vec<Input<'_>> {
         }
     }
     inputs
-}
-
-/// Gives each word of state that the kernel reads a placeholder of its own.
-fn state(module: &Module) -> Result<Vec<Input<'_>>> {
-    let mut inputs = BTreeMap::new();
-    for call in
-        [names::STATE_WORD, names::STATE_POINTER].map(|it| names::calls_of(module, it)).concat()
-    {
-        let slot = call.operand(0).as_u64().ok_or_else(|| {
-            Error::Input("a slot of the launcher's state must be a constant".into())
-        })?;
-        let input = inputs.entry((slot, call.ty().is_pointer())).or_insert_with(|| {
-            let old =
-                module.add_function(&format!("warpway.state_{slot}"), call.ty().function(&[]));
-            Input { value: Bound::State(slot as u32), old, ty: call.ty(), pointee: None }
-        });
-        call.replace_with(Builder::before(call).call(input.old, &[]));
-    }
-    Ok(inputs.into_values().collect())
 }
 
 /// The place of each input, then that of the block if there is one.
@@ -174,18 +160,4 @@ fn receive<'m>(
         }
         _ => builder.load(input.ty, field, align),
     }
-}
-
-/// Makes `kernel` the module's kernel, and `body` a function to inline.
-fn hand_over(body: Value<'_>, kernel: Value<'_>) {
-    for key in [names::KERNEL, names::GROUP_LIMIT] {
-        if let Some(value) = body.text_attribute(key) {
-            kernel.add_attribute(Place::Function, Attribute::Text(key, &value));
-        }
-    }
-    // The optimiser drops it again if there is no barrier.
-    kernel.mark("convergent");
-    [names::KERNEL, "noinline"].into_iter().for_each(|name| body.unmark(name));
-    body.mark("alwaysinline");
-    body.set_linkage(Linkage::Internal);
 }

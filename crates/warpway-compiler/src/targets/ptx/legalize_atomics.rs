@@ -12,11 +12,14 @@
 //!          fence acquire
 //! ```
 
-use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Predicate, Value, ValueKind};
+use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Predicate, Value};
 
-use crate::analysis::addresses::{accessed, origins};
-use crate::legalize::{expand_atomic, plainly};
-use crate::names;
+use crate::analysis::addresses::accessed;
+use crate::analysis::effects::atomics;
+use crate::analysis::spaces::Inference;
+use crate::ir::facts::PLAIN;
+use crate::ir::{self, Space};
+use crate::passes::legalize::{access_non_atomically, expand_atomic};
 
 /// Beside an addend of this size, no subnormal number makes a difference, and none can result.
 const LARGE: f32 = 1e-30;
@@ -26,17 +29,25 @@ pub(super) fn legalize_atomics(module: &Module) {
         it.is(Opcode::AtomicRmw) && it.atomic_op() == AtomicOp::FAdd && it.ty() == module.float()
     };
     module.instructions().into_iter().filter(is_float_sum).for_each(keep_subnormals);
-    let instructions = module.instructions();
-    let has_locals = instructions.iter().any(|instruction| instruction.is(Opcode::Alloca));
-    for atomic in instructions.into_iter().filter(|it| it.ordering() != Ordering::NotAtomic) {
-        let Some(address) = accessed(atomic) else { continue };
+    // The caller of a plain function may have local memory of its own.
+    let has_locals = PLAIN.is_on(ir::kernel(module))
+        || module.instructions().iter().any(|it| it.is(Opcode::Alloca));
+    let accesses =
+        Vec::from_iter(atomics(module).into_iter().filter_map(|it| Some((it, accessed(it)?))));
+    let is_generic = |&(_, address): &(_, Value<'_>)| address.ty() == module.ptr();
+    let inference =
+        if accesses.iter().any(is_generic) { Inference::of(module) } else { Default::default() };
+    let may_be_local = |access @ &(atomic, address): &(_, _)| {
+        let spaces = inference.at(atomic, address);
+        is_generic(access)
+            && (spaces.has(Space::Private) || has_locals && spaces.may_be(Space::Private))
+    };
+    let are_local = Vec::from_iter(accesses.iter().map(may_be_local));
+    for ((atomic, address), may_be_local) in accesses.into_iter().zip(are_local) {
         if atomic.is(Opcode::AtomicRmw) {
             add_fences(atomic);
         }
-        if has_locals
-            && address.ty() == module.ptr()
-            && !origins(address).into_iter().all(is_never_local)
-        {
+        if may_be_local {
             test_for_local(atomic, address);
         }
     }
@@ -59,17 +70,6 @@ fn add_fences(atomic: Value<'_>) {
     atomic.relax();
 }
 
-fn is_never_local(origin: Value<'_>) -> bool {
-    let is_state = |it: &Value<'_>| it.name() == "__warpway_state";
-    match origin.kind() {
-        ValueKind::Argument => origin.parent().has(names::KERNEL),
-        _ => {
-            origin.is_constant()
-                || origin.is(Opcode::Load) && origins(origin.operand(0)).iter().all(is_state)
-        }
-    }
-}
-
 fn keep_subnormals(atomic: Value<'_>) {
     let (module, builder) = (atomic.module(), Builder::before(atomic));
     let bits = builder.cast(Opcode::BitCast, atomic.operand(1), module.int(32));
@@ -82,7 +82,7 @@ fn keep_subnormals(atomic: Value<'_>) {
 fn test_for_local<'m>(atomic: Value<'m>, address: Value<'m>) {
     let test = atomic.module().intrinsic("llvm.nvvm.isspacep.local", &[]);
     let is_local = Builder::before(atomic).call(test, &[address]);
-    fork(atomic, is_local, |builder| plainly(builder, atomic, address));
+    fork(atomic, is_local, |builder| access_non_atomically(builder, atomic, address));
 }
 
 /// Has what `build` makes stand in for `atomic` if `condition` holds, and returns that.

@@ -14,17 +14,15 @@ use std::collections::{HashMap, HashSet};
 use warpway_llvm::{Block, Builder, Module, Opcode, Value};
 
 use crate::analysis::effects::intrinsic_name;
-use crate::analysis::graph::components;
-use crate::names;
+use crate::analysis::flow::blocks_in_loops;
+use crate::ir::{self, replace_operand};
 
 /// In how many blocks a value is worth computing.
 const MOST_COPIES: usize = 4;
 
 pub(super) fn sink_positions(module: &Module) {
-    let kernel = names::kernel(module);
-    let cycles = components([kernel.entry()], Block::successors).into_iter();
-    let in_loops: HashSet<_> =
-        cycles.filter(|it| it.len() > 1 || it[0].successors().contains(&it[0])).flatten().collect();
+    let kernel = ir::kernel(module);
+    let in_loops: HashSet<_> = blocks_in_loops(kernel).into_iter().collect();
     let mut positions = Vec::new();
     let once = kernel.reverse_postorder().into_iter().filter(|block| !in_loops.contains(block));
     for instruction in once.flat_map(Block::instructions) {
@@ -48,8 +46,7 @@ pub(super) fn sink_positions(module: &Module) {
                 let first = all.find(|it| it.operands().any(|operand| operand == position));
                 Builder::before(first.unwrap_or(user)).copy(position)
             });
-            let places = (0..).zip(user.operands().collect::<Vec<_>>());
-            places.filter(|it| it.1 == position).for_each(|(at, _)| user.set_operand(at, copy));
+            replace_operand(user, position, copy);
         }
         position.erase();
     }

@@ -9,7 +9,7 @@
 use warpway_llvm::{Attribute, Builder, Module, Opcode, Place, Type, TypeKind, Value};
 use warpway_spirv::has_type;
 
-use crate::legalize::support::{Arithmetic, width};
+use crate::ir::{Arithmetic, width};
 use crate::{Error, Result};
 
 pub(super) fn carry_arguments(module: &mut Module) -> Result<()> {

@@ -11,7 +11,7 @@ use warpway_llvm::{Builder, Module, Place};
 use crate::{Error, Result, passes};
 
 pub(super) fn forward_aliases(module: &mut Module) -> Result<()> {
-    passes::resolve_aliases(module);
+    passes::use_targets_of_aliases(module);
     for alias in module.aliases().into_iter().filter(|it| !it.is_local()) {
         let (name, target) = (alias.name(), alias.operand(0));
         if !target.is_function() || target.content_type().is_variadic() {

@@ -9,8 +9,9 @@
 use warpway_llvm::{Builder, Module, Opcode, Predicate, Type, TypeKind, Value};
 
 use crate::Result;
-use crate::legalize::expand_intrinsic;
-use crate::legalize::support::{Arithmetic, Routines, intrinsic_name, replace_members};
+use crate::analysis::effects::intrinsic_stem;
+use crate::ir::{Arithmetic, Routines, replace_members};
+use crate::passes::legalize::expand_intrinsic;
 
 /// These only inform a debugger, a profiler or an analysis.
 const NOTES: [&str; 6] =
@@ -75,12 +76,12 @@ pub(super) fn replace_intrinsics(module: &mut Module) -> Result<()> {
         {
             call.erase();
         } else if let Some(name) =
-            intrinsic_name(call).filter(|_| !warpway_spirv::has_intrinsic(call))
+            intrinsic_stem(call).filter(|_| !warpway_spirv::has_intrinsic(call))
         {
             replace(call, &name, &mut routines);
         }
     }
-    routines.define(module)
+    Ok(routines.define(module)?)
 }
 
 fn replace(call: Value<'_>, name: &str, routines: &mut Routines) {

@@ -10,7 +10,8 @@ use warpway_llvm::{Builder, Linkage, Module, Opcode, Type, TypeKind, Value};
 use warpway_spirv::{has_intrinsic, has_type};
 
 use super::replace_intrinsics::replace_intrinsics;
-use crate::{Result, legalize};
+use crate::Result;
+use crate::passes::legalize;
 
 pub(super) fn take_apart_values(module: &mut Module) -> Result<()> {
     let is_awkward =
@@ -29,8 +30,8 @@ pub(super) fn take_apart_values(module: &mut Module) -> Result<()> {
     module.instructions().into_iter().for_each(widen_indices);
     // The passes remove what nothing uses.
     let linkages = export_all(module);
-    legalize::expand_wide_division(module)?;
-    legalize::split_integers(module)?;
+    legalize::expand_wide_division.apply(module)?;
+    legalize::split_integers.apply(module)?;
     for (name, was_named, linkage) in linkages {
         let symbol =
             module.function(&name).or_else(|| module.variable(&name)).expect("exports stay");
@@ -50,7 +51,7 @@ fn prepare(module: &mut Module, is_affected: fn(Value<'_>) -> bool) -> Result<()
         .filter(|&it| is_affected(it))
         .for_each(|it| it.parent().unmark("optnone"));
     module.run_passes("function(scalarize-masked-mem-intrin,unreachableblockelim)", None)?;
-    legalize::expand_constants(module)
+    legalize::expand_constants.apply(module)
 }
 
 fn types(instruction: Value<'_>) -> impl Iterator<Item = Type<'_>> {

@@ -9,7 +9,7 @@
 use warpway_llvm::{Builder, Opcode, Value};
 
 use super::{EQUAL, GREATER, LESS, UNORDERED};
-use crate::legalize::support::{Arithmetic, width};
+use crate::ir::{Arithmetic, width};
 
 /// `classes` has a bit for each kind of NaN, then for negative and positive numbers by size.
 pub(super) fn classify<'m>(builder: &Builder<'m>, x: Value<'m>, classes: u64) -> Value<'m> {

@@ -11,12 +11,13 @@ use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Type, TypeKind, Value};
 
 use super::{EQUAL, GREATER, LESS};
 use crate::Result;
-use crate::legalize::expand_atomics;
-use crate::legalize::support::{Arithmetic, intrinsic_name, width};
+use crate::analysis::effects::intrinsic_stem;
+use crate::ir::{Arithmetic, width};
+use crate::passes::legalize::expand_atomics;
 
 /// Whether this calls an intrinsic that LLVM 7 has and libNVVM refuses.
 pub(super) fn is_refused(instruction: Value<'_>) -> bool {
-    let Some(name) = intrinsic_name(instruction) else { return false };
+    let Some(name) = intrinsic_stem(instruction) else { return false };
     let Some(ty) = instruction.arguments().first().map(|it| it.ty()) else { return false };
     let is_usual = |ty: Type<'_>| matches!(ty.kind(), TypeKind::Int(16 | 32 | 64));
     match name.as_str() {
@@ -104,5 +105,9 @@ fn expand_unusual_atomics(module: &mut Module) -> Result<()> {
         Some(Opcode::AtomicRmw | Opcode::CmpXchg) => width(atomic.operand(1).ty()) < 32,
         _ => false,
     };
-    if module.instructions().into_iter().any(is_unusual) { expand_atomics(module) } else { Ok(()) }
+    if module.instructions().into_iter().any(is_unusual) {
+        expand_atomics.apply(module)
+    } else {
+        Ok(())
+    }
 }

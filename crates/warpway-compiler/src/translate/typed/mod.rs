@@ -11,8 +11,9 @@ use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Predicate, Type, TypeKind,
 use warpway_typed::{Fixed, Version};
 
 use super::input::bad;
-use crate::legalize::expand_intrinsic;
-use crate::legalize::support::{Arithmetic, intrinsic_name, replace_members, width};
+use crate::analysis::effects::intrinsic_stem;
+use crate::ir::{Arithmetic, replace_members, width};
+use crate::passes::legalize::expand_intrinsic;
 use crate::{Error, Result};
 
 /// The bits of an `fcmp` predicate.
@@ -36,7 +37,7 @@ pub(super) fn write(name: &str, mut module: Module, version: Version) -> Result<
 
 /// Expands the newest atomic operations, and the intrinsics that only move lanes.
 pub(super) fn expand_what_spirv_lacks_too(module: &Module) {
-    expand_all(module, |instruction| match intrinsic_name(instruction) {
+    expand_all(module, |instruction| match intrinsic_stem(instruction) {
         Some(name) => name.contains("vector") && !name.contains(".reduce."),
         None => instruction.is(Opcode::AtomicRmw) && instruction.atomic_op() == AtomicOp::Other,
     });
@@ -58,7 +59,7 @@ fn expand(instruction: Value<'_>) {
     if instruction.is(Opcode::AtomicRmw) {
         return expand_atomic_updates::expand_atomic_update(instruction);
     }
-    let Some(name) = intrinsic_name(instruction).filter(|_| instruction.is(Opcode::Call)) else {
+    let Some(name) = intrinsic_stem(instruction).filter(|_| instruction.is(Opcode::Call)) else {
         return;
     };
     let arguments = instruction.arguments();

@@ -9,7 +9,7 @@
 
 use warpway_llvm::{Builder, Opcode, Type, TypeKind, Value};
 
-use crate::legalize::support::{Arithmetic, replace_members};
+use crate::ir::{Arithmetic, replace_members};
 
 /// The intrinsics whose lanes are independent, apart from those that end in `.with.overflow`.
 const LANEWISE: &str = "abs smin smax umin umax scmp ucmp sadd.sat uadd.sat ssub.sat usub.sat \

@@ -224,7 +224,9 @@ impl Driver for Cuda {
         const ERROR_LOG_SIZE: u32 = 6;
         const MAX_THREADS_PER_BLOCK: u32 = 0;
         const LOCAL_SIZE_BYTES: u32 = 3;
-        let Code::Ptx(_, entry, text) = &build.code else { unreachable!("`best_build` chose it") };
+        let Code::Ptx(_, entry, _, text) = &build.code else {
+            unreachable!("`best_build` chose it")
+        };
         let c_string = |text: &[u8]| {
             CString::new(text).map_err(|_| Error::Driver("the PTX holds a NUL".into()))
         };

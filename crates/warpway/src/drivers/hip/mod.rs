@@ -226,7 +226,7 @@ impl Driver for Hip {
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {
         const MAX_THREADS_PER_BLOCK: u32 = 0;
         const LOCAL_SIZE_BYTES: u32 = 3;
-        let Code::Gcn(_, entry, object) = &build.code else {
+        let Code::Gcn(_, entry, _, object) = &build.code else {
             unreachable!("`best_build` chose it")
         };
         let entry = CString::new(entry.as_bytes())

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use cl3::device::*;
 use cl3::platform::{CL_PLATFORM_NAME, get_platform_data, get_platform_ids};
 use cl3::types::{cl_device_id, cl_platform_id};
+use warpway_image::SpirvCode;
 
-use super::interface::Interface;
 use super::status::Explain;
 use crate::{Error, Result};
 
@@ -169,15 +169,18 @@ impl Hardware {
             .any(|name| name.to_lowercase().contains(&part.to_lowercase()))
     }
 
-    /// Checks what the module's own words say that it needs.
-    pub(super) fn check_interface(&self, kernel: &str, interface: &Interface) -> Result<()> {
-        self.check_features(kernel, interface.features.iter().copied())?;
+    /// Checks all that a module needs.
+    pub(super) fn check_code(&self, kernel: &str, code: &SpirvCode) -> Result<()> {
+        self.check_features(
+            kernel,
+            code.features.iter().chain(&code.orderings).map(String::as_str),
+        )?;
         let sizes = [
-            (interface.argument_bytes(), self.argument_bytes, "arguments"),
-            (interface.largest_variable, self.largest_variable, "statics and constants"),
+            (code.argument_bytes(), self.argument_bytes, "arguments"),
+            (code.largest_variable, self.largest_variable, "statics and constants"),
         ];
         // CPU runtimes state the least limits that OpenCL allows, and have none.
-        match sizes.into_iter().find(|&(size, limit, _)| self.is_gpu && size as u64 > limit) {
+        match sizes.into_iter().find(|&(size, limit, _)| self.is_gpu && size > limit) {
             Some((size, limit, what)) => Err(Error::Limit(format!(
                 "`{kernel}` has {size} bytes of {what}, past the limit of {limit} on {}; pass large \
                  values in a buffer",
@@ -247,10 +250,10 @@ mod tests {
         assert!(device.check_features("k", [DENORMALS]).is_err());
         assert!(device.clone().named().check_features("k", [DENORMALS]).is_ok());
         assert!(device.to_string().ends_with(", flushes subnormals)"));
-        let refusal = |interface| device.check_interface("k", &interface).unwrap_err().to_string();
-        let fenced = Interface { features: ["fences"].into(), ..Interface::default() };
+        let refusal = |code| device.check_code("k", &code).unwrap_err().to_string();
+        let fenced = SpirvCode { orderings: vec!["fences".into()], ..SpirvCode::default() };
         assert!(refusal(fenced).contains("needs fences for the whole device"));
-        let large = Interface { largest_variable: 65, ..Interface::default() };
+        let large = SpirvCode { largest_variable: 65, ..SpirvCode::default() };
         assert!(refusal(large).contains("65 bytes of statics and constants, past the limit of 64"));
     }
 }

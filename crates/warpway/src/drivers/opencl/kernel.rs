@@ -13,10 +13,9 @@ use cl3::program::{self, CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG};
 use cl3::types::{cl_kernel, cl_program};
 use warpway_cache::{Cache, Key};
 use warpway_device::abi::slot;
-use warpway_image::Needs;
+use warpway_image::{Binding, Bound, Needs, SpirvCode};
 
 use super::hardware::{number, text};
-use super::interface::{INITIALIZE, Interface, Kind};
 use super::status::Explain;
 use super::{ALIGNMENT, Queue, enqueued, lock, pocl};
 use crate::drivers::{Executable, Launch, stacks};
@@ -158,9 +157,7 @@ impl Drop for Program {
 
 pub(super) struct Kernel {
     queue: Arc<Queue>,
-    entry: CString,
-    module: Vec<u8>,
-    interface: Interface,
+    code: SpirvCode,
     /// An estimate of an item's private memory, without the stack for recursion.
     frames: u64,
     /// The stack's size is part of the module, so another size means another program.
@@ -168,38 +165,20 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    pub(super) fn load(
-        queue: &Arc<Queue>,
-        entry: &str,
-        module: &[u8],
-        needs: &Needs,
-    ) -> Result<Kernel> {
-        let damaged = || {
-            Error::Invalid(format!("the SPIR-V of `{entry}` is damaged; build the program again"))
-        };
-        let interface = Interface::read(module, entry).ok_or_else(damaged)?;
-        queue.hardware.check_interface(entry, &interface)?;
-        let entry = CString::new(entry).map_err(|_| damaged())?;
-        let program = Mutex::new(prepare(queue, &entry, module, &interface)?);
-        Ok(Kernel {
-            queue: queue.clone(),
-            entry,
-            module: module.to_vec(),
-            interface,
-            frames: needs.stack,
-            program,
-        })
+    pub(super) fn load(queue: &Arc<Queue>, code: &SpirvCode, needs: &Needs) -> Result<Kernel> {
+        let program = Mutex::new(prepare(queue, code)?);
+        Ok(Kernel { queue: queue.clone(), code: code.clone(), frames: needs.stack, program })
     }
 
     /// An estimate of an item's private memory, if the stack for recursion has `stack_size` bytes.
     fn private_bytes(&self, stack_size: u64) -> u64 {
-        self.frames.saturating_add(self.interface.stack_size_at.map_or(0, |_| stack_size))
+        self.frames.saturating_add(self.code.stack_size_at.map_or(0, |_| stack_size))
     }
 
     /// PoCL keeps a copy of the kernel's frame for each item of a group on one thread's stack, and
     /// does not check that they fit. The frames of calls are there only once.
     fn check_private_memory(&self, items: u64, stack_size: u64) -> Result<()> {
-        let own = self.interface.own_variables.map(|it| (it as u64).saturating_add(LIVE_VALUES));
+        let own = self.code.own_variables.map(|it| it.saturating_add(LIVE_VALUES));
         let calls = own.map_or(0, |own| self.frames.saturating_sub(own));
         let each = self.private_bytes(stack_size) - calls;
         let needed = items.saturating_mul(each).saturating_add(calls);
@@ -213,14 +192,14 @@ impl Kernel {
     }
 
     fn lack_of_stack(&self, items: u64, stack_size: u64, limit: &str) -> Error {
-        let remedy = match self.interface.stack_size_at {
+        let remedy = match self.code.stack_size_at {
             Some(_) => "lower WARPWAY_STACK_SIZE",
             None => "keep large arrays in a buffer",
         };
         Error::Limit(format!(
             "a group of {items} items of `{}`, with about {} bytes of stack each, is past the \
              limit of {limit} on {}; use smaller groups, or {remedy}",
-            self.entry.to_string_lossy(),
+            self.code.entry,
             self.private_bytes(stack_size),
             self.queue.hardware.name
         ))
@@ -232,22 +211,22 @@ impl Kernel {
         self.check_private_memory(items, size)?;
         let old_fits = items <= program.most_items && self.check_private_memory(items, old).is_ok();
         let must_change = size > old || size < old && !old_fits;
-        let Some(at) = self.interface.stack_size_at.filter(|_| must_change) else { return Ok(()) };
+        let Some(at) = self.code.stack_size_at.filter(|_| must_change) else { return Ok(()) };
         if size > MOST_STACK {
             return Err(Error::Limit(format!(
                 "a stack of {size} bytes is past OpenCL's limit of {MOST_STACK}; lower WARPWAY_STACK_SIZE"
             )));
         }
-        if program.has_run && self.interface.has_statics {
+        if program.has_run && self.code.has_statics {
             return Err(Error::Invalid(format!(
                 "on OpenCL a stack of another size would reset the statics of `{}`; set the stack's size \
                  before the first launch",
-                self.entry.to_string_lossy()
+                self.code.entry
             )));
         }
-        let mut module = self.module.clone();
-        module[at..at + 4].copy_from_slice(&(size as u32).to_le_bytes());
-        *program = prepare(&self.queue, &self.entry, &module, &self.interface)?;
+        let mut code = self.code.clone();
+        code.module[at as usize..][..4].copy_from_slice(&(size as u32).to_le_bytes());
+        *program = prepare(&self.queue, &code)?;
         Ok(())
     }
 
@@ -280,29 +259,25 @@ impl Kernel {
     }
 
     fn shared_bytes(&self, launch: &Launch<'_>) -> u64 {
-        let is_used =
-            self.interface.parameters.iter().any(|(kind, _)| matches!(kind, Kind::Shared));
+        let is_used = self.code.bindings.iter().any(|binding| binding.value == Bound::Shared);
         if is_used { launch.shared + SHARED_ALIGN } else { 0 }
     }
 }
 
-fn prepare(
-    queue: &Arc<Queue>,
-    entry: &CStr,
-    module: &[u8],
-    interface: &Interface,
-) -> Result<Program> {
+fn prepare(queue: &Arc<Queue>, code: &SpirvCode) -> Result<Program> {
+    let name = |name: &str| {
+        CString::new(name).map_err(|_| Error::Invalid(format!("{name:?} is no name of a kernel")))
+    };
     let is_steered = queue.hardware.is_pocl_on_cpu();
-    let steered = is_steered.then(|| pocl::steer(module, interface.function)).flatten();
-    let mut program = Program::of(queue, steered.as_deref().unwrap_or(module))?;
-    program.stack_size =
-        interface.stack_size_at.map_or(0, |at| number(Ok(module[at..at + 4].to_vec())));
-    if interface.has_initializer {
-        program.create_kernel(INITIALIZE)?;
+    let steered = is_steered.then(|| pocl::steer(&code.module, code.function)).flatten();
+    let mut program = Program::of(queue, steered.as_deref().unwrap_or(&code.module))?;
+    program.stack_size = code.stack_size().unwrap_or(0);
+    if let Some(initializer) = &code.initializer {
+        program.create_kernel(&name(initializer)?)?;
         // SAFETY: it has no parameters, and writes only the module's own variables.
         unsafe { program.enqueue([1; 3], [1; 3])? };
     }
-    program.create_kernel(entry)?;
+    program.create_kernel(&name(&code.entry)?)?;
     Ok(program)
 }
 
@@ -335,35 +310,30 @@ impl Executable for Kernel {
         self.check_limits(&program, launch)?;
         let (allocations, mut arguments) =
             (lock(&self.queue.allocations), launch.arguments.iter().copied());
-        for (index, &(kind, slot)) in (0..).zip(&self.interface.parameters) {
-            let value = match (kind, slot) {
-                (Kind::Shared, _) => Some(null()),
-                (_, Some(slot)) => launch.state.get(slot).map(|word| (&raw const *word).cast()),
-                (_, None) => arguments.next(),
+        for &Binding { value: bound, index, size, .. } in &self.code.bindings {
+            let value = match bound {
+                Bound::Shared => Some(null()),
+                Bound::State(slot) => {
+                    launch.state.get(slot as usize).map(|word| (&raw const *word).cast())
+                }
+                _ => arguments.next(),
             };
             let value = value.ok_or_else(|| {
                 Error::Invalid("the kernel's code does not match its signature".into())
             })?;
             // SAFETY: each value has the size of its parameter, and OpenCL copies it.
             let status = unsafe {
-                match kind {
-                    Kind::Address => {
+                match (bound, size) {
+                    (Bound::Shared, _) => {
+                        let size = self.shared_bytes(launch) as usize;
+                        kernel::set_kernel_arg(program.kernel, index, size, null())
+                    }
+                    (_, 0) => {
                         let address = passable(value.cast::<u64>().read_unaligned(), &allocations);
-                        kernel::set_kernel_arg_svm_pointer(
-                            program.kernel,
-                            index,
-                            address as *const c_void,
-                        )
+                        let address = address as *const c_void;
+                        kernel::set_kernel_arg_svm_pointer(program.kernel, index, address)
                     }
-                    Kind::Bytes(size) => {
-                        kernel::set_kernel_arg(program.kernel, index, size, value.cast())
-                    }
-                    Kind::Shared => kernel::set_kernel_arg(
-                        program.kernel,
-                        index,
-                        self.shared_bytes(launch) as usize,
-                        null(),
-                    ),
+                    _ => kernel::set_kernel_arg(program.kernel, index, size as usize, value.cast()),
                 }
             };
             status.explain("pass an argument")?;

@@ -4,11 +4,9 @@
 //! kernel and may be stored.
 
 mod hardware;
-mod interface;
 mod kernel;
 mod pocl;
 mod status;
-mod words;
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -19,7 +17,6 @@ use cl3::command_queue as queue;
 use cl3::types::{cl_command_queue, cl_context, cl_event};
 use cl3::{context, memory};
 use hardware::Hardware;
-use interface::Interface;
 use status::Explain;
 use warpway_image::{Build, Code, Image};
 
@@ -69,15 +66,11 @@ impl Candidate for Hardware {
     }
 
     fn obstacle(&self, image: &Image) -> Option<String> {
-        let Some(Code::Spirv(features, entry, module)) =
-            best_build(image).map(|index| &image.builds[index].code)
+        let Some(Code::Spirv(code)) = best_build(image).map(|index| &image.builds[index].code)
         else {
             return Some(format!("the program has no code for it; {}", add_target("spirv")));
         };
-        let features = self.check_features(&image.name, features.iter().map(String::as_str));
-        let interface =
-            || self.check_interface(&image.name, &Interface::read(module, entry)?).err();
-        features.err().or_else(interface).map(|error| error.to_string())
+        self.check_code(&image.name, code).err().map(|error| error.to_string())
     }
 
     fn open(&self) -> Result<Arc<dyn Driver>> {
@@ -265,11 +258,9 @@ impl Driver for OpenCl {
     }
 
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {
-        let Code::Spirv(features, entry, module) = &build.code else {
-            unreachable!("`best_build` chose it")
-        };
-        self.0.hardware.check_features(entry, features.iter().map(String::as_str))?;
-        Ok(Box::new(kernel::Kernel::load(&self.0, entry, module, &build.needs)?))
+        let Code::Spirv(code) = &build.code else { unreachable!("`best_build` chose it") };
+        self.0.hardware.check_code(&code.entry, code)?;
+        Ok(Box::new(kernel::Kernel::load(&self.0, code, &build.needs)?))
     }
 
     fn wait(&self) -> Result<()> {

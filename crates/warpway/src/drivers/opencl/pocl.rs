@@ -17,7 +17,7 @@
 
 use std::collections::HashSet;
 
-use super::words::{self, *};
+use warpway_image::spirv::words::{self, *};
 
 const VOLATILE: u32 = 1;
 const GROUP_SCOPE: u32 = 2;

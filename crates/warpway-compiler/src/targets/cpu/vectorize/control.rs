@@ -131,7 +131,7 @@ impl<'m> Control<'_, 'm> {
         let may_be_empty = graph.loop_at(block).is_none()
             && deferred.first().is_some_and(|&next| end.is_none_or(|end| next <= end));
         let is_harmless = |&next: &usize| {
-            graph.dominator[next] != block
+            graph.dominators.parents[next] != Some(block)
                 && self.plan.divergence.is_join[next]
                 && is_cheap(graph.blocks[block])
         };

@@ -9,8 +9,8 @@ use super::shapes::{Plan, Shape};
 use super::widen::vector_intrinsic;
 use crate::analysis::addresses::slot_size;
 use crate::analysis::effects::{is_block_operation, is_hint, is_opaque};
-use crate::analysis::graph::{callees, closure};
-use crate::names;
+use crate::analysis::graph::{callees, reachable_from};
+use crate::ir;
 
 /// The most bytes of stack slots in one lane.
 const STACK: u64 = 4096;
@@ -78,13 +78,16 @@ fn is_supported<'m>(plan: &Plan<'m>, instruction: Value<'m>, block: usize) -> bo
         // Lanes move in step, so one that spins until another has done something would spin for ever.
         _ if may_wait(instruction) && plan.graph.loops_around(block).next().is_some() => false,
         _ if is_opaque(instruction)
-            && instruction.called_function().is_some_and(|it| !names::records_fault(it)) =>
+            && instruction.called_function().is_some_and(|it| !ir::records_fault(it)) =>
         {
             let callee = instruction.callee();
             let next =
-                |function| callees(function).into_iter().filter(|&it| !names::records_fault(it));
+                |function| callees(function).into_iter().filter(|&it| !ir::records_fault(it));
             !callee.is_declaration()
-                && !closure([callee], next).into_iter().flat_map(Value::instructions).any(may_wait)
+                && !reachable_from([callee], next)
+                    .into_iter()
+                    .flat_map(Value::instructions)
+                    .any(may_wait)
                 && is_plain(instruction)
                 && instruction.operands().all(is_plain)
         }

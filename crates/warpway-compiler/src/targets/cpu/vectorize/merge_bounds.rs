@@ -51,7 +51,7 @@ pub(in crate::targets::cpu) fn merge_bounds<'m>(function: Value<'m>, at: Positio
     let (restart, mut families) = (Restart::of(&graph.blocks), Vec::new());
     while let Some(&first) = rest.first() {
         let home = graph.numbers[&first.compare.block()];
-        let follows = |block| graph.dominates(home, graph.numbers[&block]);
+        let follows = |block| graph.dominators.dominates(home, graph.numbers[&block]);
         let family: Vec<_>;
         (family, rest) = rest.into_iter().partition(|it| {
             (it.base, it.limit) == (first.base, first.limit) && follows(it.compare.block())

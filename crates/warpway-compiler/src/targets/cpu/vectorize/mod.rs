@@ -34,7 +34,7 @@ mod widen;
 
 use warpway_llvm::{Linkage, Module, Value};
 
-use crate::optional_paths::OptionalPath;
+use crate::ir::OptionalPath;
 use graph::Graph;
 pub(super) use masks::widen_masks;
 pub(super) use merge_bounds::{Position, merge_bounds};

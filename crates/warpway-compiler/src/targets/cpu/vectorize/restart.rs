@@ -7,16 +7,17 @@
 
 use std::collections::HashSet;
 
-use warpway_llvm::{Block, Builder, Linkage, Opcode, Place, Value, ValueKind};
+use warpway_llvm::{Block, Builder, Linkage, Opcode, Value, ValueKind};
 
 use crate::analysis::addresses::{accessed, origins};
 use crate::analysis::effects::{is_block_operation, is_opaque};
-use crate::analysis::graph::closure;
-use crate::passes::erase_from;
+use crate::analysis::graph::reachable_from;
+use crate::ir::facts::has_attribute;
+use crate::ir::{self, Mark, erase_from};
 
-/// The attribute of a parameter whose memory no other parameter points into.
-pub(in crate::targets::cpu) const DISTINCT: &str = "warpway-distinct";
-const GIVE_UP: &str = "warpway.cpu.give_up";
+/// On a parameter whose memory no other parameter points into.
+pub(in crate::targets::cpu) const DISTINCT: Mark = Mark::new("distinct");
+const GIVE_UP: &str = "cpu.give_up";
 
 pub(super) struct Restart<'m> {
     /// Each spoiling instruction, with the blocks that can follow its own.
@@ -35,7 +36,7 @@ impl<'m> Restart<'m> {
             if written.is_none() && !is_opaque(instruction) {
                 continue;
             }
-            let before = set(closure(block.predecessors(), Block::predecessors));
+            let before = set(reachable_from(block.predecessors(), Block::predecessors));
             let overwrites = |targets: &Vec<Value<'m>>| {
                 reads.iter().any(|(load, sources)| {
                     sources.iter().any(|&a| targets.iter().any(|&b| may_overlap(a, b)))
@@ -43,7 +44,10 @@ impl<'m> Restart<'m> {
                 })
             };
             if is_opaque(instruction) || written.is_some_and(|targets| overwrites(&targets)) {
-                spoilers.push((instruction, set(closure(block.successors(), Block::successors))));
+                spoilers.push((
+                    instruction,
+                    set(reachable_from(block.successors(), Block::successors)),
+                ));
             }
         }
         Restart { spoilers }
@@ -79,14 +83,10 @@ fn written(instruction: Value<'_>) -> Option<Value<'_>> {
 
 /// Whether a store through `target` may change what outlives the item and is read through `source`.
 fn may_overlap<'m>(source: Value<'m>, target: Value<'m>) -> bool {
-    let has = |pointer: Value<'m>, attribute| {
-        pointer.kind() == ValueKind::Argument && {
-            let function = pointer.parent();
-            let index = function.parameters().iter().position(|&it| it == pointer).unwrap_or(0);
-            function.has_attribute(Place::Parameter(index as u32), attribute)
-        }
+    let has = |pointer: Value<'m>, name: &str| {
+        pointer.kind() == ValueKind::Argument && has_attribute(pointer, name)
     };
-    let is_alone = |pointer| has(pointer, "noalias") || has(pointer, DISTINCT);
+    let is_alone = |pointer| has(pointer, "noalias") || has(pointer, &DISTINCT.key());
     let is_named =
         |pointer: Value<'m>| pointer.kind() == ValueKind::Argument || pointer.is_symbol();
     let is_apart = source.is(Opcode::Alloca)
@@ -123,7 +123,7 @@ pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
         let next = |from: Block<'m>| {
             from.successors().into_iter().filter(|&to| !is_cut(from, to)).collect::<Vec<_>>()
         };
-        let run = set(closure([function.entry()], next));
+        let run = set(reachable_from([function.entry()], next));
         let run: Vec<_> = blocks.iter().copied().filter(|block| run.contains(block)).collect();
         let (restart, mut cut) = (Restart::of(&run), run);
         cut.retain(|&from| from.successors().into_iter().any(|to| is_cut(from, to)));
@@ -145,7 +145,7 @@ pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
 /// Adds a block that gives up.
 pub(super) fn add_give_up(function: Value<'_>) -> Block<'_> {
     let (module, block) = (function.module(), function.add_block("give.up"));
-    let give_up = module.declare(GIVE_UP, module.void().function(&[]));
+    let give_up = module.declare(&ir::own_name(GIVE_UP), module.void().function(&[]));
     ["cold", "noreturn", "nounwind"].into_iter().for_each(|flag| give_up.mark(flag));
     let builder = Builder::at_end(block);
     builder.call(give_up, &[]);
@@ -158,7 +158,8 @@ pub(super) fn add_give_up(function: Value<'_>) -> Block<'_> {
 pub(in crate::targets::cpu) fn adopt_as_one_lane<'m>(draft: Value<'m>, wide: Value<'m>) -> bool {
     let (module, blocks) = (draft.module(), draft.reverse_postorder());
     let (restart, instructions) = (Restart::of(&blocks), draft.instructions());
-    let gives_up = |it: &Value<'_>| it.called_function().is_some_and(|it| it.name() == GIVE_UP);
+    let gives_up =
+        |it: &Value<'_>| it.called_function().is_some_and(|it| it.name() == ir::own_name(GIVE_UP));
     let calls: Vec<_> = instructions.iter().copied().filter(gives_up).collect();
     if !calls.iter().all(|&call| restart.is_safe(call, |_| false)) {
         return false;

@@ -12,8 +12,9 @@
 //!                                            end -> exit
 //! ```
 
+use warpway_llvm::graph::{Dominators, reversed};
+
 use super::graph::Graph;
-use crate::analysis::dominators::{dominators, reversed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Node {
@@ -58,7 +59,7 @@ impl Rounds {
             }
         }
         let tree = |edges: &[Vec<usize>], root| {
-            let parents = dominators(edges, root).into_iter();
+            let parents = Dominators::of(edges, root).parents.into_iter();
             parents.map(|it| it.expect("every block is reached, and can return")).collect()
         };
         Rounds {

@@ -6,11 +6,11 @@ use warpway_emulator::{Family, Op, Warp};
 use warpway_llvm::Metadata;
 use warpway_llvm::{Type, TypeKind, Value};
 
-use super::super::code::{Address, Register};
-use super::super::function::Body;
-use super::super::vendor::space;
-use super::super::{intrinsics, invalid};
 use crate::Result;
+use crate::targets::emulate::code::{Address, Register};
+use crate::targets::emulate::function::Body;
+use crate::targets::emulate::vendor::space;
+use crate::targets::emulate::{intrinsics, invalid};
 
 /// Those that do what an intrinsic of LLVM's does, with the kind of number and how many operands.
 const ARITHMETIC: [(&str, &str, char, usize); 17] = [
@@ -60,7 +60,7 @@ pub(in super::super) fn call<'m>(
     let parts = match name.split_once('.') {
         Some(("atomic", operation)) if operation != "fence" => atomic(body, call, operation, &x),
         Some(("load" | "store", _)) => coherent(body, call, name, &x),
-        _ => meeting(body, call, name, &x),
+        _ => collective(body, call, name, &x),
     };
     parts.ok_or_else(|| invalid(format!("`{call}` is nothing that this version of AIR has")))
 }
@@ -76,7 +76,7 @@ fn has_fences(call: Value<'_>) -> bool {
     (part(1), part(2)) >= (Some(3), Some(2))
 }
 
-fn meeting(
+fn collective(
     body: &mut Body<'_, '_>,
     call: Value<'_>,
     name: &str,

@@ -1,0 +1,56 @@
+//! Removes landing pads: an item that faults stops, and runs no destructors. A pad that would have
+//! caught the panic leaves a mark, for validation to refuse.
+//!
+//! ```text
+//! before:  invoke void @work() to label %done unwind label %cleanup
+//! after:   call void @work()
+//!          br label %done
+//! ```
+
+use warpway_llvm::{Block, Builder, Module, Opcode, Value};
+
+use crate::Result;
+use crate::analysis::graph::reachable_from;
+use crate::ir::Builtin;
+
+pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
+    let mut invokes = module.instructions();
+    invokes.retain(|instruction| instruction.is(Opcode::Invoke));
+    for &invoke in &invokes {
+        if is_caught(invoke) {
+            Builtin::Catch.call(&Builder::before(invoke), &[]);
+        }
+    }
+    // LLVM's passes would skip these.
+    for function in module.definitions().into_iter().filter(|function| function.has("optnone")) {
+        function.unmark("optnone");
+        function.unmark("noinline");
+    }
+    module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
+    module.definitions().into_iter().for_each(|function| function.clear_personality());
+    Ok(())
+}
+
+/// Whether the code goes on after an exception from `invoke`. C++ also catches everything in order
+/// to call `terminate`, or to clean up and throw again.
+pub(crate) fn is_caught(invoke: Value<'_>) -> bool {
+    let pad = invoke.block().successors()[1];
+    let rethrows = || {
+        let after: Vec<_> = reachable_from([pad], Block::successors)
+            .into_iter()
+            .flat_map(Block::instructions)
+            .collect();
+        let count = |name: &str| {
+            after
+                .iter()
+                .filter(|it| it.called_function().is_some_and(|it| it.name() == name))
+                .count()
+        };
+        count("__cxa_rethrow") + count("__clang_call_terminate") > 0
+            && count("__cxa_begin_catch") <= count("__cxa_rethrow")
+            && !after.iter().any(|it| it.is(Opcode::Ret))
+    };
+    pad.instructions().into_iter().any(|it| it.is(Opcode::LandingPad) && it.catches())
+        && !pad.terminator().is(Opcode::Unreachable)
+        && !rethrows()
+}

@@ -1,0 +1,290 @@
+//! The one pipeline. Compiling, dumping and stopping at a stage take the same steps.
+
+mod cached;
+mod lists;
+mod stages;
+#[cfg(test)]
+mod tests;
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+
+use warpway_device::abi::slot;
+use warpway_image::{Build, Code, Image, Key, Needs, Shortcut};
+use warpway_llvm::{Context, Module};
+
+use crate::analysis::stack;
+use crate::frontends::{self, Linker, Resources};
+use crate::ir::facts::{EXACT_GRID, GROUP_LIMIT, GROUP_SHAPE};
+use crate::passes::{self, Run, barriers, legalize};
+use crate::targets::{self, Target, Variant};
+use crate::{Compiled, Error, Result, Source, Stage, ir};
+pub(crate) use stages::Hooks;
+
+/// Follows a target's name where the stages of its shortcut are named.
+pub(crate) const SHORTCUT: &str = ":shortcut";
+
+/// One job on its way through the stages.
+pub(crate) struct Pipeline<'a> {
+    pub(crate) run: Run<'a>,
+    resources: &'a Resources,
+    hooks: &'a Hooks,
+    /// The reporter's stages are hidden from the caller.
+    is_shown: Cell<bool>,
+    timings: RefCell<Vec<(Stage, String, Duration)>>,
+    last_lap: Cell<Instant>,
+}
+
+impl<'a> Pipeline<'a> {
+    pub(crate) fn new(run: Run<'a>, resources: &'a Resources, hooks: &'a Hooks) -> Pipeline<'a> {
+        let (is_shown, last_lap) = (Cell::new(true), Cell::new(Instant::now()));
+        Pipeline { run, resources, hooks, is_shown, timings: RefCell::default(), last_lap }
+    }
+
+    /// Takes the job to its end, for every target.
+    pub(crate) fn compile(
+        &self,
+        context: &Context,
+        targets: &[Box<dyn Target>],
+    ) -> Result<Compiled> {
+        self.check(targets, Stage::Asm)?;
+        let (module, mut linker, header) = self.input(context)?;
+        self.cached(&header, module, targets, |mut module| {
+            self.link(&mut linker, &mut module)?;
+            self.make_portable(&mut module)?;
+            let (mut builds, mut files, mut shortcuts) = (Vec::new(), Vec::new(), Vec::new());
+            for (of, target) in (0..).zip(targets) {
+                let (general, file) = self.build(&**target, module.clone(), false)?;
+                builds.push(general);
+                files.push(file);
+                shortcuts.extend(self.shortcut(of, &**target, &module)?);
+            }
+            let reporter = self.reporter()?;
+            context.take_warnings().into_iter().for_each(|warning| self.run.warn(warning));
+            let products = self.run.products.take();
+            let image =
+                Image { statics: products.statics, builds, reporter, shortcuts, ..header.clone() };
+            Ok(Compiled {
+                image: image.to_bytes(),
+                files,
+                warnings: products.warnings,
+                timings: Vec::new(),
+            })
+        })
+    }
+
+    /// Takes the job as far as `last`, for the first variant of its first target, and returns the module.
+    /// For `asm`, which has none, that is the `legal` one, and the text comes with it.
+    pub(crate) fn stop_at(
+        &self,
+        context: &Context,
+        targets: &[Box<dyn Target>],
+        last: Stage,
+    ) -> Result<(Module, Option<Vec<u8>>)> {
+        self.check(targets, last)?;
+        let ((mut module, mut linker, _), mut assembly) = (self.input(context)?, None);
+        let first = targets.first().filter(|_| last > Stage::Portable);
+        let first =
+            first.map(|target| Ok::<_, Error>((&**target, self.variants(&**target)?.remove(0))));
+        let first = first.transpose()?;
+        for stage in Stage::ALL.into_iter().skip(1).take_while(|&stage| stage <= last) {
+            let Some((target, variant)) = first.as_ref().filter(|_| stage > Stage::Portable) else {
+                match stage {
+                    Stage::Linked => self.link(&mut linker, &mut module)?,
+                    _ => self.make_portable(&mut module)?,
+                }
+                continue;
+            };
+            let label = target.name() + variant.suffix;
+            match stage {
+                Stage::Lowered => _ = self.lower(*target, variant, &mut module, false)?,
+                Stage::Optimized => self.optimize(*target, variant, &label, &mut module)?,
+                Stage::Legal => self.legalize(*target, variant, &label, &mut module)?,
+                _ => {
+                    let text = assembly.insert(target.assembly(module.clone(), &variant.machine)?);
+                    self.show(Stage::Asm, &label, || Ok(text.clone()))?;
+                }
+            }
+        }
+        Ok((module, assembly))
+    }
+
+    fn check(&self, targets: &[Box<dyn Target>], last: Stage) -> Result<()> {
+        let job = self.run.job;
+        if targets.is_empty() && last > Stage::Portable {
+            return Err(Error::Usage("there is no target to compile for".into()));
+        }
+        if job.is_function && matches!(job.source, Source::Rust(_)) {
+            return Err(Error::Usage("a launch in a Rust program is no plain function".into()));
+        }
+        let wanted = if job.is_function { "plain functions" } else { "kernels" };
+        targets.iter().find(|target| !target.compiles(job.is_function)).map_or(Ok(()), |target| {
+            Err(Error::Usage(format!("the target `{}` compiles no {wanted}", target.name())))
+        })
+    }
+
+    fn variants(&self, target: &dyn Target) -> Result<Vec<Variant>> {
+        let lack = || Error::Usage(format!("the target `{}` has no variant", target.name()));
+        Some(target.variants(self.resources.llvm)?).filter(|all| !all.is_empty()).ok_or_else(lack)
+    }
+
+    /// The `input` stage, and the image without its code.
+    fn input<'c>(&'c self, context: &'c Context) -> Result<(Module, Linker<'c>, Image)> {
+        let job = self.run.job;
+        let mut linker = Linker::new(context, self.resources, job)?;
+        let (mut module, name, key) = match &job.source {
+            Source::Inputs(inputs, name) => (linker.load(inputs, name)?, name.clone(), None),
+            Source::Rust(kernel) => {
+                let key = Key { id: kernel.id, fingerprint: kernel.fingerprint };
+                (linker.load_rust(kernel)?, kernel.name.clone(), Some(key))
+            }
+        };
+        (self.hooks.on_accepted)();
+        self.run.apply(&mut module, &[frontends::host::x86_64::note_host_flags])?;
+        let parameters = if job.is_function { Vec::new() } else { frontends::parameters(&module)? };
+        self.stage(Stage::Input, "", &mut module)?;
+        let (statics, builds, reporter, shortcuts) = Default::default();
+        Ok((module, linker, Image { key, name, parameters, statics, builds, reporter, shortcuts }))
+    }
+
+    fn link(&self, linker: &mut Linker<'_>, module: &mut Module) -> Result<()> {
+        linker.finish(module)?;
+        self.stage(Stage::Linked, "", module)
+    }
+
+    fn make_portable(&self, module: &mut Module) -> Result<()> {
+        self.run
+            .apply(module, &[lists::simplify(&self.run), lists::complete(&self.run)].concat())?;
+        self.stage(Stage::Portable, "", module)
+    }
+
+    /// Returns what the launcher must provide, but for the stack.
+    fn lower(
+        &self,
+        target: &dyn Target,
+        variant: &Variant,
+        module: &mut Module,
+        is_shortcut: bool,
+    ) -> Result<Needs> {
+        let (run, name) = (&self.run, target.name() + if is_shortcut { SHORTCUT } else { "" });
+        self.begin(Stage::Lowered, &name);
+        self.step("prepare", module, |module| target.prepare(run, module))?;
+        barriers::prepare_collectives(run, module, target.has_subgroups())?;
+        run.apply(module, &lists::lower_faults(run, target))?;
+        let needs = needs(module);
+        run.apply(module, &[passes::bound_positions, passes::drop_unreachable])?;
+        self.step("lower", module, |module| target.lower(run, module, &variant.machine))?;
+        if is_shortcut {
+            // Until LLVM sees that positions have 32 bits, it would widen what is computed from them.
+            module.run_passes("always-inline", None)?;
+        }
+        self.stage(Stage::Lowered, &name, module).map(|()| needs)
+    }
+
+    fn optimize(
+        &self,
+        target: &dyn Target,
+        variant: &Variant,
+        label: &str,
+        module: &mut Module,
+    ) -> Result<()> {
+        self.begin(Stage::Optimized, label);
+        self.step("optimize", module, |module| target.optimize(module, &variant.machine))?;
+        self.run.apply(module, &[passes::order_phis])?;
+        self.stage(Stage::Optimized, label, module)
+    }
+
+    fn legalize(
+        &self,
+        target: &dyn Target,
+        variant: &Variant,
+        label: &str,
+        module: &mut Module,
+    ) -> Result<()> {
+        self.run.apply(module, &[legalize::expand_wide_funnels])?;
+        self.step("legalize", module, |module| target.legalize(module, &variant.machine))?;
+        self.run.apply(module, target.last_passes())?;
+        self.stage(Stage::Legal, label, module)
+    }
+
+    /// From `portable` to one target's code, and its own file.
+    fn build(
+        &self,
+        target: &dyn Target,
+        mut module: Module,
+        is_shortcut: bool,
+    ) -> Result<(Build, Vec<u8>)> {
+        let (variants, name) =
+            (self.variants(target)?, target.name() + if is_shortcut { SHORTCUT } else { "" });
+        let mut needs = self.lower(target, &variants[0], &mut module, is_shortcut)?;
+        let (mut made, mut next) = (Vec::new(), variants.first());
+        while let Some(variant) = next {
+            let (label, machine, mut module) =
+                (name.clone() + variant.suffix, &variant.machine, module.clone());
+            self.optimize(target, variant, &label, &mut module)?;
+            next = variants.get(made.len() + 1).filter(|_| !self.run.is_function());
+            next = next.filter(|next| target.is_worth_building(next, &module));
+            self.legalize(target, variant, &label, &mut module)?;
+            needs.stack = needs.stack.max(stack::estimate(ir::kernel(&module)));
+            self.show(Stage::Asm, &label, || target.assembly(module.clone(), machine))?;
+            made.push(match self.run.is_function() {
+                true => targets::package_as_file(target, module, machine)?,
+                false => target.package(&self.run, module, machine)?,
+            });
+            self.lap(Stage::Asm, &label);
+        }
+        let (file, mut code) = made.remove(0);
+        for (_, other) in made {
+            if let (Code::Cpu(all), Code::Cpu(more)) = (&mut code, other) {
+                all.extend(more);
+            }
+        }
+        self.dump(&format!("{name}.{}", target.extension()), &file)?;
+        let sites = std::mem::take(&mut self.run.products.borrow_mut().sites);
+        Ok((Build { target: target.name(), needs, sites, code }, file))
+    }
+
+    /// A second build of the `portable` module, if one is worth having.
+    fn shortcut(
+        &self,
+        of: u32,
+        target: &dyn Target,
+        portable: &Module,
+    ) -> Result<Option<Shortcut>> {
+        let is_wanted = self.run.job.makes_shortcuts && !self.run.is_function();
+        let Some(pass) = target.shortcut().filter(|_| is_wanted) else { return Ok(None) };
+        let mut module = portable.clone();
+        self.run.apply(&mut module, &[pass])?;
+        let Some(premise) = self.run.products.borrow_mut().premise.take() else { return Ok(None) };
+        self.run.apply(&mut module, &[passes::drop_settled_branches])?;
+        Ok(Some(Shortcut { of, premise, build: self.build(target, module, true)?.0 }))
+    }
+
+    fn reporter(&self) -> Result<Option<Build>> {
+        let Some(mut module) = self.run.products.borrow_mut().reporter.take() else {
+            return Ok(None);
+        };
+        self.is_shown.set(false);
+        self.run.apply(&mut module, &lists::complete(&self.run))?;
+        let (build, _) = self.build(&targets::reporter(), module, false)?;
+        self.is_shown.set(true);
+        self.lap(Stage::Asm, "reporter");
+        Ok(Some(build))
+    }
+}
+
+/// What the launcher must provide, going by the state that the kernel asks for.
+fn needs(module: &Module) -> Needs {
+    let (kernel, asks) = (ir::kernel(module), |slot| !ir::reads_of_slot(module, slot).is_empty());
+    Needs {
+        heap: asks(slot::HEAP),
+        output: asks(slot::OUTPUT),
+        recursion: asks(slot::STACK_SIZE),
+        constructors: asks(slot::CONSTRUCT),
+        stack: 0,
+        shared: ir::shared_blocks(module).into_iter().map(|(block, _)| ir::block_size(block)).sum(),
+        cooperative: ir::is_cooperative(module) || EXACT_GRID.is_on(kernel),
+        group_limit: GROUP_LIMIT.of(kernel),
+        group_shape: GROUP_SHAPE.of(kernel).map(Vec::from).unwrap_or_default(),
+    }
+}
