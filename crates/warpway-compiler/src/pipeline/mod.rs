@@ -96,6 +96,10 @@ impl<'a> Pipeline<'a> {
                 continue;
             };
             let label = target.name() + variant.suffix;
+            if stage <= Stage::Optimized {
+                // `compile` works on copies here, and a copy has its uses in another order.
+                module = module.clone();
+            }
             match stage {
                 Stage::Lowered => _ = self.lower(*target, variant, &mut module, false)?,
                 Stage::Optimized => self.optimize(*target, variant, &label, &mut module)?,
