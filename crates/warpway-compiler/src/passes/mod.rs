@@ -53,6 +53,8 @@ table! {
     make_narrow_shortcut = make_shortcut::make_narrow_shortcut,
     merge_search_loops,
     order_phis,
+    /// Linking calls the function itself, since a module need not be valid at that point.
+    #[cfg_attr(not(test), expect(dead_code))]
     resolve_aliases,
     unroll_array_loops,
 
