@@ -85,10 +85,8 @@ impl<'m> Flow<'m> {
     /// Each loop, before those within it.
     pub(crate) fn loops(&self) -> Vec<Loop<'m>> {
         let found = cycles(self.blocks.first().copied(), |block| self.next(block));
-        found
-            .into_iter()
-            .map(|blocks| Loop { inside: blocks.iter().copied().collect(), blocks })
-            .collect()
+        let make = |blocks: Vec<_>| Loop { inside: blocks.iter().copied().collect(), blocks };
+        found.into_iter().map(make).collect()
     }
 }
 
@@ -96,11 +94,8 @@ impl<'m> Loop<'m> {
     /// The blocks at which a round can start.
     pub(crate) fn entries(&self) -> Vec<Block<'m>> {
         let is_outside = |from: &Block<'m>| !self.inside.contains(from);
-        self.blocks
-            .iter()
-            .copied()
-            .filter(|block| block.predecessors().iter().any(is_outside))
-            .collect()
+        let is_entered = |block: &Block<'m>| block.predecessors().iter().any(is_outside);
+        self.blocks.iter().copied().filter(is_entered).collect()
     }
 
     /// The blocks that go back to the header, once for each edge.

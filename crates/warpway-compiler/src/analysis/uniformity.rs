@@ -128,12 +128,8 @@ fn sources(kernel: Value<'_>) -> Vec<Value<'_>> {
     );
     varying.retain(|&function| !records(function));
     let varying: HashSet<_> = reachable_from(varying, |function| {
-        function
-            .calls()
-            .into_iter()
-            .map(Value::parent)
-            .filter(|&it| !records(it))
-            .collect::<Vec<_>>()
+        let callers = function.calls().into_iter().map(Value::parent);
+        Vec::from_iter(callers.filter(|&it| !records(it)))
     })
     .into_iter()
     .collect();

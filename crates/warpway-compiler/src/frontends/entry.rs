@@ -9,13 +9,8 @@ pub(super) fn find<'m>(module: &'m Module, name: &str) -> Result<Value<'m>> {
     let mut found: Vec<_> =
         module.function(name).filter(|it| !it.is_declaration()).into_iter().collect();
     if found.is_empty() {
-        found.extend(
-            module
-                .aliases()
-                .into_iter()
-                .filter(|alias| alias.name() == name)
-                .map(|it| it.operand(0)),
-        );
+        let aliases = module.aliases().into_iter().filter(|alias| alias.name() == name);
+        found.extend(aliases.map(|alias| alias.operand(0)));
         found.extend(module.definitions().into_iter().filter(|&it| ir::path_of(it) == name));
         found.retain(|it| it.is_function());
     }

@@ -36,14 +36,13 @@ pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
 pub(crate) fn is_caught(invoke: Value<'_>) -> bool {
     let pad = invoke.block().successors()[1];
     let rethrows = || {
-        let after: Vec<_> = reachable_from([pad], Block::successors)
-            .into_iter()
-            .flat_map(Block::instructions)
-            .collect();
+        let blocks = reachable_from([pad], Block::successors);
+        let after = Vec::from_iter(blocks.into_iter().flat_map(Block::instructions));
         let count = |name: &str| {
             after
                 .iter()
-                .filter(|it| it.called_function().is_some_and(|it| it.name() == name))
+                .filter_map(|it| it.called_function())
+                .filter(|it| it.name() == name)
                 .count()
         };
         count("__cxa_rethrow") + count("__clang_call_terminate") > 0

@@ -5,13 +5,17 @@ use warpway_llvm::{Builder, Module, Opcode, Predicate, Type, TypeKind, Value};
 use super::{own_name, routine};
 
 macro_rules! arithmetic {
-    ($($method:ident = $opcode:ident),*) => {
+    ($($method:ident = $opcode:ident),*; $($test:ident = $predicate:ident),*) => {
         /// Short names for what expansions are made of.
         pub(crate) trait Arithmetic<'m> {
             fn builder(&self) -> &Builder<'m>;
 
             $(fn $method(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
                 self.builder().binary(Opcode::$opcode, left, right)
+            })*
+
+            $(fn $test(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+                self.builder().compare(Predicate::$predicate, left, right)
             })*
 
             /// Shifts left by a constant, or right if it is negative.
@@ -33,11 +37,11 @@ macro_rules! arithmetic {
             }
 
             fn is_negative(&self, value: Value<'m>) -> Value<'m> {
-                self.builder().compare(Predicate::Slt, value, value.ty().zero())
+                self.less(value, value.ty().zero())
             }
 
             fn is_set(&self, value: Value<'m>) -> Value<'m> {
-                self.builder().compare(Predicate::Ne, value, value.ty().zero())
+                self.differ(value, value.ty().zero())
             }
 
             /// Cuts or zero-extends.
@@ -74,17 +78,10 @@ macro_rules! arithmetic {
     };
 }
 
-arithmetic!(
-    add = Add,
-    sub = Sub,
-    mul = Mul,
-    and = And,
-    or = Or,
-    xor = Xor,
-    shl = Shl,
-    lshr = LShr,
-    ashr = AShr
-);
+arithmetic! {
+    add = Add, sub = Sub, mul = Mul, and = And, or = Or, xor = Xor, shl = Shl, lshr = LShr, ashr = AShr;
+    equal = Eq, differ = Ne, below = Ult, less = Slt
+}
 
 impl<'m> Arithmetic<'m> for Builder<'m> {
     fn builder(&self) -> &Builder<'m> {

@@ -101,10 +101,8 @@ impl<T: Serialize + DeserializeOwned> Fact<T> {
 
     pub(crate) fn set(&self, holder: Value<'_>, value: &T) {
         let ((function, place), text) = (place_of(holder), serde_json::to_string(value));
-        function.add_attribute(
-            place,
-            Attribute::Text(&key(self.0), &text.expect("facts are plain data")),
-        );
+        let text = text.expect("facts are plain data");
+        function.add_attribute(place, Attribute::Text(&key(self.0), &text));
     }
 
     pub(crate) fn forget(&self, function: Value<'_>) {

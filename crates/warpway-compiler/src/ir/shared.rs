@@ -81,10 +81,7 @@ fn define_accessor(accessor: Value<'_>, variable: Value<'_>) {
 
 /// The block that is sized at launch, if it is in use. It is the one without a definition.
 pub(crate) fn dynamic_block(module: &Module) -> Option<Value<'_>> {
-    module
-        .variables()
-        .into_iter()
-        .find(|&variable| is_shared(variable) && variable.is_declaration())
+    module.variables().into_iter().find(|&it| is_shared(it) && it.is_declaration())
 }
 
 /// Whether an instruction gives the address of a block.

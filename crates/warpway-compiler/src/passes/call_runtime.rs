@@ -53,11 +53,9 @@ fn replacement(instruction: Value<'_>) -> Option<Value<'_>> {
                     .find(|it| it.0 == opcode);
                 let (wide, signed) = (builder.module().int(128), matches!(opcode, SDiv | SRem));
                 let operands = [0, 1].map(|at| builder.resize(operands[at], wide, signed));
-                builder.resize(
-                    call_routine(builder, routine.map_or("modti3", |it| it.1), wide, &operands),
-                    ty.scalar(),
-                    false,
-                )
+                let result =
+                    call_routine(builder, routine.map_or("modti3", |it| it.1), wide, &operands);
+                builder.resize(result, ty.scalar(), false)
             }))
         }
         SiToFp | UiToFp if is_wide(source()) && is_float(ty) => {
@@ -70,12 +68,8 @@ fn replacement(instruction: Value<'_>) -> Option<Value<'_>> {
                     (module.float(), "sf")
                 };
                 let routine = format!("float{}ti{suffix}", if signed { "" } else { "un" });
-                let float = call_routine(
-                    builder,
-                    &routine,
-                    via,
-                    &[builder.resize(operands[0], module.int(128), signed)],
-                );
+                let wide = builder.resize(operands[0], module.int(128), signed);
+                let float = call_routine(builder, &routine, via, &[wide]);
                 builder.cast(Opcode::FpTrunc, float, ty.scalar())
             }))
         }
@@ -158,11 +152,8 @@ fn to_wide(instruction: Value<'_>, signed: bool) -> Value<'_> {
             if signed { "" } else { "uns" },
             if suffix.is_empty() { "d" } else { "s" }
         );
-        builder.resize(
-            call_routine(builder, &routine, builder.module().int(128), &[x]),
-            instruction.ty().scalar(),
-            false,
-        )
+        let wide = call_routine(builder, &routine, builder.module().int(128), &[x]);
+        builder.resize(wide, instruction.ty().scalar(), false)
     })
 }
 

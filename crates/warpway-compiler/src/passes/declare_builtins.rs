@@ -51,10 +51,8 @@ fn describe_allocator(function: Value<'_>, kind: u64, size: Option<u64>) {
     function.add_attribute(Place::Function, Attribute::Number("allockind", kind));
     function.add_attribute(Place::Function, Attribute::Text("alloc-family", "warpway"));
     if let Some(parameter) = size {
-        function.add_attribute(
-            Place::Function,
-            Attribute::Number("allocsize", parameter << 32 | 0xffff_ffff),
-        );
+        let only = parameter << 32 | 0xffff_ffff;
+        function.add_attribute(Place::Function, Attribute::Number("allocsize", only));
         function.add_attribute(Place::Result, Attribute::Flag("noalias"));
     }
     if size != Some(0) {

@@ -92,11 +92,9 @@ fn dispatcher<'m>(signature: Type<'m>, targets: &[Value<'m>], module: &'m Module
         (Builder::at_end(dispatcher.add_block("start")), dispatcher.add_block("invalid"));
     let switch = start.switch(start.cast(Opcode::PtrToInt, pointer, module.int(64)), invalid);
     let builder = Builder::at_end(invalid);
-    end_in_fault(
-        &builder,
-        "called a function pointer that is invalid, or that has another type than the call",
-        &[],
-    );
+    let message =
+        "called a function pointer that is invalid, or that has another type than the call";
+    end_in_fault(&builder, message, &[]);
     for (number, &target) in (FIRST..).step_by(STEP as usize).zip(targets) {
         if target.content_type() == signature {
             let block = dispatcher.add_block("case");

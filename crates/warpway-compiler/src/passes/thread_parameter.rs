@@ -30,11 +30,8 @@ pub(crate) fn thread_parameter<'m>(placeholder: Value<'m>, root: Value<'m>, valu
     }
     for (old, new) in moved {
         for call in old.calls() {
-            call.replace_with(Builder::before(call).repeat_call(
-                call,
-                new,
-                &[values[&call.parent()]],
-            ));
+            let passed = values[&call.parent()];
+            call.replace_with(Builder::before(call).repeat_call(call, new, &[passed]));
         }
     }
     for call in placeholder.calls() {

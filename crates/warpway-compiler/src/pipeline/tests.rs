@@ -62,8 +62,15 @@ fn show(module: &Module) -> String {
         line.is_empty()
             || noise.iter().any(|start| line.starts_with(start))
             || line.starts_with("declare") && line.contains("@llvm.")
+            || line
+                .split_once(" = ")
+                .is_some_and(|(node, _)| text.contains(&format!("!guid {node}")))
     };
-    let expand_attributes = |word: &str| {
+    let normalize = |word: &str| {
+        if let Some(bits) = word.strip_prefix("f0x").and_then(|it| u32::from_str_radix(it, 16).ok())
+        {
+            return format!("0x{:016X}", f64::from(f32::from_bits(bits)).to_bits());
+        }
         let group =
             text.lines().find_map(|line| line.strip_prefix(&format!("attributes {word} = {{ ")));
         let all = group.map_or(word, |group| group.trim_end_matches(" }"));
@@ -74,7 +81,11 @@ fn show(module: &Module) -> String {
     };
     let lines = text.lines().filter(|line| !is_noise(line)).map(|line| {
         let line = line.split("; preds").next().unwrap_or(line).trim_end();
-        line.split(' ').map(expand_attributes).collect::<Vec<_>>().join(" ") + "\n"
+        // LLVM 23 gives each symbol a number, after which only a brace can follow.
+        let line = line.split_once(" !guid !").map_or(line.into(), |(start, end)| {
+            start.trim_end_matches(',').to_owned() + end.trim_start_matches(char::is_numeric)
+        });
+        line.split(' ').map(normalize).collect::<Vec<_>>().join(" ") + "\n"
     });
     lines.collect()
 }

@@ -175,10 +175,8 @@ fn stand_in_variant(llvm: &Llvm) -> Result<Vec<Variant>> {
 /// For the same targets. Unrolling and vectorising are left to the driver's compiler, which knows the device.
 fn optimize_for_driver(module: &mut Module, machine: &Machine) -> Result<()> {
     passes::limit_inlining.apply(module)?;
-    Ok(module.run_passes(
-        "thinlto-pre-link<O2>,function(lower-constant-intrinsics),globaldce",
-        Some(machine),
-    )?)
+    let passes = "thinlto-pre-link<O2>,function(lower-constant-intrinsics),globaldce";
+    Ok(module.run_passes(passes, Some(machine))?)
 }
 
 /// Fails if the kernel's parameters take more than `most` bytes, which is the limit of `whom`.

@@ -53,11 +53,8 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
         if let Some(variable) =
             module.variable(name).filter(|it| it.is_declaration() && !it.users().is_empty())
         {
-            variable.replace_uses(module.add_constant(
-                &ir::own_name("stream"),
-                stream(module, kind),
-                8,
-            ));
+            let constant = module.add_constant(&ir::own_name("stream"), stream(module, kind), 8);
+            variable.replace_uses(constant);
         }
     }
     for function in module.functions() {
@@ -71,10 +68,8 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
             continue;
         }
         let (result, parameters) = (signature.result(), function.parameters());
-        let is_math = [result]
-            .iter()
-            .chain(&signature.parameters())
-            .any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
+        let mut types = signature.parameters().into_iter().chain([result]);
+        let is_math = types.any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
         let routine = match name.as_str() {
             "bcmp" => Some("memcmp".into()),
             "malloc" | "calloc" | "realloc" | "free" | "aligned_alloc" | "posix_memalign" => {
@@ -104,10 +99,8 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
                 true => (from, vec![to.ty(), from.ty(), size.ty()]),
                 false => (builder.resize(from, module.int(8), false), vec![to.ty(), size.ty()]),
             };
-            builder.call(
-                module.intrinsic(&format!("llvm.{name}"), &overloads),
-                &[to, from, size, module.bool(false)],
-            );
+            let intrinsic = module.intrinsic(&format!("llvm.{name}"), &overloads);
+            builder.call(intrinsic, &[to, from, size, module.bool(false)]);
             finish(builder, to);
         } else if let ("abs" | "labs" | "llabs", &[x]) = (name.as_str(), &parameters[..]) {
             let builder = define(function);

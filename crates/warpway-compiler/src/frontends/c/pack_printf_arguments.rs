@@ -57,12 +57,8 @@ pub(crate) fn pack_printf_arguments(module: &Module) {
             } else {
                 stream(module, Printed::STDOUT)
             };
-            call_routine(
-                &builder,
-                "printf",
-                module.void(),
-                &[stream, format, words, module.i64(count)],
-            );
+            let arguments = [stream, format, words, module.i64(count)];
+            call_routine(&builder, "printf", module.void(), &arguments);
             call.erase();
         }
     }

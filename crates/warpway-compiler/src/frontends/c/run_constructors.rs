@@ -9,10 +9,10 @@
 //! ```
 
 use warpway_device::abi::slot;
-use warpway_llvm::{Builder, Linkage, Module, Predicate, Value};
+use warpway_llvm::{Builder, Linkage, Module, Value};
 
 use crate::analysis::graph::{callees, reachable_from};
-use crate::ir::{self, Builtin, end_in_fault, first_after_slots};
+use crate::ir::{self, Arithmetic, Builtin, end_in_fault, first_after_slots};
 use crate::passes::refuse_as;
 use crate::{Code, Result};
 
@@ -58,7 +58,7 @@ pub(crate) fn run_constructors(module: &Module) {
     let [first, later, early] =
         ["first", "later", "early"].map(|it| body.block().insert_before(it));
     let asked = Builtin::StateWord.call(&builder, &[module.i32(slot::CONSTRUCT)]);
-    builder.branch(builder.compare(Predicate::Ne, asked, module.i64(0)), first, later);
+    builder.branch(builder.differ(asked, module.i64(0)), first, later);
 
     let builder = Builder::at_end(first);
     builder.call(construct, &[]);
@@ -66,7 +66,7 @@ pub(crate) fn run_constructors(module: &Module) {
     builder.ret(None);
 
     let builder = Builder::at_end(later);
-    let is_done = builder.compare(Predicate::Ne, builder.load(word, done, 4), word.zero());
+    let is_done = builder.differ(builder.load(word, done, 4), word.zero());
     builder.branch(is_done, body.block(), early);
 
     let builder = Builder::at_end(early);

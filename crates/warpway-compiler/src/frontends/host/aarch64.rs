@@ -8,6 +8,8 @@
 
 use warpway_llvm::{Builder, Module, Opcode, Predicate, TypeKind, Value};
 
+use crate::ir::Arithmetic;
+
 /// Operations lane by lane, with two operands of the result's type.
 const RENAMED: [(&str, &str); 10] = [
     ("smax", "smax"),
@@ -74,7 +76,7 @@ fn portable<'m>(call: Value<'m>, stem: &str) -> Option<Value<'m>> {
             matches!(first.scalar().kind(), TypeKind::Int(_)).then_some(())?;
             let combine = |a, b| match find(&REDUCED) {
                 Some(name @ ("smax" | "smin" | "umax" | "umin")) => apply(name, &[a, b]),
-                _ => builder.binary(Opcode::Add, a, b),
+                _ => builder.add(a, b),
             };
             builder.resize(lanes(all).into_iter().reduce(combine)?, ty, signed)
         }
@@ -82,13 +84,11 @@ fn portable<'m>(call: Value<'m>, stem: &str) -> Option<Value<'m>> {
         ("sabd" | "uabd", &[a, b]) => {
             let is_less =
                 builder.compare(if signed { Predicate::Slt } else { Predicate::Ult }, a, b);
-            let [down, up] = [(b, a), (a, b)].map(|(a, b)| builder.binary(Opcode::Sub, a, b));
+            let [down, up] = [(b, a), (a, b)].map(|(a, b)| builder.sub(a, b));
             builder.select(is_less, down, up)
         }
         ("fabd", &[a, b]) => apply("fabs", &[builder.binary(Opcode::FSub, a, b)]),
-        ("smull" | "umull", &[a, b]) if width(first) < width(ty) => {
-            builder.binary(Opcode::Mul, widen(a), widen(b))
-        }
+        ("smull" | "umull", &[a, b]) if width(first) < width(ty) => builder.mul(widen(a), widen(b)),
         ("addp" | "faddp", &[a, b]) if is_vector => {
             builder.compose(ty, pairwise([lanes(a), lanes(b)].concat()))
         }

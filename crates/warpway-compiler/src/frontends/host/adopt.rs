@@ -1,10 +1,10 @@
 //! What a module owes to the processor that it was compiled for, made explicit. From here on every
 //! module counts as x86-64's.
 
-use warpway_llvm::{Builder, Layout, Machine, Module, Opcode, Predicate, Type, TypeKind, Value};
+use warpway_llvm::{Builder, Layout, Machine, Module, Opcode, Type, TypeKind, Value};
 
 use crate::frontends::input::refuse;
-use crate::ir::define;
+use crate::ir::{Arithmetic, define};
 use crate::{Error, Result, passes};
 
 /// How the triples of 64-bit little-endian processors start, for a module with no data layout.
@@ -132,7 +132,7 @@ fn correct_ilogb(module: &Module, name: &str) {
         let x86 = builder.call_as(call.call_signature(), call.callee(), &[x]);
         let is_zero = builder.compare_floats(EQUAL, x, x.ty().zero());
         let special = builder.select(is_zero, module.i32(0x8000_0001), module.i32(0x7fff_ffff));
-        let is_special = builder.compare(Predicate::Eq, x86, module.i32(1 << 31));
+        let is_special = builder.equal(x86, module.i32(1 << 31));
         call.replace_with(builder.select(is_special, special, x86));
     }
 }

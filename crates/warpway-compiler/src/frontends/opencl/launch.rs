@@ -10,12 +10,12 @@
 //!            %b.start = getelementptr i8, ptr %a.start, i64 %a.rounded.up
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode, Place, Predicate, Value};
+use warpway_llvm::{Builder, Module, Opcode, Place, Value};
 
 use super::LOCAL;
 use crate::frontends::input::refuse;
 use crate::ir::facts::KERNEL;
-use crate::ir::{self, Builtin, Fact, Mark, end_in_fault};
+use crate::ir::{self, Arithmetic, Builtin, Fact, Mark, end_in_fault};
 
 const SPIR_KERNEL: u32 = 76;
 /// On a kernel's parameter that was a `local` pointer.
@@ -27,11 +27,8 @@ const REQUIRED_GROUP: Fact<[u64; 3]> = Fact::new("required-group");
 pub(super) fn note_kernels(module: &Module) {
     const MODES: [(u64, &str); 2] = [(4460, "flushes subnormal numbers"), (4463, "rounds to zero")];
     for kernel in module.definitions().into_iter().filter(|it| it.convention() == SPIR_KERNEL) {
-        kernel
-            .parameters()
-            .into_iter()
-            .filter(|it| it.ty().kind() == LOCAL)
-            .for_each(|it| IS_LOCAL.put_on(it));
+        let locals = kernel.parameters().into_iter().filter(|it| it.ty().kind() == LOCAL);
+        locals.for_each(|parameter| IS_LOCAL.put_on(parameter));
         let number = |name, index| kernel.attachment(name)?.operand(index)?.as_u64();
         if let [Some(x), Some(y), Some(z)] = [0, 1, 2].map(|at| number("reqd_work_group_size", at))
         {
@@ -73,7 +70,7 @@ fn require_group(first: Value<'_>, extents @ [x, y, z]: [u64; 3]) {
     Builtin::GroupLimit.call(&builder, &[module.i64(items.clamp(1, 1024))]);
     let sizes = [0, 1, 2].map(|at| Builtin::GroupSize.call(&builder, &[module.i32(at)]));
     let fits = sizes.iter().zip(extents).fold(module.bool(true), |fits, (&size, extent)| {
-        builder.binary(Opcode::And, fits, builder.compare(Predicate::Eq, size, module.i64(extent)))
+        builder.and(fits, builder.equal(size, module.i64(extent)))
     });
     builder.branch(fits, rest, wrong);
     let builder = Builder::at_end(wrong);
@@ -104,13 +101,7 @@ fn pass_sizes(old: Value<'_>) {
     let kernel = old.move_body(old.content_type().result().function(&types.collect::<Vec<_>>()));
     let builder = Builder::at_start(kernel);
     // The bytes from `number` to the next multiple of the alignment.
-    let gap = |number| {
-        builder.binary(
-            Opcode::And,
-            builder.binary(Opcode::Sub, word.zero(), number),
-            module.i64(align - 1),
-        )
-    };
+    let gap = |number| builder.and(builder.sub(word.zero(), number), module.i64(align - 1));
     let mut next = Builtin::SharedDynamic.call(&builder, &[]);
     if align > GIVEN {
         next = builder.offset_by(next, gap(builder.cast(Opcode::PtrToInt, next, word)));
@@ -119,7 +110,7 @@ fn pass_sizes(old: Value<'_>) {
         new.set_name(&parameters[index].name());
         if is_local[index] {
             parameters[index].replace_uses(next);
-            next = builder.offset_by(next, builder.binary(Opcode::Add, new, gap(new)));
+            next = builder.offset_by(next, builder.add(new, gap(new)));
         } else {
             kernel.copy_attributes(place, old, place);
             parameters[index].replace_uses(new);

@@ -17,11 +17,11 @@ mod printf;
 mod separate_called_kernels;
 mod types;
 
-use warpway_llvm::{Builder, Linkage, Module, Opcode, Predicate, TypeKind, Value, ValueKind};
+use warpway_llvm::{Builder, Linkage, Module, Opcode, TypeKind, Value, ValueKind};
 
 use super::input::text;
 use crate::Result;
-use crate::ir::{self, Builtin, define, replace_operand};
+use crate::ir::{self, Arithmetic, Builtin, define, replace_operand};
 use crate::passes::legalize;
 pub(super) use launch::adapt_kernel;
 pub(super) use separate_called_kernels::separate_called_kernels;
@@ -70,7 +70,7 @@ fn guard_division(division: Value<'_>, is_signed: bool) {
         return;
     }
     let (ty, zero) = (divisor.ty(), divisor.ty().zero());
-    let equal = |a, b| builder.compare(Predicate::Eq, a, b);
+    let equal = |a, b| builder.equal(a, b);
     let every_lane = |opcode, one| match ty.scalar().kind() {
         TypeKind::Int(1) => one,
         _ => builder.cast(opcode, one, ty),
@@ -78,9 +78,9 @@ fn guard_division(division: Value<'_>, is_signed: bool) {
     let mut is_undefined = equal(divisor, zero);
     if is_signed {
         let by_minus_one = equal(divisor, every_lane(Opcode::SExt, equal(zero, zero)));
-        let is_own_negative = equal(dividend, builder.binary(Opcode::Sub, zero, dividend));
-        let overflows = builder.binary(Opcode::And, by_minus_one, is_own_negative);
-        is_undefined = builder.binary(Opcode::Or, is_undefined, overflows);
+        let is_own_negative = equal(dividend, builder.sub(zero, dividend));
+        let overflows = builder.and(by_minus_one, is_own_negative);
+        is_undefined = builder.or(is_undefined, overflows);
     }
     let one = every_lane(Opcode::ZExt, equal(zero, zero));
     division.set_operand(1, builder.select(is_undefined, one, divisor));

@@ -8,10 +8,10 @@
 
 use warpway_device::abi::slot;
 use warpway_image::Static;
-use warpway_llvm::{Module, Predicate, Value};
+use warpway_llvm::{Module, Value};
 
 use crate::analysis::constants::Constant;
-use crate::ir::{Builtin, define, remake_variable};
+use crate::ir::{Arithmetic, Builtin, define, remake_variable};
 use crate::passes::Run;
 
 pub(crate) fn place_device_statics(run: &Run<'_>, module: &Module) {
@@ -27,7 +27,7 @@ pub(crate) fn place_device_statics(run: &Run<'_>, module: &Module) {
         module.ptr().poison(),
         |other, (slot, declaration)| {
             let copy = Builtin::StatePointer.call(&builder, &[module.i32(slot)]);
-            builder.select(builder.compare(Predicate::Eq, wanted, declaration), copy, other)
+            builder.select(builder.equal(wanted, declaration), copy, other)
         },
     );
     builder.ret(Some(address));

@@ -10,12 +10,12 @@
 
 mod threads;
 
-use warpway_llvm::{Builder, Module, Opcode, Value};
+use warpway_llvm::{Builder, Module, Value};
 
 use super::rust_std::{
     BEGIN_PANIC, CLUES, FORWARDED, IS_NOT_PANICKING, NEW_SEEDS, PLAIN_TEXT, is_path,
 };
-use crate::ir::{self, Mark, c_string, call_routine, define, fault};
+use crate::ir::{self, Arithmetic, Mark, c_string, call_routine, define, fault};
 
 /// The host's seeds are random, so any are an answer that it could give.
 const SEEDS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7344];
@@ -86,15 +86,7 @@ pub(crate) fn replace_std_services(module: &Module) {
 
 fn panic_with_text<'m>(builder: &Builder<'m>, text: Value<'m>, length: Value<'m>, at: Value<'m>) {
     let module = builder.module();
-    let tagged = builder.binary(
-        Opcode::Or,
-        builder.binary(Opcode::Shl, length, module.i64(1)),
-        module.i64(PLAIN_TEXT),
-    );
-    call_routine(
-        builder,
-        "panic",
-        module.void(),
-        &[text, builder.cast(Opcode::IntToPtr, tagged, module.ptr()), at],
-    );
+    let tagged = builder.or(builder.shl(length, module.i64(1)), module.i64(PLAIN_TEXT));
+    let tagged = builder.with_bits(tagged, module.ptr());
+    call_routine(builder, "panic", module.void(), &[text, tagged, at]);
 }

@@ -23,10 +23,8 @@ pub(super) fn validate(module: &Module) -> Result<()> {
                 // A constant is as bad as anything that it points to.
                 let within = |it: Value<'_>| it.is_function() || problems::in_symbol(it).is_some();
                 let all = || {
-                    reachable_from(
-                        [symbol],
-                        |it| if within(it) { Vec::new() } else { mentioned(it) },
-                    )
+                    let next = |it| if within(it) { Vec::new() } else { mentioned(it) };
+                    reachable_from([symbol], next)
                 };
                 in_data
                     .entry(symbol)

@@ -173,13 +173,9 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
     if let Some(original) = ir::host_state_name(symbol) {
         let path = ir::demangle(&original);
         // A thread-local lies within items that its macro makes.
-        let path = path
-            .split("::{K#")
-            .next()
-            .unwrap_or(&path)
-            .split("::{constant")
-            .next()
-            .unwrap_or(&path);
+        let path = ["::{K#", "::{constant"]
+            .into_iter()
+            .fold(&*path, |path, end| path.split(end).next().unwrap_or(path));
         return match symbol.is_thread_local() {
             true => problem(
                 Code::ThreadLocal,

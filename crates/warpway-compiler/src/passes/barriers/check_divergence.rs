@@ -16,10 +16,8 @@ pub(crate) fn check_divergence(module: &Module) {
     let kernel = ir::kernel(module);
     for collective in kernel.instructions().into_iter().filter(|&it| is_collective(it)) {
         let next = collective.next().expect("a call does not end its block");
-        let (builder, failed) = (
-            Builder::at_end(next.split_before()).located_at(collective),
-            kernel.add_block("diverged"),
-        );
+        let builder = Builder::at_end(next.split_before()).located_at(collective);
+        let failed = kernel.add_block("diverged");
         builder.branch(Builtin::Diverged.call(&builder, &[]), failed, next.block());
         let message = match Builtin::Barrier.is_called_by(collective) {
             true => "only part of the group reached this barrier",

@@ -18,10 +18,10 @@ mod spill;
 mod state_machine;
 mod vote;
 
-use warpway_llvm::{Builder, Module, Opcode, Value};
+use warpway_llvm::{Builder, Module, Value};
 
 use crate::Result;
-use crate::ir::{self, Builtin, cut_before, link_text};
+use crate::ir::{self, Arithmetic, Builtin, cut_before, link_text};
 
 /// Only the kernel holds collectives and calls `warpway_unwind`.
 pub(crate) fn leave_together(module: &mut Module) -> Result<()> {
@@ -49,8 +49,8 @@ fn local_index<'m>(builder: &Builder<'m>) -> Value<'m> {
     let module = builder.module();
     let ask = |builtin: Builtin, dimension| builtin.call(builder, &[module.i32(dimension)]);
     [1, 0].into_iter().fold(ask(Builtin::LocalId, 2), |outer, dimension| {
-        let rows = builder.binary(Opcode::Mul, outer, ask(Builtin::GroupSize, dimension));
-        builder.binary(Opcode::Add, rows, ask(Builtin::LocalId, dimension))
+        let rows = builder.mul(outer, ask(Builtin::GroupSize, dimension));
+        builder.add(rows, ask(Builtin::LocalId, dimension))
     })
 }
 

@@ -26,10 +26,8 @@ pub(super) fn mark_convergent(run: &Run<'_>, module: &Module) {
         collective.mark("nomerge");
     }
     module.definitions().into_iter().for_each(|function| function.mark("convergent"));
-    let indirect = module
-        .instructions()
-        .into_iter()
-        .filter(|it| it.is(Opcode::Call) && !it.callee().is_function());
+    let calls = module.instructions().into_iter().filter(|it| it.is(Opcode::Call));
+    let indirect = calls.filter(|call| !call.callee().is_function());
     indirect.for_each(|call| call.mark("convergent"));
 
     // To LLVM, no call touches what a `noalias` pointer reaches; but across a barrier other items do.

@@ -23,14 +23,8 @@ pub(crate) fn check_stack(module: &Module) {
     for alloca in module.instructions().into_iter().filter(|&it| is_variable_slot(it)) {
         let builder = Builder::before(alloca);
         let count = builder.resize(alloca.operand(0), module.int(64), false);
-        check(
-            alloca,
-            builder.binary(
-                Opcode::Mul,
-                count,
-                module.i64(module.layout().size(alloca.allocated_type())),
-            ),
-        );
+        let each = module.layout().size(alloca.allocated_type());
+        check(alloca, builder.mul(count, module.i64(each)));
     }
     let heads = cycle_heads([kernel], callees);
     // Inlined, its slots would be taken at every level, whether or not that level calls it.
@@ -56,11 +50,8 @@ fn check<'m>(instruction: Value<'m>, more: Value<'m>) {
     let builder = Builder::at_end(instruction.split_before()).located_at(instruction);
     // Below a slot of variable size, a fixed one no longer tells how deep the stack is.
     let here = if more.is_zero() { frame } else { builder.alloca(module.int(8), 1) };
-    let distance = builder.binary(
-        Opcode::Sub,
-        builder.call_named(&ir::own_name(BASE), word, &[]),
-        builder.cast(Opcode::PtrToInt, here, word),
-    );
+    let base = builder.call_named(&ir::own_name(BASE), word, &[]);
+    let distance = builder.sub(base, builder.bits_of(here));
     // Stacks grow up on some targets and down on others.
     let used = builder.call(module.intrinsic("llvm.abs", &[word]), &[distance, module.bool(false)]);
     let needed = builder.call(module.intrinsic("llvm.uadd.sat", &[word]), &[used, more]);

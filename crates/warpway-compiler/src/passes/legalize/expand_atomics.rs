@@ -62,7 +62,7 @@ pub(crate) fn expand_atomic<'m>(atomic: Value<'m>, address: Value<'m>) {
         let builder = if is_sum && ordering == Ordering::Relaxed {
             // Many items may add zero, and need not fight over the word for that.
             let swap = tail.insert_before("swap");
-            builder.branch(builder.compare(Predicate::Eq, changed, word.zero()), tail, swap);
+            builder.branch(builder.equal(changed, word.zero()), tail, swap);
             Builder::at_end(swap).located_at(atomic)
         } else {
             builder
@@ -137,7 +137,7 @@ pub(crate) fn update<'m>(
     }
     let operand = atomic.operand(1);
     if atomic.is(Opcode::CmpXchg) {
-        let matched = builder.compare(Predicate::Eq, old, operand);
+        let matched = builder.equal(old, operand);
         return (builder.select(matched, atomic.operand(2), old), vec![old, matched]);
     }
     let binary = |opcode| builder.binary(opcode, old, operand);

@@ -70,19 +70,19 @@ fn overflowing<'m>(
             let sum = builder.add(a, b);
             let flipped =
                 || builder.is_negative(builder.and(builder.xor(sum, a), builder.xor(sum, b)));
-            [sum, if signed { flipped() } else { builder.compare(Predicate::Ult, sum, a) }]
+            [sum, if signed { flipped() } else { builder.below(sum, a) }]
         }
         "sub" => {
             let difference = builder.sub(a, b);
             let flipped =
                 || builder.is_negative(builder.and(builder.xor(a, b), builder.xor(difference, a)));
-            [difference, if signed { flipped() } else { builder.compare(Predicate::Ult, a, b) }]
+            [difference, if signed { flipped() } else { builder.below(a, b) }]
         }
         _ => {
             let widen = |value| builder.resize(value, a.module().int(2 * width(a.ty())), signed);
             let whole = builder.mul(widen(a), widen(b));
             let product = builder.resize(whole, a.ty(), false);
-            [product, builder.compare(Predicate::Ne, widen(product), whole)]
+            [product, builder.differ(widen(product), whole)]
         }
     }
 }
@@ -126,7 +126,7 @@ fn integer<'m>(
         "ushl.sat" | "sshl.sat" => {
             let shifted = builder.shl(a, b);
             let back = builder.binary(if signed { Opcode::AShr } else { Opcode::LShr }, shifted, b);
-            saturate([shifted, builder.compare(Predicate::Ne, back, a)])
+            saturate([shifted, builder.differ(back, a)])
         }
         "ucmp" | "scmp" => {
             builder.sub(builder.fit(less(b, a), width(ty)), builder.fit(less(a, b), width(ty)))
@@ -154,10 +154,8 @@ fn reverse<'m>(builder: &Builder<'m>, value: Value<'m>, unit: u32) -> Value<'m> 
     while half >= unit {
         let distance = i64::from(half);
         mask = builder.xor(mask, builder.shift(mask, distance));
-        result = builder.or(
-            builder.shift(builder.and(result, mask), distance),
-            builder.and(builder.shift(result, -distance), mask),
-        );
+        let raised = builder.shift(builder.and(result, mask), distance);
+        result = builder.or(raised, builder.and(builder.shift(result, -distance), mask));
         half /= 2;
     }
     builder.fit(builder.shift(result, i64::from(bits) - i64::from(padded)), bits)
@@ -212,11 +210,8 @@ fn float<'m>(
                 builder.compare_floats(order, a, b),
                 is_nan(if name.ends_with("num") { b } else { a }),
             );
-            builder.select(
-                builder.compare_floats(EQUAL, a, b),
-                tied,
-                builder.select(first_wins, a, b),
-            )
+            let are_equal = builder.compare_floats(EQUAL, a, b);
+            builder.select(are_equal, tied, builder.select(first_wins, a, b))
         }
         "fptosi.sat" | "fptoui.sat" => {
             let signed = name == "fptosi.sat";
@@ -227,15 +222,10 @@ fn float<'m>(
             };
             let (least, greatest) = limits(builder, ty, signed);
             // Both bounds are powers of two, or zero, and so exact.
-            let past = builder.shift(
-                a.module().int(width(ty) + 1).constant(1),
-                i64::from(width(ty)) - i64::from(signed),
-            );
-            let above = builder.compare_floats(
-                GREATER | EQUAL,
-                x,
-                builder.cast(Opcode::UiToFp, past, x.ty()),
-            );
+            let one = a.module().int(width(ty) + 1).constant(1);
+            let past = builder.shift(one, i64::from(width(ty)) - i64::from(signed));
+            let past = builder.cast(Opcode::UiToFp, past, x.ty());
+            let above = builder.compare_floats(GREATER | EQUAL, x, past);
             let below =
                 builder.compare_floats(LESS, x, builder.cast(Opcode::SiToFp, least, x.ty()));
             let safe =
@@ -268,13 +258,7 @@ fn classify<'m>(builder: &Builder<'m>, value: Value<'m>, classes: u64) -> Value<
     let ranges = nans.into_iter().chain(negative).chain(positive.map(|range| (bits, range)));
     let wanted = ranges.enumerate().filter(|(class, _)| classes >> class & 1 == 1);
     wanted.fold(value.module().bool(false), |other, (_, (tested, (start, end)))| {
-        builder.or(
-            builder.compare(
-                Predicate::Ult,
-                builder.sub(tested, ty.constant(start)),
-                ty.constant(end - start),
-            ),
-            other,
-        )
+        let distance = builder.sub(tested, ty.constant(start));
+        builder.or(builder.below(distance, ty.constant(end - start)), other)
     })
 }

@@ -107,11 +107,8 @@ fn expand(call: Value<'_>, name: &str, routines: &mut Routines) {
         } else {
             module.bool(false)
         };
-        builder.call_named(
-            &routines.need(COPY, &words),
-            module.void(),
-            &[to, from, count, backwards],
-        );
+        let routine = routines.need(COPY, &words);
+        builder.call_named(&routine, module.void(), &[to, from, count, backwards]);
     }
 }
 

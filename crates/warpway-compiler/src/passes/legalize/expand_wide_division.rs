@@ -6,7 +6,7 @@
 //! after:   %q = call i256 @warpway.divide.256.quotient(i256 %a, i256 %b)
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode, Predicate, Value};
+use warpway_llvm::{Builder, Module, Opcode};
 
 use crate::Result;
 use crate::ir::{Arithmetic, Routines, width};
@@ -54,20 +54,15 @@ pub(crate) fn expand_wide_division(module: &mut Module) -> Result<()> {
         let (ty, operands) = (division.ty(), [0, 1].map(|index| division.operand(index)));
         if width(ty) > 64 {
             let builder = Builder::before(division);
-            let negate_by = |sign: Value<'_>, value| match signed {
-                true => builder.select(
-                    builder.compare(Predicate::Slt, sign, ty.zero()),
-                    builder.sub(ty.zero(), value),
-                    value,
-                ),
+            let negate_by = |sign, value| match signed {
+                true => {
+                    builder.select(builder.is_negative(sign), builder.sub(ty.zero(), value), value)
+                }
                 false => value,
             };
             let words = [("$BITS", width(ty).to_string()), ("$RESULT", result.into())];
-            let magnitude = builder.call_named(
-                &routines.need(DIVIDE, &words),
-                ty,
-                &operands.map(|it| negate_by(it, it)),
-            );
+            let routine = routines.need(DIVIDE, &words);
+            let magnitude = builder.call_named(&routine, ty, &operands.map(|it| negate_by(it, it)));
             let sign = if signed && result == "quotient" {
                 builder.xor(operands[0], operands[1])
             } else {

@@ -7,7 +7,7 @@
 //!          %sum.1 = add i32 %a.1, %b.1
 //! ```
 
-use warpway_llvm::{Builder, Layout, Module, Opcode, Predicate, Type, TypeKind, Value, ValueKind};
+use warpway_llvm::{Builder, Layout, Module, Opcode, Type, TypeKind, Value, ValueKind};
 
 use super::parts::{Parts, Scheme, split, split_inside};
 use super::simplify_addresses::chain;
@@ -60,7 +60,7 @@ fn rewrite<'m>(
         (instruction.ty(), instruction.opcode()?, || instruction.module().layout());
     let operand = |index| parts.of(instruction.operand(index));
     let is_lane = |lane: usize, index: Value<'m>| {
-        builder.compare(Predicate::Eq, builder.fit(index, 64), index.module().i64(lane as u64))
+        builder.equal(builder.fit(index, 64), index.module().i64(lane as u64))
     };
     let choose = |test: Value<'m>, then, otherwise| {
         test.as_u64().map_or_else(
@@ -108,10 +108,8 @@ fn rewrite<'m>(
             let mut scalars = operand(0).into_iter();
             for (offset, ty) in fields(&layout(), instruction.operand(0).ty(), 0) {
                 let field: Vec<_> = scalars.by_ref().take(leaves(ty).len()).collect();
-                let (value, address) = (
-                    regroup(builder, &field, in_memory(ty))[0],
-                    builder.offset(instruction.operand(1), offset),
-                );
+                let value = regroup(builder, &field, in_memory(ty))[0];
+                let address = builder.offset(instruction.operand(1), offset);
                 builder
                     .store(value, address, align_at(instruction.align(), offset))
                     .set_volatile(is_volatile());
@@ -241,10 +239,8 @@ fn intrinsic<'m>(
         return None;
     }
     if !ty.any(&is_vector) {
-        return arguments
-            .iter()
-            .all(|it| types(it.ty()).is_none())
-            .then(|| members(builder, builder.copy(call)));
+        let is_plain = arguments.iter().all(|argument| types(argument.ty()).is_none());
+        return is_plain.then(|| members(builder, builder.copy(call)));
     }
     // The name of the scalar form has `i32` where this has `v4i32`.
     let full_name = call.callee().name();
@@ -268,9 +264,6 @@ fn intrinsic<'m>(
         members(builder, builder.call_named(&scalar_name, result, &arguments))
     };
     let results: Vec<_> = (0..lanes as usize).map(compute).collect();
-    Some(
-        (0..results[0].len())
-            .flat_map(|member| results.iter().map(move |lane| lane[member]))
-            .collect(),
-    )
+    let lanes_of = |member| results.iter().map(move |lane| lane[member]);
+    Some((0..results[0].len()).flat_map(lanes_of).collect())
 }

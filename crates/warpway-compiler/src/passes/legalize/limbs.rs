@@ -38,10 +38,7 @@ impl<'m> Limbs<'_, 'm> {
                 return (a, builder.module().bool(false));
             }
             let result = builder.binary(opcode, a, b);
-            (
-                result,
-                builder.compare(Predicate::Ult, if opcode == Opcode::Add { result } else { a }, b),
-            )
+            (result, builder.below(if opcode == Opcode::Add { result } else { a }, b))
         };
         let mut carry = self.word(0);
         let limb = |(&a, &b)| {
@@ -138,14 +135,11 @@ impl<'m> Limbs<'_, 'm> {
             same => same,
         };
         let test = |at: usize| {
-            self.0.compare(
-                if at + 1 == left.len() { predicate } else { unsigned },
-                left[at],
-                right[at],
-            )
+            let predicate = if at + 1 == left.len() { predicate } else { unsigned };
+            self.0.compare(predicate, left[at], right[at])
         };
         (1..left.len()).fold(test(0), |lower, at| {
-            self.0.select(self.0.compare(Predicate::Eq, left[at], right[at]), lower, test(at))
+            self.0.select(self.0.equal(left[at], right[at]), lower, test(at))
         })
     }
 }

@@ -71,10 +71,8 @@ fn push<'m>(instruction: Value<'m>, size: Value<'m>, owner: Value<'m>) -> Value<
     let limit = Builtin::StateWord.call(&builder, &[module.i32(slot::STACK_SIZE)]);
     let old = top(&builder);
     let new = builder.intrinsic("uadd.sat", &[old, size]);
-    let new = builder.and(
-        builder.intrinsic("uadd.sat", &[new, module.i64(ALIGN - 1)]),
-        module.i64(!(ALIGN - 1)),
-    );
+    let raised = builder.intrinsic("uadd.sat", &[new, module.i64(ALIGN - 1)]);
+    let new = builder.and(raised, module.i64(!(ALIGN - 1)));
     builder.store(new, stack(&builder), 8);
     builder.branch(builder.compare(Predicate::Ugt, new, limit), overflow, instruction.block());
 
@@ -118,11 +116,8 @@ fn move_variable_slots(function: Value<'_>) {
             ),
             Some("stackrestore") => {
                 let builder = Builder::before(call);
-                call.replace_with(builder.store(
-                    builder.bits_of(call.operand(0)),
-                    stack(&builder),
-                    8,
-                ));
+                let top = builder.bits_of(call.operand(0));
+                call.replace_with(builder.store(top, stack(&builder), 8));
             }
             _ => {}
         }
@@ -137,15 +132,10 @@ fn move_variable_slots(function: Value<'_>) {
     }
     for slot in variable {
         let (builder, each) = (Builder::before(slot), module.layout().size(slot.allocated_type()));
-        let count = builder.intrinsic(
-            "umin",
-            &[builder.fit(slot.operand(0), 64), module.i64((1 << 62) / each.max(1))],
-        );
-        let offset = push(
-            slot,
-            builder.add(builder.mul(count, module.i64(each)), module.i64(slack(slot))),
-            function,
-        );
+        let most = module.i64((1 << 62) / each.max(1));
+        let count = builder.intrinsic("umin", &[builder.fit(slot.operand(0), 64), most]);
+        let size = builder.add(builder.mul(count, module.i64(each)), module.i64(slack(slot)));
+        let offset = push(slot, size, function);
         let builder = Builder::before(slot);
         drop_lifetimes(slot);
         slot.replace_with(aligned(&builder, builder.offset_by(stack(&builder), offset), slot));
@@ -211,15 +201,8 @@ fn uses(value: Value<'_>) -> Vec<(Value<'_>, u32, Value<'_>)> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     for user in value.users().into_iter().filter(|&user| seen.insert(user)) {
         for (index, _) in (0..).zip(user.operands()).filter(|it| it.1 == value) {
-            found.push((
-                user,
-                index,
-                if user.is(Opcode::Phi) {
-                    user.incoming()[index as usize].1.terminator()
-                } else {
-                    user
-                },
-            ));
+            let edge = user.is(Opcode::Phi).then(|| user.incoming()[index as usize].1);
+            found.push((user, index, edge.map_or(user, |from| from.terminator())));
         }
     }
     found
@@ -311,11 +294,8 @@ fn merge<'m>(cycle: &[Value<'m>]) {
             let callee = &frames[&call.callee()];
             let offset = enter(call, call.callee(), callee, &call.arguments(), resume);
             let (builder, block) = (Builder::before(call), call.block());
-            builder.store(
-                current,
-                builder.offset(builder.offset_by(stack(&builder), offset), CALLER),
-                8,
-            );
+            let frame = builder.offset_by(stack(&builder), offset);
+            builder.store(current, builder.offset(frame, CALLER), 8);
             switch.add_case(module.i64(resume), block.successors()[0]);
             block.redirect(block.successors()[0], dispatch);
             go(block, module.i64(callee.state), offset);
@@ -326,11 +306,8 @@ fn merge<'m>(cycle: &[Value<'m>]) {
             ret.operands()
                 .for_each(|value| _ = builder.store(value, builder.offset(base, RESULT), 8));
             builder.store(current, stack(&builder), 8);
-            go(
-                ret.block(),
-                builder.load(word, base, 8),
-                builder.load(word, builder.offset(base, CALLER), 8),
-            );
+            let first = builder.load(word, base, 8);
+            go(ret.block(), first, builder.load(word, builder.offset(base, CALLER), 8));
             ret.replace_with(builder.jump(dispatch));
         }
     }

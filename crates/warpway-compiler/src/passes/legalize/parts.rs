@@ -68,6 +68,18 @@ impl<'m> Parts<'_, 'm> {
         }
     }
 
+    /// A `bitcast`, `load` or `store` of a float that is kept as its bits.
+    pub(crate) fn move_bits(&self, builder: &Builder<'m>, old: Value<'m>) -> Value<'m> {
+        let bits = |index| self.of(old.operand(index))[0];
+        let access = match old.opcode() {
+            Some(Opcode::Load) => builder.load(self.types(old.ty())[0], bits(0), old.align()),
+            Some(Opcode::Store) => builder.store(bits(0), bits(1), old.align()),
+            _ => return bits(0),
+        };
+        access.set_volatile(old.is_volatile());
+        access
+    }
+
     fn change_signature(&mut self, old: Value<'m>) -> Value<'m> {
         let (module, signature) = (old.module(), old.content_type());
         if !signature.parameters().into_iter().chain([signature.result()]).any(|ty| self.splits(ty))
@@ -124,10 +136,8 @@ impl<'m> Parts<'_, 'm> {
         }
         for phi in old.iter().filter(|it| it.is(Opcode::Phi)) {
             for (value, block) in phi.incoming() {
-                self.values[phi]
-                    .iter()
-                    .zip(self.of(value))
-                    .for_each(|(new, part)| new.add_incoming(part, block));
+                let parts = self.values[phi].iter().zip(self.of(value));
+                parts.for_each(|(new, part)| new.add_incoming(part, block));
             }
         }
         old.into_iter().rev().for_each(Value::erase);
@@ -189,10 +199,8 @@ impl<'m> Parts<'_, 'm> {
         if !self.splits(ty) {
             return parts.next().expect("each scalar has a part");
         }
-        builder.compose(
-            ty,
-            (0..ty.len() as u32).map(|index| self.join(builder, ty.member(index), parts)),
-        )
+        let member = |index| self.join(builder, ty.member(index), parts);
+        builder.compose(ty, (0..ty.len() as u32).map(member))
     }
 
     fn call(&self, builder: &Builder<'m>, call: Value<'m>, callee: Value<'m>) -> Vec<Value<'m>> {
@@ -207,6 +215,12 @@ impl<'m> Parts<'_, 'm> {
         let load = |(ty, offset)| Some(builder.load(ty, builder.offset(memory?, offset), 8));
         stored.into_iter().zip(offsets).filter_map(load).chain(last.map(|_| returned)).collect()
     }
+}
+
+/// The only part of a float that is kept as its bits.
+pub(crate) fn bits_of_constant(value: Value<'_>) -> Vec<Value<'_>> {
+    let ty = value.module().int(crate::ir::width(value.ty()));
+    value.as_words().into_iter().flatten().map(|bits| ty.constant(bits)).collect()
 }
 
 /// Where each stored part of a result lies, and then where they end.

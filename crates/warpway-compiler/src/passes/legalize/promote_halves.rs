@@ -10,7 +10,7 @@
 
 use warpway_llvm::{Builder, Module, Opcode, Predicate, Type, TypeKind, Value};
 
-use super::parts::{Parts, Scheme, split};
+use super::parts::{Parts, Scheme, bits_of_constant, split};
 use crate::Result;
 use crate::analysis::effects::intrinsic_stem;
 use crate::ir::{self, Arithmetic, Routines};
@@ -65,7 +65,7 @@ define i16 @$NAME(float %float) {
 }");
 
 pub(super) fn promote_halves(module: &mut Module) -> Result<()> {
-    split(module, &Scheme { types, constant, also: |_| false, rewrite })?;
+    split(module, &Scheme { types, constant: bits_of_constant, also: |_| false, rewrite })?;
     let mut routines = Routines::default();
     for routine in [WIDEN, NARROW] {
         if !ir::calls_of(module, &ir::own_name(routine.0)).is_empty() {
@@ -83,15 +83,6 @@ fn types(ty: Type<'_>) -> Option<Vec<Type<'_>>> {
     is_half(ty).then(|| vec![ty.module().int(16)])
 }
 
-fn constant(value: Value<'_>) -> Vec<Value<'_>> {
-    value
-        .as_words()
-        .into_iter()
-        .flatten()
-        .map(|bits| value.module().int(16).constant(bits))
-        .collect()
-}
-
 fn rewrite<'m>(
     parts: &Parts<'_, 'm>,
     builder: &Builder<'m>,
@@ -106,15 +97,7 @@ fn rewrite<'m>(
     let (sign, magnitude) =
         (short.constant(0x8000), || builder.and(bits(0), short.constant(0x7fff)));
     Some(vec![match opcode {
-        Opcode::BitCast => bits(0),
-        Opcode::Load | Opcode::Store => {
-            let access = match opcode {
-                Opcode::Load => builder.load(short, bits(0), instruction.align()),
-                _ => builder.store(bits(0), bits(1), instruction.align()),
-            };
-            access.set_volatile(instruction.is_volatile());
-            access
-        }
+        Opcode::BitCast | Opcode::Load | Opcode::Store => parts.move_bits(builder, instruction),
         Opcode::FNeg => builder.xor(bits(0), sign),
         Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FDiv => {
             narrow(builder.binary(opcode, wide(0), wide(1)))
@@ -131,10 +114,8 @@ fn rewrite<'m>(
                 &[0, 1, 2].map(|at| builder.cast(Opcode::FpExt, wide(at), module.double())),
             )),
             name if instruction.arguments().iter().all(|it| is_half(it.ty())) => {
-                narrow(builder.intrinsic(
-                    name,
-                    &(0..instruction.arguments().len() as u32).map(wide).collect::<Vec<_>>(),
-                ))
+                let count = instruction.arguments().len() as u32;
+                narrow(builder.intrinsic(name, &Vec::from_iter((0..count).map(wide))))
             }
             _ => return None,
         },

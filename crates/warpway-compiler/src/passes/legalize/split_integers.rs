@@ -62,11 +62,8 @@ fn rewrite<'m>(
     let (module, ty, opcode) = (instruction.module(), instruction.ty(), instruction.opcode()?);
     let (limbs, word) = (Limbs(builder), module.int(64));
     let unsigned = |index| {
-        parts
-            .of(instruction.operand(index))
-            .into_iter()
-            .map(|part| builder.fit(part, 64))
-            .collect::<Vec<_>>()
+        let parts = parts.of(instruction.operand(index));
+        Vec::from_iter(parts.into_iter().map(|part| builder.fit(part, 64)))
     };
     let signed = |index| limbs.sign_extend(unsigned(index), width(instruction.operand(index).ty()));
     let each = |left: Vec<_>, right: Vec<_>| {
@@ -95,16 +92,11 @@ fn rewrite<'m>(
             let mut loaded = vec![word.zero(); width(ty).div_ceil(64) as usize];
             for (offset, size) in pieces(ty) {
                 let address = builder.offset(instruction.operand(0), offset);
-                let piece = builder.load(
-                    module.int(8 * size),
-                    address,
-                    align_at(instruction.align(), offset),
-                );
+                let align = align_at(instruction.align(), offset);
+                let piece = builder.load(module.int(8 * size), address, align);
                 piece.set_volatile(instruction.is_volatile());
-                let (limb, piece) = (
-                    &mut loaded[offset as usize / 8],
-                    builder.shift(builder.fit(piece, 64), offset as i64 % 8 * 8),
-                );
+                let piece = builder.shift(builder.fit(piece, 64), offset as i64 % 8 * 8);
+                let limb = &mut loaded[offset as usize / 8];
                 *limb = if offset % 8 == 0 { piece } else { builder.or(*limb, piece) };
             }
             loaded
@@ -112,10 +104,8 @@ fn rewrite<'m>(
         Store => {
             let value = unsigned(0);
             for (offset, size) in pieces(instruction.operand(0).ty()) {
-                let piece = builder.fit(
-                    builder.shift(value[offset as usize / 8], -(offset as i64 % 8 * 8)),
-                    8 * size,
-                );
+                let lowered = builder.shift(value[offset as usize / 8], -(offset as i64 % 8 * 8));
+                let piece = builder.fit(lowered, 8 * size);
                 let address = builder.offset(instruction.operand(1), offset);
                 builder
                     .store(piece, address, align_at(instruction.align(), offset))
@@ -176,11 +166,8 @@ fn switch<'m>(builder: &Builder<'m>, old: Value<'m>, value: &[Value<'m>]) {
         let case = limbs_of_constant(case);
         keys.push(if value.len() == 1 { case[0] } else { module.i64(number) });
         if value.len() > 1 {
-            selector = builder.select(
-                Limbs(builder).compare(Predicate::Eq, value, &case),
-                module.i64(number),
-                selector,
-            );
+            let matches = Limbs(builder).compare(Predicate::Eq, value, &case);
+            selector = builder.select(matches, module.i64(number), selector);
         }
     }
     let new = builder.switch(selector, old.block().successors()[0]);

@@ -31,11 +31,9 @@ pub(crate) fn store_initial_pointers(module: &mut Module) -> Result<()> {
         let align = variable.align().max(layout.align(value.ty()));
         for &(offset, value) in &stored {
             let builder = initializer.get_or_insert_with(|| {
-                Builder::at_end(
-                    module
-                        .add_function(symbol::INITIALIZER, module.void().function(&[]))
-                        .add_block("start"),
-                )
+                let function =
+                    module.add_function(symbol::INITIALIZER, module.void().function(&[]));
+                Builder::at_end(function.add_block("start"))
             });
             builder.store(value, builder.offset(variable, offset), align_at(align, offset));
         }

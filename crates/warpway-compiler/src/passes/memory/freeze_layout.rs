@@ -12,7 +12,7 @@ use warpway_llvm::{
 
 use crate::analysis::addresses::offset_terms;
 use crate::analysis::graph::reachable_from;
-use crate::ir::remake_variable;
+use crate::ir::{Arithmetic, remake_variable};
 use crate::{Error, Result};
 
 pub(crate) fn freeze_layout(module: &Module, new: &Layout) -> Result<()> {
@@ -89,10 +89,8 @@ impl Layouts<'_> {
         }
         let (mut fields, mut end) = (Vec::new(), 0);
         for index in 0..ty.len() as u32 {
-            let (offset, member) = (
-                self.old.offset(ty, index),
-                self.padded(value.member(index).expect("it is in range")),
-            );
+            let member = self.padded(value.member(index).expect("it is in range"));
+            let offset = self.old.offset(ty, index);
             fields.extend([module.bytes(offset.saturating_sub(end)).zero(), member]);
             end = offset.max(end) + self.new.size(member.ty());
         }
@@ -105,10 +103,8 @@ impl Layouts<'_> {
             if let Some(ty) = holder.byval_type(place).filter(|&ty| self.differ(ty)) {
                 let align = holder.align_attribute(place).unwrap_or(self.old.align(ty).into());
                 holder.add_attribute(place, Attribute::Number("align", align));
-                holder.add_attribute(
-                    place,
-                    Attribute::Typed("byval", holder.module().bytes(self.old.size(ty))),
-                );
+                let bytes = holder.module().bytes(self.old.size(ty));
+                holder.add_attribute(place, Attribute::Typed("byval", bytes));
             }
         }
     }
@@ -133,19 +129,13 @@ impl Layouts<'_> {
                     start,
                     |address, (index, stride)| {
                         let index = builder.resize(index, module.int(64), true);
-                        builder.offset_by(
-                            address,
-                            builder.binary(Opcode::Mul, index, module.i64(stride)),
-                        )
+                        builder.offset_by(address, builder.mul(index, module.i64(stride)))
                     },
                 ));
             }
             Some(Opcode::Load) if self.is_shifting_aggregate(instruction.ty()) => {
-                instruction.replace_with(self.load(
-                    &builder(),
-                    instruction.ty(),
-                    instruction.operand(0),
-                ));
+                let loaded = self.load(&builder(), instruction.ty(), instruction.operand(0));
+                instruction.replace_with(loaded);
             }
             Some(Opcode::Store) if self.is_shifting_aggregate(instruction.operand(0).ty()) => {
                 self.store(&builder(), instruction.operand(0), instruction.operand(1));
@@ -160,11 +150,8 @@ impl Layouts<'_> {
             return builder.load(ty, address, 1);
         }
         let member = |index| {
-            self.load(
-                builder,
-                ty.member(index),
-                builder.offset(address, self.old.offset(ty, index)),
-            )
+            let address = builder.offset(address, self.old.offset(ty, index));
+            self.load(builder, ty.member(index), address)
         };
         builder.compose(ty, (0..ty.len() as u32).map(member))
     }
@@ -175,11 +162,9 @@ impl Layouts<'_> {
             return;
         }
         for index in 0..value.ty().len() as u32 {
-            self.store(
-                builder,
-                builder.extract(value, index),
-                builder.offset(address, self.old.offset(value.ty(), index)),
-            );
+            let (member, offset) =
+                (builder.extract(value, index), self.old.offset(value.ty(), index));
+            self.store(builder, member, builder.offset(address, offset));
         }
     }
 }

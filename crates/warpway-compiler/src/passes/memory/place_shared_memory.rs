@@ -71,9 +71,7 @@ pub(crate) fn place_shared_memory(module: &Module) -> Result<()> {
 /// Replaces each call of an accessor with the address that it returns.
 pub(crate) fn inline_shared_accessors(module: &Module) {
     for (variable, accessor) in shared_blocks(module) {
-        accessor
-            .calls()
-            .into_iter()
-            .for_each(|call| call.replace_with(variable.const_address_space_cast(module.ptr())));
+        let address = variable.const_address_space_cast(module.ptr());
+        accessor.calls().into_iter().for_each(|call| call.replace_with(address));
     }
 }

@@ -19,9 +19,7 @@ pub(crate) fn tag_shared_sites(module: &Module) {
             module.declare(Builtin::SharedSite.symbol(), Builtin::SharedSite.signature(module));
         tagged.add_attribute(Place::Function, Attribute::Number("memory", 0));
         ["nounwind", "willreturn", "nomerge"].into_iter().for_each(|flag| tagged.mark(flag));
-        call.replace_with(
-            Builder::before(call)
-                .call(tagged, &[module.i32(site), call.operand(0), call.operand(1)]),
-        );
+        let arguments = [module.i32(site), call.operand(0), call.operand(1)];
+        call.replace_with(Builder::before(call).call(tagged, &arguments));
     }
 }

@@ -9,12 +9,12 @@
 //!          for i in 0..1024 { if own[i] != 0 { atomic bins[i] += own[i] } }
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode, Ordering, Predicate, Value};
+use warpway_llvm::{Builder, Module, Opcode, Ordering, Value};
 
 use super::mark_counters::{COUNTER, Update};
 use super::rows::count_up;
 use crate::analysis::addresses::origins;
-use crate::ir::{OptionalPath, first_after_slots};
+use crate::ir::{Arithmetic, OptionalPath, first_after_slots};
 use crate::passes::legalize::access_non_atomically;
 
 /// How many bytes at the start of a buffer are collected. Updates of a longer one seldom collide.
@@ -22,12 +22,8 @@ const COLLECTED: u64 = 4096;
 
 /// The parameters that are counters, in any function.
 pub(super) fn counters(module: &Module) -> Vec<Value<'_>> {
-    module
-        .definitions()
-        .into_iter()
-        .flat_map(Value::parameters)
-        .filter(|&it| COUNTER.is_on(it))
-        .collect()
+    let parameters = module.definitions().into_iter().flat_map(Value::parameters);
+    parameters.filter(|&parameter| COUNTER.is_on(parameter)).collect()
 }
 
 /// Works on the function that has the loops. An update in any other stays an atomic.
@@ -56,8 +52,8 @@ fn combine<'m>(buffer: Value<'m>, update: Update<'m>, atomics: &[Value<'m>]) {
     builder.store(word.zero(), end, 8);
     // Offsets count from an aligned address, as those of the updates are.
     let number = builder.cast(Opcode::PtrToInt, buffer, word);
-    let first = builder.binary(Opcode::And, number, module.i64(size.wrapping_neg()));
-    let start = builder.offset_by(buffer, builder.binary(Opcode::Sub, first, number));
+    let first = builder.and(number, module.i64(size.wrapping_neg()));
+    let start = builder.offset_by(buffer, builder.sub(first, number));
     count_up(head, [word.zero(), module.i64(COLLECTED)], |builder, offset| {
         builder.store(neutral, builder.offset_by(own, offset), align);
         (builder, step)
@@ -67,14 +63,14 @@ fn combine<'m>(buffer: Value<'m>, update: Update<'m>, atomics: &[Value<'m>]) {
     for &atomic in atomics {
         let builder = Builder::at_end(atomic.split_before()).located_at(atomic);
         let address = builder.cast(Opcode::PtrToInt, atomic.operand(0), word);
-        let (offset, after) = (builder.binary(Opcode::Sub, address, first), atomic.block());
+        let (offset, after) = (builder.sub(address, first), atomic.block());
         let [near, far] = ["collect", "update"].map(|name| after.insert_before(name));
-        builder.branch(builder.compare(Predicate::Ult, offset, module.i64(COLLECTED)), near, far);
+        builder.branch(builder.below(offset, module.i64(COLLECTED)), near, far);
 
         let builder = Builder::at_end(near).located_at(atomic);
         access_non_atomically(&builder, atomic, builder.offset_by(own, offset));
         // An upper bound is enough, and `or` is quicker than a maximum.
-        builder.store(builder.binary(Opcode::Or, builder.load(word, end, 8), offset), end, 8);
+        builder.store(builder.or(builder.load(word, end, 8), offset), end, 8);
         builder.jump(after);
         let builder = Builder::at_end(far);
         builder.take(atomic);
@@ -84,11 +80,11 @@ fn combine<'m>(buffer: Value<'m>, update: Update<'m>, atomics: &[Value<'m>]) {
     for ret in run.instructions().into_iter().filter(|it| it.is(Opcode::Ret)) {
         let head = ret.split_before();
         let builder = Builder::at_end(head);
-        let end = builder.binary(Opcode::Add, builder.load(word, end, 8), step);
+        let end = builder.add(builder.load(word, end, 8), step);
         count_up(head, [word.zero(), end], |builder, offset| {
             let [apply, next] = ["apply", "next"].map(|name| ret.block().insert_before(name));
             let value = builder.load(ty, builder.offset_by(own, offset), align);
-            builder.branch(builder.compare(Predicate::Ne, value, neutral), apply, next);
+            builder.branch(builder.differ(value, neutral), apply, next);
             let builder = Builder::at_end(apply);
             builder.atomic(update.op, builder.offset_by(start, offset), value, Ordering::Relaxed);
             builder.jump(next);

@@ -10,13 +10,13 @@
 //! ```
 
 use warpway_device::abi::CpuLaunch;
-use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Place, Predicate, Value};
+use warpway_llvm::{Attribute, Builder, Linkage, Machine, Module, Place, Value};
 
 use super::rows;
 use super::split_at_barriers::split_at_barriers;
 use crate::Result;
 use crate::ir::facts::{GROUP_SHAPE, KERNEL};
-use crate::ir::{self, Builtin, define};
+use crate::ir::{self, Arithmetic, Builtin, define};
 use crate::passes::thread_parameter;
 
 pub(super) const RUN: &str = "cpu.run";
@@ -54,11 +54,7 @@ fn fix_group_size(module: &Module, shape: [u64; 3]) {
     let function = Builtin::GroupSize.function(module).expect("builtins.ll has it");
     let (builder, dimension) = (define(function), function.parameters()[0]);
     let size = (0..).zip(shape).fold(module.i64(1), |other, (at, extent)| {
-        builder.select(
-            builder.compare(Predicate::Eq, dimension, module.i32(at)),
-            module.i64(extent),
-            other,
-        )
+        builder.select(builder.equal(dimension, module.i32(at)), module.i64(extent), other)
     });
     builder.ret(Some(size));
 }

@@ -102,10 +102,8 @@ fn lay_out(
                 write(offset, &target.wrapping_add_signed(addend).to_le_bytes());
                 relocations.push(Relocation { offset, import: None });
             } else {
-                write(
-                    offset,
-                    &i32::try_from(target as i64 + addend - offset as i64)?.to_le_bytes(),
-                );
+                let distance = i32::try_from(target as i64 + addend - offset as i64)?;
+                write(offset, &distance.to_le_bytes());
             }
         }
     }

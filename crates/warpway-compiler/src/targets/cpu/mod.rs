@@ -138,10 +138,8 @@ impl Target for Cpu {
         if (row.is_some() || !combine_atomics::counters(module).is_empty())
             && !atomics(module).is_empty()
         {
-            module.run_passes(
-                "always-inline,globaldce,function(sroa,early-cse,instsimplify)",
-                None,
-            )?;
+            let passes = "always-inline,globaldce,function(sroa,early-cse,instsimplify)";
+            module.run_passes(passes, None)?;
             demote_atomics::demote_atomics(module);
             ir::own_function(module, entry::RUN)
                 .into_iter()
@@ -176,10 +174,8 @@ impl Target for Cpu {
 }
 
 fn level_of(machine: &Machine) -> CpuLevel {
-    LEVELS
-        .iter()
-        .find(|(.., cpu)| *cpu == machine.cpu())
-        .map_or(CpuLevel::Baseline, |level| level.0)
+    let found = LEVELS.iter().find(|(.., cpu)| *cpu == machine.cpu());
+    found.map_or(CpuLevel::Baseline, |level| level.0)
 }
 
 /// The bits of a vector register, for the processors that get vector code. Hardly any has only SSE2.

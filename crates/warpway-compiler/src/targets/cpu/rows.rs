@@ -17,7 +17,7 @@ use warpway_llvm::{
 use super::entry::builtin;
 use super::vectorize::{self, DISTINCT, Position, Wish};
 use crate::Result;
-use crate::ir::{self, Fact, Mark, define};
+use crate::ir::{self, Arithmetic, Fact, Mark, define};
 
 /// These mark the two, the second with the number of its row's `lanes`, `wide` and `narrow`.
 const EACH: Mark = Mark::new("each");
@@ -80,11 +80,8 @@ pub(super) fn add_loops(module: &Module, wants_vectors: bool) {
         item.replace_uses(copy);
         for offset in (0..ITEM_WORDS).map(|word| 8 * word) {
             let ty = if offset == 0 { module.ptr() } else { module.int(64) };
-            builder.store(
-                builder.load(ty, builder.offset(item, offset), 8),
-                builder.offset(copy, offset),
-                8,
-            );
+            let value = builder.load(ty, builder.offset(item, offset), 8);
+            builder.store(value, builder.offset(copy, offset), 8);
         }
         let narrow = add_narrow(each, number);
         if wants_vectors {
@@ -138,15 +135,15 @@ pub(super) fn count_up<'m>(
     let [test, round, done] = ["row", "items", "done"].map(|name| head.function().add_block(name));
     // Counted from 0, a row of a fixed length has a number of rounds that LLVM can see.
     let builder = Builder::at_end(head);
-    let length = builder.binary(Opcode::Sub, end, first);
+    let length = builder.sub(end, first);
     builder.jump(test);
     let builder = Builder::at_end(test);
     let count = builder.phi(first.ty());
-    builder.branch(builder.compare(Predicate::Slt, count, length), round, done);
+    builder.branch(builder.less(count, length), round, done);
     let builder = Builder::at_end(round);
-    let x = builder.binary(Opcode::Add, first, count);
+    let x = builder.add(first, count);
     let (builder, step) = body(builder, x);
-    let next = builder.binary(Opcode::Add, count, step);
+    let next = builder.add(count, step);
     count.add_incoming(first.ty().zero(), head);
     count.add_incoming(next, builder.jump(test).block());
     Builder::at_end(done)
@@ -177,12 +174,8 @@ fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, number: usize) {
             ["side.by.side", "one.by.one", "next"].map(|name| head.function().add_block(name));
         let lanes =
             builder.call(module.declare(&part_name(number, "lanes"), word.function(&[])), &[]);
-        let (is_wide, left) = (
-            builder.compare(Predicate::Ne, lanes, word.zero()),
-            builder.binary(Opcode::Sub, end, x),
-        );
-        let fits =
-            builder.binary(Opcode::And, is_wide, builder.compare(Predicate::Sle, lanes, left));
+        let (is_wide, left) = (builder.differ(lanes, word.zero()), builder.sub(end, x));
+        let fits = builder.and(is_wide, builder.compare(Predicate::Sle, lanes, left));
         let step = builder.select(is_wide, lanes, left);
         let expect = module.intrinsic("llvm.expect", &[fits.ty()]);
         builder.branch(builder.call(expect, &[fits, module.bool(true)]), try_wide, one_by_one);
@@ -193,7 +186,7 @@ fn add_wide_loop<'m>(call: Value<'m>, narrow: Value<'m>, number: usize) {
         builder.branch(builder.call(wide, &[&[x], &arguments[1..]].concat()), next, one_by_one);
 
         let builder = Builder::at_end(one_by_one);
-        let stop = builder.binary(Opcode::Add, x, builder.select(fits, lanes, left));
+        let stop = builder.add(x, builder.select(fits, lanes, left));
         call_with_copies(&builder, narrow, &[&[x, stop], &arguments[2..]].concat());
         builder.jump(next);
         (Builder::at_end(next), step)
@@ -227,16 +220,10 @@ pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64
     if module.definitions().into_iter().any(is_draft) {
         module.run_passes("always-inline,globaldce", None)?;
         module.run_passes_on(is_draft, TIDY, Some(machine))?;
-        module
-            .definitions()
-            .into_iter()
-            .filter(|&it| is_draft(it))
-            .for_each(vectorize::cut_rare_paths);
-        module.run_passes_on(
-            is_draft,
-            &format!("{SIMPLIFY},{}", vectorize::CANONICAL),
-            Some(machine),
-        )?;
+        let drafts = module.definitions().into_iter().filter(|&it| is_draft(it));
+        drafts.for_each(vectorize::cut_rare_paths);
+        let passes = format!("{SIMPLIFY},{}", vectorize::CANONICAL);
+        module.run_passes_on(is_draft, &passes, Some(machine))?;
         for draft in module.definitions().into_iter().filter(|&it| is_draft(it)) {
             let item = draft.parameters().pop().expect("it ends in the item");
             let at = Position { group: (item, GROUP_OFFSET), width: width as i64 };

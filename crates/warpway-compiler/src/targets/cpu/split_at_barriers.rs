@@ -10,14 +10,14 @@
 //! after:   for each item { a() }  for each item { b() }
 //! ```
 
-use warpway_llvm::{Attribute, Block, Builder, Linkage, Opcode, Place, Predicate, Value};
+use warpway_llvm::{Attribute, Block, Builder, Linkage, Opcode, Place, Value};
 
 use super::entry::builtin;
 use super::rows;
 use super::vectorize::DISTINCT;
 use crate::analysis::addresses::slot_size;
 use crate::ir::facts::{KERNEL, UNIFORM};
-use crate::ir::{self, Builtin, first_after_slots, shared_blocks};
+use crate::ir::{self, Arithmetic, Builtin, first_after_slots, shared_blocks};
 use crate::passes::thread_parameter;
 
 const ENDED: u32 = u32::MAX;
@@ -103,16 +103,13 @@ pub(super) fn split_at_barriers(kernel: Value<'_>) {
                 let (starts, [rest @ .., next, bias]) = rest.split_at(arrays.len()) else {
                     unreachable!()
                 };
-                let index = builder.binary(Opcode::Add, x, *bias);
+                let index = builder.add(x, *bias);
                 let slot = |(&start, &(_, stride))| {
-                    builder.offset_by(start, builder.binary(Opcode::Mul, index, module.i64(stride)))
+                    builder.offset_by(start, builder.mul(index, module.i64(stride)))
                 };
                 let slots: Vec<_> = starts.iter().zip(&arrays).map(slot).collect();
-                builder.store(
-                    builder.call(step, &[kernels, &[module.i32(number)], &slots, rest].concat()),
-                    *next,
-                    4,
-                );
+                let arguments = [kernels, &[module.i32(number)], &slots, rest].concat();
+                builder.store(builder.call(step, &arguments), *next, 4);
             });
         });
         let switch = builder.switch(builder.load(module.int(32), next, 4), done);
@@ -162,11 +159,8 @@ fn make_step<'m>(
     let finish = |block: Block<'m>, next: u32| {
         let builder = Builder::at_end(block);
         for (&slot, &result) in uniform.iter().zip(results) {
-            builder.store(
-                builder.load(slot.allocated_type(), slot, slot.align()),
-                result,
-                slot.align(),
-            );
+            let value = builder.load(slot.allocated_type(), slot, slot.align());
+            builder.store(value, result, slot.align());
         }
         builder.ret(Some(module.i32(next)));
     };
@@ -201,9 +195,8 @@ fn for_each_row<'m>(
         ["plane", "row", "plane.end", "after"].map(|name| function.add_block(name));
     builder.jump(plane);
     let count = |builder: &Builder<'m>, counter: Value<'m>, from, limit, again, done| {
-        let next = builder.binary(Opcode::Add, counter, module.i64(1));
-        let latch =
-            builder.branch(builder.compare(Predicate::Ult, next, limit), again, done).block();
+        let next = builder.add(counter, module.i64(1));
+        let latch = builder.branch(builder.below(next, limit), again, done).block();
         counter.add_incoming(module.i64(0), from);
         counter.add_incoming(next, latch);
     };
@@ -215,9 +208,9 @@ fn for_each_row<'m>(
     let y = builder.phi(word);
     builder.call(builtin(module, "enter_row"), &[y, z]);
     let first = ask(&builder, Builtin::GlobalId, 0);
-    let number = builder.binary(Opcode::Add, builder.binary(Opcode::Mul, z, height), y);
-    let bias = builder.binary(Opcode::Sub, builder.binary(Opcode::Mul, number, width), first);
-    body(&builder, [first, builder.binary(Opcode::Add, first, width)], bias);
+    let number = builder.add(builder.mul(z, height), y);
+    let bias = builder.sub(builder.mul(number, width), first);
+    body(&builder, [first, builder.add(first, width)], bias);
     count(&builder, y, plane, height, row, plane_end);
     count(&Builder::at_end(plane_end), z, block, depth, plane, after);
     Builder::at_end(after)

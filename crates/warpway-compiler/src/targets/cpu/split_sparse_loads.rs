@@ -14,12 +14,8 @@ const SPARSE: u64 = 4;
 
 pub(super) fn split_sparse_loads(module: &Module) {
     let is_load = |function: &Value<'_>| function.name().starts_with("llvm.masked.load.");
-    module
-        .functions()
-        .into_iter()
-        .filter(is_load)
-        .flat_map(Value::calls)
-        .for_each(|load| _ = split(load));
+    let loads = module.functions().into_iter().filter(is_load).flat_map(Value::calls);
+    loads.for_each(|load| _ = split(load));
 }
 
 fn split(load: Value<'_>) -> Option<()> {

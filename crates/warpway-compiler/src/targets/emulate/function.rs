@@ -305,10 +305,8 @@ impl<'m> Body<'_, 'm> {
                 });
             }
             AddrSpaceCast => {
-                let (from, to) = (
-                    space(self.symbols.family, operands[0].ty())?,
-                    space(self.symbols.family, it.ty())?,
-                );
+                let from = space(self.symbols.family, operands[0].ty())?;
+                let to = space(self.symbols.family, it.ty())?;
                 return self.lanewise(it, &operands, |code, x| code.cast(x[0], from, to));
             }
             FNeg => {
@@ -465,11 +463,8 @@ impl<'m> Body<'_, 'm> {
         let arguments = arguments.collect::<Result<Vec<_>>>()?.concat();
         let (start, end) = self.code.list(&arguments);
         let results = self.code.fresh(self.widths(call.ty()).len());
-        self.code.effect(
-            Op::Call,
-            results.first().copied().unwrap_or(0),
-            [index as u32, start, end],
-        );
+        let first = results.first().copied().unwrap_or(0);
+        self.code.effect(Op::Call, first, [index as u32, start, end]);
         Ok(results)
     }
 }

@@ -41,11 +41,8 @@ pub(super) fn compute<'m>(
                     _ => with_sign(code, &value, &to, &to, 1 << power),
                 };
                 let wanted = code.with(Op::And, 64, b[0], 1u64 << power);
-                shifted
-                    .into_iter()
-                    .zip(value)
-                    .map(|(new, old)| code.select(wanted, new, old))
-                    .collect()
+                let pairs = shifted.into_iter().zip(value);
+                pairs.map(|(new, old)| code.select(wanted, new, old)).collect()
             })
         }
         (ICmp, _) => {

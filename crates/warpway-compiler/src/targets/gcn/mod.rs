@@ -73,10 +73,8 @@ impl Target for Gcn {
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
-        run.apply(
-            module,
-            &[scope_atomics_for_gcn, promise_own_memory, wrap_kernel_for_gcn, copy_byval],
-        )?;
+        let passes = [scope_atomics_for_gcn, promise_own_memory, wrap_kernel_for_gcn, copy_byval];
+        run.apply(module, &passes)?;
         let builtins = concat!(include_str!("builtins.ll"), include_str!("subgroups.ll"));
         let builtins = state::fill_in(module, builtins)
             .replace("$WAVE", &self.wave.to_string())

@@ -9,7 +9,7 @@
 use std::collections::BTreeMap;
 
 use warpway_image::Bound;
-use warpway_llvm::{Builder, Module, Opcode, Predicate};
+use warpway_llvm::{Builder, Module, Opcode};
 
 use super::pass_parameters::add_buffer;
 use crate::analysis::addresses::accessed;
@@ -38,7 +38,7 @@ pub(super) fn lock_wide_atomics(module: &mut Module) -> Result<()> {
             (Builder::before(atomic), ir::own_name(format_args!("locked.{operation}.{space}")));
         let old = builder.call_named(&name, word, &[address, value, expected]);
         match atomic.is(Opcode::CmpXchg) {
-            true => replace_members(atomic, &[old, builder.compare(Predicate::Eq, old, expected)]),
+            true => replace_members(atomic, &[old, builder.equal(old, expected)]),
             false => atomic.replace_with(old),
         }
         routines.insert(name, (operation, space));

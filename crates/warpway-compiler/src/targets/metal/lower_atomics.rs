@@ -8,7 +8,7 @@
 //!          %old = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %p, i32 1, i32 0, i32 2, i1 true)
 //! ```
 
-use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Predicate, Type, Value};
+use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Type, Value};
 
 use crate::Result;
 use crate::analysis::addresses::{accessed, origins};
@@ -42,12 +42,8 @@ pub(super) fn add_floats_natively(module: &Module) {
         {
             let builder = Builder::before(atomic);
             let address = builder.cast(Opcode::AddrSpaceCast, atomic.operand(0), device);
-            atomic.replace_with(call(
-                &builder,
-                "add.f32",
-                atomic.ty(),
-                &[address, atomic.operand(1)],
-            ));
+            let arguments = [address, atomic.operand(1)];
+            atomic.replace_with(call(&builder, "add.f32", atomic.ty(), &arguments));
         }
     }
 }
@@ -101,10 +97,7 @@ fn call_atomic_functions(module: &Module) {
                 let arguments = [operands[0], slot, operands[2], module.i32(RELAXED)];
                 call(&builder, "cmpxchg.weak.i32", word, &arguments);
                 let found = builder.load(word, slot, 4);
-                replace_members(
-                    atomic,
-                    &[found, builder.compare(Predicate::Eq, found, operands[1])],
-                );
+                replace_members(atomic, &[found, builder.equal(found, operands[1])]);
                 continue;
             }
         });

@@ -69,10 +69,8 @@ struct Metal {
 
 fn release(module: &Module) -> Release {
     let macos = MACOS.of(ir::kernel(module));
-    *Release::ALL
-        .iter()
-        .find(|release| Some(release.macos()) == macos)
-        .expect("`lower` has noted it")
+    let found = Release::ALL.iter().find(|release| Some(release.macos()) == macos);
+    *found.expect("`lower` has noted it")
 }
 
 fn bindings(module: &Module) -> Vec<Binding> {
@@ -109,10 +107,8 @@ impl Target for Metal {
     }
 
     fn prepare(&self, run: &Run<'_>, module: &mut Module) -> Result<()> {
-        run.apply(
-            module,
-            &[legalize::copy_byval_arguments, legalize::move_frames_to_stack, reserve_stack],
-        )
+        run.apply(module, &[legalize::copy_byval_arguments, legalize::move_frames_to_stack])?;
+        run.apply(module, &[reserve_stack])
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
@@ -185,16 +181,12 @@ impl Target for Metal {
         let (entry, bindings) = (ir::kernel(&module).name(), bindings(&module));
         let (mut variables, align, relocations) =
             VARIABLES.of(ir::kernel(&module)).unwrap_or_default();
-        let size = bindings
-            .iter()
-            .find(|binding| binding.value == Bound::Variables)
-            .map_or(0, |it| it.size);
+        let buffer = bindings.iter().find(|binding| binding.value == Bound::Variables);
+        let size = buffer.map_or(0, |binding| binding.size);
         variables.resize(size as usize, 0);
         let library = self.emit(module, machine)?;
-        Ok((
-            library.clone(),
-            Code::Metal(MetalCode { entry, library, bindings, variables, align, relocations }),
-        ))
+        let code = MetalCode { entry, library, bindings, variables, align, relocations };
+        Ok((code.library.clone(), Code::Metal(code)))
     }
 }
 

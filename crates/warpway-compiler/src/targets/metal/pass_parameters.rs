@@ -30,16 +30,12 @@ pub(super) fn pass_variables(module: &mut Module) -> Result<()> {
         let packed = Packed::of(module, &variables)?;
         replace(&packed.offsets, add_buffer(module, Bound::Variables, packed.bytes.len() as u64));
         let used = packed.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-        super::VARIABLES.set(
-            ir::kernel(module),
-            &(packed.bytes[..used].into(), packed.align.into(), packed.pointers),
-        );
+        let variables = (packed.bytes[..used].into(), packed.align.into(), packed.pointers);
+        super::VARIABLES.set(ir::kernel(module), &variables);
     }
     if let Some(variable) = ir::dynamic_block(module) {
-        replace(
-            &[(variable, 0)],
-            bind(variable.ty(), Binding { value: Bound::Shared, index: 0, offset: None, size: 0 }),
-        );
+        let binding = Binding { value: Bound::Shared, index: 0, offset: None, size: 0 };
+        replace(&[(variable, 0)], bind(variable.ty(), binding));
     }
     module.run_passes("globaldce", None)?;
     legalize::expand_constants.apply(module)
@@ -72,11 +68,8 @@ fn replace<'m>(variables: &[(Value<'m>, u64)], parameter: Value<'m>) {
         module.add_function(&ir::own_name(parameter.name()), parameter.ty().function(&[]));
     for &(variable, offset) in variables {
         passes::replace_in_functions(variable, |_, builder| {
-            builder.cast(
-                Opcode::AddrSpaceCast,
-                builder.offset(builder.call(placeholder, &[]), offset),
-                variable.ty(),
-            )
+            let address = builder.offset(builder.call(placeholder, &[]), offset);
+            builder.cast(Opcode::AddrSpaceCast, address, variable.ty())
         });
     }
     passes::thread_parameter(placeholder, ir::kernel(module), parameter);

@@ -12,7 +12,7 @@ use warpway_llvm::{Builder, Module, Opcode, Type, Value};
 use crate::Result;
 use crate::analysis::effects::intrinsic_stem;
 use crate::ir::{self, Arithmetic};
-use crate::passes::legalize::parts::{Parts, Scheme, split};
+use crate::passes::legalize::parts::{Parts, Scheme, bits_of_constant, split};
 
 const SIGN: u64 = 1 << 63;
 
@@ -23,10 +23,8 @@ pub(super) fn has_doubles(module: &Module) -> bool {
         it.ty().scalar().kind() == warpway_llvm::TypeKind::Float(16)
             && intrinsic_stem(it).is_some_and(|name| name == "fma")
     };
-    module
-        .instructions()
-        .into_iter()
-        .any(|it| it.operands().chain([it]).any(is_double) || is_fused(it))
+    let has_double = |it: Value<'_>| it.operands().chain([it]).any(is_double) || is_fused(it);
+    module.instructions().into_iter().any(has_double)
 }
 
 /// The module has been reduced to scalars.
@@ -43,15 +41,11 @@ pub(super) fn soften_doubles(module: &mut Module) -> Result<()> {
             slot.replace_with(plain);
         }
     }
-    split(module, &Scheme { types, constant, also: |_| false, rewrite })
+    split(module, &Scheme { types, constant: bits_of_constant, also: |_| false, rewrite })
 }
 
 fn types(ty: Type<'_>) -> Option<Vec<Type<'_>>> {
     (ty == ty.module().double()).then(|| vec![ty.module().int(64)])
-}
-
-fn constant(value: Value<'_>) -> Vec<Value<'_>> {
-    value.as_words().into_iter().flatten().map(|bits| value.module().i64(bits)).collect()
 }
 
 fn rewrite<'m>(
@@ -68,15 +62,7 @@ fn rewrite<'m>(
     let call = |name: &str, arguments: &[Value<'m>]| call_as(word, name, arguments);
     let magnitude = || builder.and(bits(0), module.i64(!SIGN));
     Some(vec![match opcode {
-        Opcode::BitCast => bits(0),
-        Opcode::Load | Opcode::Store => {
-            let access = match opcode {
-                Opcode::Load => builder.load(word, bits(0), it.align()),
-                _ => builder.store(bits(0), bits(1), it.align()),
-            };
-            access.set_volatile(it.is_volatile());
-            access
-        }
+        Opcode::BitCast | Opcode::Load | Opcode::Store => parts.move_bits(builder, it),
         Opcode::FNeg => builder.xor(bits(0), sign),
         Opcode::FAdd => call("add", &[bits(0), bits(1)]),
         Opcode::FSub => call("add", &[bits(0), builder.xor(bits(1), sign)]),

@@ -121,10 +121,8 @@ impl Target for Spirv {
             binding.value = pass_parameters::BOUND.of(parameter).unwrap_or(binding.value);
         }
         let initializer = module.function(symbol::INITIALIZER).map(Value::name);
-        Ok((
-            file,
-            Code::Spirv(SpirvCode { initializer, has_statics: HAS_STATICS.is_on(kernel), ..code }),
-        ))
+        let has_statics = HAS_STATICS.is_on(kernel);
+        Ok((file, Code::Spirv(SpirvCode { initializer, has_statics, ..code })))
     }
 }
 

@@ -6,9 +6,7 @@
 //! after:   %old = call i32 @_Z10atomic_addPU3AS1Vjj(ptr addrspace(1) %count, i32 1)
 //! ```
 
-use warpway_llvm::{
-    AtomicOp, Builder, Linkage, Llvm, Machine, Module, Opcode, Place, Predicate, Value,
-};
+use warpway_llvm::{AtomicOp, Builder, Linkage, Llvm, Machine, Module, Opcode, Place, Value};
 use warpway_typed::{Fixed, Version};
 
 use super::Spirv;
@@ -98,11 +96,8 @@ pub(super) fn call_builtins(module: &Module) {
         module.function(&ours).into_iter().for_each(|function| function.set_name(&theirs));
     }
     let order = |old: Value<'_>, name| {
-        Builder::before(old).call_named(
-            &mangle(name, "j"),
-            module.void(),
-            &[module.i32(BOTH_MEMORIES)],
-        );
+        let (name, flags) = (mangle(name, "j"), module.i32(BOTH_MEMORIES));
+        Builder::before(old).call_named(&name, module.void(), &[flags]);
         old.erase();
     };
     Builtin::Barrier.calls(module).into_iter().for_each(|call| order(call, "barrier"));
@@ -148,9 +143,7 @@ fn call_atomic<'m>(atomic: Value<'m>, address: Value<'m>) {
     let old = builder.call_named(&name, ty, &[&[address], &values[..]].concat());
     match atomic.opcode() {
         Some(Opcode::Store) => atomic.erase(),
-        Some(Opcode::CmpXchg) => {
-            replace_members(atomic, &[old, builder.compare(Predicate::Eq, old, values[0])])
-        }
+        Some(Opcode::CmpXchg) => replace_members(atomic, &[old, builder.equal(old, values[0])]),
         _ => atomic.replace_with(old),
     }
 }

@@ -12,7 +12,7 @@ use warpway_device::abi::symbol;
 use warpway_image::Bound;
 use warpway_llvm::{Attribute, Builder, Module, Opcode, Place, Type, TypeKind, Value};
 
-use crate::ir::{self, Fact};
+use crate::ir::{self, Arithmetic, Fact};
 use crate::passes::legalize::expand_constants;
 use crate::{Result, passes};
 
@@ -40,15 +40,9 @@ pub(super) fn pass_parameters(module: &mut Module) -> Result<()> {
         let parameter = passes::append_parameter(variable.ty(), &ir::own_name("shared"));
         let (kernel, word) = (ir::kernel(module), module.int(64));
         let builder = Builder::at_start(kernel);
-        let negated = builder.binary(
-            Opcode::Sub,
-            word.zero(),
-            builder.cast(Opcode::PtrToInt, parameter, word),
-        );
-        let aligned = builder.offset_by(
-            parameter,
-            builder.binary(Opcode::And, negated, module.i64(SHARED_ALIGN - 1)),
-        );
+        let negated = builder.sub(word.zero(), builder.cast(Opcode::PtrToInt, parameter, word));
+        let aligned =
+            builder.offset_by(parameter, builder.and(negated, module.i64(SHARED_ALIGN - 1)));
         passes::thread_parameter(placeholder, kernel, aligned);
     }
     Ok(module.run_passes("globaldce", None)?)
@@ -90,10 +84,8 @@ fn change_types(old: Value<'_>) {
         before.replace_uses(match by_value(index, before.ty()) {
             Some((size, align)) => {
                 let unit = 1 << (size | u64::from(align) | 8).trailing_zeros();
-                new.add_attribute(
-                    place,
-                    Attribute::Typed("byval", module.int(8 * unit).array(size / u64::from(unit))),
-                );
+                let words = module.int(8 * unit).array(size / u64::from(unit));
+                new.add_attribute(place, Attribute::Typed("byval", words));
                 new.add_attribute(place, Attribute::Number("align", unit.into()));
                 let copy = builder.alloca(module.bytes(size), align);
                 builder.copy_bytes(copy, after, module.i64(size));

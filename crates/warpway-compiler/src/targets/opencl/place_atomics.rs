@@ -9,7 +9,7 @@
 //!          %old = atomicrmw add ptr addrspace(1) %global, i32 1 monotonic
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode, Predicate, Value};
+use warpway_llvm::{Builder, Module, Opcode, Value};
 
 use crate::analysis::addresses::accessed;
 use crate::analysis::effects::atomics;
@@ -38,10 +38,8 @@ pub(super) fn place_atomics(module: &Module) {
         Vec::from_iter([Space::Global, Space::Shared, Space::Private].into_iter().filter(may_be))
     };
     let memories = Vec::from_iter(accesses.iter().map(memories));
-    accesses
-        .into_iter()
-        .zip(memories)
-        .for_each(|((atomic, address), tested)| place(atomic, address, tested));
+    let pairs = accesses.into_iter().zip(memories);
+    pairs.for_each(|((atomic, address), tested)| place(atomic, address, tested));
 }
 
 /// Tests for each of these memories but the last.
@@ -71,7 +69,7 @@ fn place<'m>(atomic: Value<'m>, address: Value<'m>, mut tested: Vec<Space>) {
         let [there, elsewhere] = ["there", "elsewhere"].map(|name| tail.insert_before(name));
         let builder = Builder::at_end(block).located_at(atomic);
         let narrowed = narrow(&builder, memory);
-        let is_there = builder.compare(Predicate::Ne, narrowed, narrowed.ty().zero());
+        let is_there = builder.differ(narrowed, narrowed.ty().zero());
         builder.branch(is_there, there, elsewhere);
         let builder = Builder::at_end(there).located_at(atomic);
         results.push((access(&builder, narrowed), there));
@@ -83,9 +81,7 @@ fn place<'m>(atomic: Value<'m>, address: Value<'m>, mut tested: Vec<Space>) {
     builder.jump(tail);
     let Some(result) = result else { return atomic.erase() };
     let phi = Builder::before(atomic).phi(atomic.ty());
-    results
-        .into_iter()
-        .chain([(result, block)])
-        .for_each(|(value, from)| phi.add_incoming(value, from));
+    results.push((result, block));
+    results.into_iter().for_each(|(value, from)| phi.add_incoming(value, from));
     atomic.replace_with(phi);
 }

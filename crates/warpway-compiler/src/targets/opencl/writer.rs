@@ -98,10 +98,8 @@ impl<'m> Kernels<'m> for Variables<'m> {
 
     fn pointers(&self, function: Value<'m>, parameters: &[Storage]) -> HashMap<Value<'m>, Storage> {
         let spaces = |class| {
-            STORAGE
-                .iter()
-                .find(|pair| pair.1 == class)
-                .map_or(Spaces::ESCAPED, |pair| pair.0.into())
+            let found = STORAGE.iter().find(|pair| pair.1 == class);
+            found.map_or(Spaces::ESCAPED, |pair| pair.0.into())
         };
         let mut known = self.0.clone();
         known.extend(

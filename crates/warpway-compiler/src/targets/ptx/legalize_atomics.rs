@@ -12,13 +12,13 @@
 //!          fence acquire
 //! ```
 
-use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Predicate, Value};
+use warpway_llvm::{AtomicOp, Builder, Module, Opcode, Ordering, Value};
 
 use crate::analysis::addresses::accessed;
 use crate::analysis::effects::atomics;
 use crate::analysis::spaces::Inference;
 use crate::ir::facts::PLAIN;
-use crate::ir::{self, Space};
+use crate::ir::{self, Arithmetic, Space};
 use crate::passes::legalize::{access_non_atomically, expand_atomic};
 
 /// Beside an addend of this size, no subnormal number makes a difference, and none can result.
@@ -73,8 +73,8 @@ fn add_fences(atomic: Value<'_>) {
 fn keep_subnormals(atomic: Value<'_>) {
     let (module, builder) = (atomic.module(), Builder::before(atomic));
     let bits = builder.cast(Opcode::BitCast, atomic.operand(1), module.int(32));
-    let size = builder.binary(Opcode::And, bits, module.i32(u32::MAX >> 1));
-    let is_tiny = builder.compare(Predicate::Ult, size, module.i32(LARGE.to_bits()));
+    let size = builder.and(bits, module.i32(u32::MAX >> 1));
+    let is_tiny = builder.below(size, module.i32(LARGE.to_bits()));
     let tiny = fork(atomic, is_tiny, |builder| Some(builder.copy(atomic)));
     tiny.into_iter().for_each(|it| expand_atomic(it, it.operand(0)));
 }

@@ -34,10 +34,9 @@ pub(super) fn carry_arguments(module: &mut Module) -> Result<()> {
             change_function(function);
         }
     }
-    calls
-        .into_iter()
-        .filter(|it| carrier(it.call_signature()) != it.call_signature())
-        .for_each(change_call);
+    let changed =
+        calls.into_iter().filter(|it| carrier(it.call_signature()) != it.call_signature());
+    changed.for_each(change_call);
     Ok(())
 }
 
@@ -100,10 +99,8 @@ fn pack<'m>(builder: &Builder<'m>, value: Value<'m>, is_signed: bool) -> Value<'
         TypeKind::Int(_) => {
             let whole =
                 builder.resize(value, value.module().int(64 * wanted.len() as u32), is_signed);
-            builder.compose(
-                wanted,
-                (0..wanted.len() as i64).map(|at| builder.fit(builder.shift(whole, -64 * at), 64)),
-            )
+            let word = |at| builder.fit(builder.shift(whole, -64 * at), 64);
+            builder.compose(wanted, (0..wanted.len() as i64).map(word))
         }
         TypeKind::Vector => pack(builder, builder.cast(Opcode::BitCast, value, packed(ty)), false),
         _ => builder.compose(
@@ -118,10 +115,8 @@ fn unpack<'m>(builder: &Builder<'m>, value: Value<'m>, ty: Type<'m>) -> Value<'m
         _ if ty == value.ty() => value,
         TypeKind::Int(..64) => builder.resize(value, ty, false),
         TypeKind::Int(bits) => (0..value.ty().len() as u32).fold(ty.zero(), |low, at| {
-            builder.or(
-                low,
-                builder.shift(builder.fit(builder.extract(value, at), bits), 64 * i64::from(at)),
-            )
+            let word = builder.fit(builder.extract(value, at), bits);
+            builder.or(low, builder.shift(word, 64 * i64::from(at)))
         }),
         TypeKind::Vector => builder.cast(Opcode::BitCast, unpack(builder, value, packed(ty)), ty),
         _ => builder.compose(
@@ -157,11 +152,8 @@ fn change_function(old: Value<'_>) {
     }
     for ret in new.instructions().into_iter().filter(|it| it.is(Opcode::Ret) && !result.is_void()) {
         let builder = Builder::before(ret);
-        builder.ret(Some(pack(
-            &builder,
-            ret.operand(0),
-            new.has_attribute(Place::Result, "signext"),
-        )));
+        let is_signed = new.has_attribute(Place::Result, "signext");
+        builder.ret(Some(pack(&builder, ret.operand(0), is_signed)));
         ret.erase();
     }
     old.replace_uses(new);

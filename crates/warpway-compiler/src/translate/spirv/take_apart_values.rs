@@ -45,11 +45,8 @@ pub(super) fn take_apart_values(module: &mut Module) -> Result<()> {
 
 /// Leaves nothing that the legaliser's passes do not expect.
 fn prepare(module: &mut Module, is_affected: fn(Value<'_>) -> bool) -> Result<()> {
-    module
-        .instructions()
-        .into_iter()
-        .filter(|&it| is_affected(it))
-        .for_each(|it| it.parent().unmark("optnone"));
+    let affected = module.instructions().into_iter().filter(|&it| is_affected(it));
+    affected.for_each(|instruction| instruction.parent().unmark("optnone"));
     module.run_passes("function(scalarize-masked-mem-intrin,unreachableblockelim)", None)?;
     legalize::expand_constants.apply(module)
 }
@@ -100,10 +97,8 @@ fn widen_indices(it: Value<'_>) {
     for (index, operand) in
         (0..).zip(it.operands()).skip(first).filter(|it| is_odd_integer(it.1.ty()))
     {
-        it.set_operand(
-            index,
-            Builder::before(it).resize(operand, it.module().int(64), it.is(Opcode::GetElementPtr)),
-        );
+        let (word, is_signed) = (it.module().int(64), it.is(Opcode::GetElementPtr));
+        it.set_operand(index, Builder::before(it).resize(operand, word, is_signed));
     }
 }
 
@@ -116,11 +111,6 @@ fn export_all(module: &Module) -> Vec<(String, bool, Linkage)> {
         symbol.set_linkage(Linkage::External);
         (symbol.name(), was_named, linkage)
     };
-    module
-        .definitions()
-        .into_iter()
-        .chain(module.variables())
-        .filter(removable)
-        .map(export)
-        .collect()
+    let symbols = module.definitions().into_iter().chain(module.variables());
+    symbols.filter(removable).map(export).collect()
 }

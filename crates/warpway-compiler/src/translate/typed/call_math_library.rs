@@ -19,10 +19,9 @@ pub(super) fn call_math_library<'m>(
     call: Value<'m>,
 ) -> Option<Vec<Value<'m>>> {
     let (module, callee, ty) = (call.module(), call.callee().name(), call.operand(0).ty());
-    let stem = callee
-        .split('.')
-        .nth(1)
-        .filter(|&stem| FUNCTIONS.split(' ').chain(ON_DEVICE.split(' ')).any(|it| it == stem))?;
+    let is_known =
+        |stem: &&str| FUNCTIONS.split(' ').chain(ON_DEVICE.split(' ')).any(|it| it == *stem);
+    let stem = callee.split('.').nth(1).filter(is_known)?;
     // Libraries have nothing for `half`, each of which is a `float`.
     let wide = if ty.kind() == TypeKind::Float(16) { module.float() } else { ty };
     let TypeKind::Float(bits) = wide.kind() else { return None };

@@ -3,7 +3,7 @@
 
 use warpway_llvm::{Builder, Opcode, Value};
 
-use crate::ir::define;
+use crate::ir::{Arithmetic, define};
 
 const EQUAL: u32 = 1;
 const UNORDERED: u32 = 8;
@@ -27,22 +27,22 @@ pub(super) fn define_product(function: Value<'_>) {
     let is_nan = |x| builder.compare_floats(UNORDERED, x, x);
     let is_infinite = |x| builder.compare_floats(EQUAL, apply("llvm.fabs", &[x]), infinity);
     let any_infinite = |parts: &[_]| {
-        let or = |any, &part| builder.binary(Opcode::Or, any, is_infinite(part));
+        let or = |any, &part| builder.or(any, is_infinite(part));
         parts.iter().fold(module.bool(false), or)
     };
     // An infinite factor keeps only its direction, and beside one a NaN counts as zero.
     let tame = |factor: [_; 2]| {
         factor.map(|part| {
             let unit = builder.cast(Opcode::UiToFp, is_infinite(part), ty);
-            let is_replaced = builder.binary(Opcode::Or, any_infinite(&factor), is_nan(part));
+            let is_replaced = builder.or(any_infinite(&factor), is_nan(part));
             builder.select(is_replaced, apply("llvm.copysign", &[unit, part]), part)
         })
     };
     let (plain, terms) = multiply(&builder, [a, b], [c, d]);
     let (tamed, _) = multiply(&builder, tame([a, b]), tame([c, d]));
-    let is_lost = builder.binary(Opcode::And, is_nan(plain[0]), is_nan(plain[1]));
+    let is_lost = builder.and(is_nan(plain[0]), is_nan(plain[1]));
     let is_large = any_infinite(&[[a, b, c, d], terms].concat());
-    let recovers = builder.binary(Opcode::And, is_lost, is_large);
+    let recovers = builder.and(is_lost, is_large);
     let part = |at: usize| {
         builder.select(recovers, builder.binary(Opcode::FMul, infinity, tamed[at]), plain[at])
     };

@@ -19,12 +19,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use warpway_llvm::{Layout, Module, Opcode, Predicate, Value, ValueKind};
+use warpway_llvm::{Layout, Module, Opcode, Value, ValueKind};
 
 use crate::analysis::addresses::constant_offset;
 use crate::analysis::constants::Constant;
 use crate::analysis::graph::{callees, callers, reachable_from};
-use crate::ir::{self, Builtin, define, fault_instead, force_inline};
+use crate::ir::{self, Arithmetic, Builtin, define, fault_instead, force_inline};
 use crate::{Result, passes};
 
 /// Leaf 1's `edx`: x87, TSC, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
@@ -64,10 +64,8 @@ pub(super) fn fold(module: &mut Module, for_baseline: bool) -> Result<()> {
     let mut suspects = find_suspects(module, cpuid.is_some());
     if let Some(cpuid) = cpuid {
         // Detection is kept out of line on the host, but its answer has to reach the stores.
-        let stores = suspects
-            .iter()
-            .filter_map(|name| Accesses::of(module.variable(name)?))
-            .flat_map(|it| it.stores);
+        let accesses = suspects.iter().filter_map(|name| Accesses::of(module.variable(name)?));
+        let stores = accesses.flat_map(|it| it.stores);
         let below: HashSet<_> =
             reachable_from(stores.map(|(_, store)| store.parent()), callees).into_iter().collect();
         let asking =
@@ -109,8 +107,8 @@ fn define_cpuid(cpuid: Value<'_>) {
     let (module, builder) = (cpuid.module(), define(cpuid));
     let [leaf, register] = cpuid.parameters()[..] else { unreachable!("we declared it") };
     let is = |wanted_leaf, wanted_register| {
-        let same = |value, wanted| builder.compare(Predicate::Eq, value, module.i32(wanted));
-        builder.binary(Opcode::And, same(leaf, wanted_leaf), same(register, wanted_register))
+        let same = |value, wanted| builder.equal(value, module.i32(wanted));
+        builder.and(same(leaf, wanted_leaf), same(register, wanted_register))
     };
     let features = builder.select(is(1, 3), module.i32(BASELINE), module.i32(0));
     // Leaf 0 gives the highest leaf that there is.

@@ -7,10 +7,10 @@
 //!          %sums = load <2 x i64>, ptr %result
 //! ```
 
-use warpway_llvm::{Builder, Module, Opcode, Ordering, Predicate, TypeKind, Value};
+use warpway_llvm::{Builder, Module, Ordering, TypeKind, Value};
 
 use crate::Result;
-use crate::ir::call_routine;
+use crate::ir::{Arithmetic, call_routine};
 use crate::passes::Run;
 
 pub(super) fn translate_intrinsics(run: &Run<'_>, module: &Module) -> Result<()> {
@@ -45,12 +45,11 @@ fn with_carry(call: Value<'_>, operation: &str) {
     let (builder, [carry, left, right]) =
         (Builder::before(call), [0, 1, 2].map(|at| call.operand(at)));
     let operation = call.module().intrinsic(operation, &[left.ty()]);
-    let is_set = builder.compare(Predicate::Ne, carry, carry.ty().zero());
+    let is_set = builder.differ(carry, carry.ty().zero());
     let first = builder.call(operation, &[left, right]);
     let second = builder
         .call(operation, &[builder.extract(first, 0), builder.resize(is_set, left.ty(), false)]);
-    let overflow =
-        builder.binary(Opcode::Or, builder.extract(first, 1), builder.extract(second, 1));
+    let overflow = builder.or(builder.extract(first, 1), builder.extract(second, 1));
     let results = [builder.resize(overflow, carry.ty(), false), builder.extract(second, 0)];
     call.replace_with(builder.compose(call.ty(), results));
 }
@@ -65,12 +64,8 @@ fn by_reference(call: Value<'_>, routine: &str) {
         false => argument,
     });
     let arguments: Vec<_> = result.into_iter().chain(operands).collect();
-    let returned = call_routine(
-        &builder,
-        routine,
-        if result.is_some() { module.void() } else { call.ty() },
-        &arguments,
-    );
+    let ty = if result.is_some() { module.void() } else { call.ty() };
+    let returned = call_routine(&builder, routine, ty, &arguments);
     returned.mark("alwaysinline");
     call.replace_with(result.map_or(returned, |result| builder.load(call.ty(), result, 16)));
 }

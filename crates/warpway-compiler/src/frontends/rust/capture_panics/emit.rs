@@ -5,7 +5,7 @@ use warpway_llvm::{Block, Builder, Opcode, Type, TypeKind, Value};
 
 use super::plan::{Argument, Recipe, Site};
 use crate::frontends::rust::rust_std::ARGUMENT;
-use crate::ir::{self, Builtin, c_string, call_routine, cut_before, end_in_fault};
+use crate::ir::{self, Arithmetic, Builtin, c_string, call_routine, cut_before, end_in_fault};
 
 /// The words that `warpway_fault` takes.
 const DIRECT: usize = 4;
@@ -92,10 +92,8 @@ fn pieces<'s, 'm>(site: &'s Site<'m>) -> Option<(Value<'m>, &'s [Argument<'m>])>
     let [Recipe::Constant(template), Recipe::Arguments(arguments), ..] = &site.arguments[..] else {
         return None;
     };
-    arguments
-        .iter()
-        .any(|argument| matches!(argument, Argument::Device(..)))
-        .then_some((*template, arguments))
+    let needs_device = arguments.iter().any(|argument| matches!(argument, Argument::Device(..)));
+    needs_device.then_some((*template, arguments))
 }
 
 fn formatter_routine<'m>(function: Value<'m>, routine: &str) -> Value<'m> {
@@ -120,11 +118,7 @@ impl<'m> Device<'m> {
                 let number = builder.cast(Opcode::BitCast, *value, module.int(bits));
                 self.words.push(word(number));
                 if bits > 64 {
-                    self.words.push(word(builder.binary(
-                        Opcode::LShr,
-                        number,
-                        number.ty().constant(64),
-                    )));
+                    self.words.push(word(builder.lshr(number, number.ty().constant(64))));
                 }
             }
             Recipe::Bytes { address, size, align } => {
@@ -158,12 +152,8 @@ pub(super) fn on_host<'m>(call: Value<'m>, site: &Site<'m>, block: Block<'m>) {
         Host { builder, reporter, record, words: 0, texts, next_piece: slot(reporter, 16, 8) };
     let mut arguments: Vec<_> = site.arguments.iter().map(|recipe| host.rebuild(recipe)).collect();
     if pieces(site).is_some() {
-        call_routine(
-            &host.builder,
-            "start_pieces",
-            module.void(),
-            &[host.next_piece, record, module.i64(host.texts)],
-        );
+        let arguments = [host.next_piece, record, module.i64(host.texts)];
+        call_routine(&host.builder, "start_pieces", module.void(), &arguments);
     }
     if site.location.is_some() {
         arguments.extend(host.text(0));
@@ -189,12 +179,8 @@ impl<'m> Host<'m> {
     fn word(&mut self) -> Value<'m> {
         let module = self.builder.module();
         self.words += 1;
-        call_routine(
-            &self.builder,
-            "get_word",
-            module.int(64),
-            &[self.record, module.i64(self.words - 1)],
-        )
+        let arguments = [self.record, module.i64(self.words - 1)];
+        call_routine(&self.builder, "get_word", module.int(64), &arguments)
     }
 
     fn text(&self, index: u64) -> [Value<'m>; 2] {
@@ -219,11 +205,8 @@ impl<'m> Host<'m> {
             Recipe::Number(value) => {
                 let words: Vec<_> =
                     (0..bits_of(value.ty()).div_ceil(64)).map(|_| self.word()).collect();
-                let whole = self.builder.load(
-                    module.int(64 * words.len() as u32),
-                    self.spill(&words, 8),
-                    8,
-                );
+                let ty = module.int(64 * words.len() as u32);
+                let whole = self.builder.load(ty, self.spill(&words, 8), 8);
                 let number = self.builder.resize(whole, module.int(bits_of(value.ty())), false);
                 return self.builder.cast(Opcode::BitCast, number, value.ty());
             }

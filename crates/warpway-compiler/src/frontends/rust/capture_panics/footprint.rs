@@ -69,11 +69,8 @@ pub(crate) fn of(formatter: Value<'_>) -> Option<Footprint> {
                 size: Some(0),
                 align: 1,
             };
-            walk.enter(
-                formatter,
-                0,
-                Position { depth: references, offset: Some(0), inner: Some(0) },
-            )?;
+            let start = Position { depth: references, offset: Some(0), inner: Some(0) };
+            walk.enter(formatter, 0, start)?;
             (references, Content::Plain { size: walk.size, align: walk.align })
         }
     };
@@ -116,10 +113,8 @@ impl<'m> Walk<'m> {
         pointer.users().into_iter().try_for_each(|user| match user.opcode()? {
             Opcode::GetElementPtr => {
                 let step = constant_offset(&self.layout, user);
-                self.follow(
-                    user,
-                    Position { offset: at.offset.zip(step).map(|(a, b)| a + b), ..at },
-                )
+                let offset = at.offset.zip(step).map(|(offset, step)| offset + step);
+                self.follow(user, Position { offset, ..at })
             }
             Opcode::Phi | Opcode::Select => self.follow(user, Position { offset: None, ..at }),
             Opcode::ICmp => Some(()),
@@ -149,10 +144,8 @@ impl<'m> Walk<'m> {
         if at.inner == Some(COPY) {
             return Some(());
         }
-        let end = at
-            .offset
-            .and_then(|it| u64::try_from(it).ok())
-            .map(|it| it + self.layout.store_size(load.ty()));
+        let start = at.offset.and_then(|offset| u64::try_from(offset).ok());
+        let end = start.map(|start| start + self.layout.store_size(load.ty()));
         self.size = self.size.zip(end).map(|(size, end)| size.max(end));
         if at.offset.is_some_and(|offset| offset % i64::from(load.align()) == 0) {
             self.align = self.align.max(load.align());

@@ -7,12 +7,13 @@
 //! The loop has one way in and one way round, and every round passes the barrier. So the barrier
 //! is uniform also to a compiler that sees only the shape, and to hardware that runs items in step.
 
-use warpway_llvm::{Builder, Opcode, Predicate, Value};
+use warpway_llvm::{Builder, Opcode, Value};
 
 use super::spill::spill_across;
 use super::{barrier, local_index, only_if};
 use crate::ir::{
-    Builtin, OptionalPath, add_shared_block, cut_before, first_after_slots, is_collective,
+    Arithmetic, Builtin, OptionalPath, add_shared_block, cut_before, first_after_slots,
+    is_collective,
 };
 
 /// An item's state has one of these, and at a collective that one's key and the key's complement.
@@ -46,11 +47,7 @@ pub(super) fn state_machine(kernel: Value<'_>) {
     });
     for call in Builtin::Diverged.calls(module) {
         let builder = Builder::before(call);
-        call.replace_with(builder.compare(
-            Predicate::Ne,
-            builder.load(word, diverged, 4),
-            module.i32(0),
-        ));
+        call.replace_with(builder.differ(builder.load(word, diverged, 4), module.i32(0)));
     }
 
     let [meet, decide, go_on, leave] =
@@ -70,10 +67,8 @@ pub(super) fn state_machine(kernel: Value<'_>) {
     let switch = builder.switch(builder.load(word, next, 4), meet);
     let mut places = Vec::new();
     for (number, collective) in (0..).zip(collectives) {
-        let (place, kind) = (
-            collective.frames(),
-            if Builtin::Barrier.is_called_by(collective) { AT_BARRIER } else { AT_SUBGROUP },
-        );
+        let kind = if Builtin::Barrier.is_called_by(collective) { AT_BARRIER } else { AT_SUBGROUP };
+        let place = collective.frames();
         places.extend((!places.contains(&place)).then(|| place.clone()));
         let key = places.iter().position(|known| *known == place).unwrap_or(0) as u32 & KEY;
         let builder = Builder::at_end(collective.split_before());
@@ -109,28 +104,16 @@ pub(super) fn state_machine(kernel: Value<'_>) {
         .map(|address| builder.load(word, address, 4))
         .collect();
     let (group, subgroup) = (seen[0], seen[seen.len() - 1]);
-    let has = |value, bits| {
-        builder.compare(
-            Predicate::Ne,
-            builder.binary(Opcode::And, value, module.i32(bits)),
-            module.i32(0),
-        )
-    };
+    let has = |value, bits| builder.differ(builder.and(value, module.i32(bits)), module.i32(0));
     // Subgroups go first. A barrier is passed when no item is at anything else.
     let subgroups_turn = has(group, AT_SUBGROUP);
     let with_me = builder.select(subgroups_turn, subgroup, group);
-    builder.store(builder.binary(Opcode::Xor, with_me, mine), diverged, 4);
+    builder.store(builder.xor(with_me, mine), diverged, 4);
     let my_turn = builder.select(subgroups_turn, has(mine, AT_SUBGROUP), has(mine, AT_BARRIER));
-    let is_over = builder.select(
-        has(group, AT_BARRIER | AT_SUBGROUP),
-        has(group, FAULTED),
-        module.bool(true),
-    );
-    builder.store(
-        builder.select(my_turn, builder.load(word, resume, 4), module.i32(WAIT)),
-        next,
-        4,
-    );
+    let is_waiting = has(group, AT_BARRIER | AT_SUBGROUP);
+    let is_over = builder.select(is_waiting, has(group, FAULTED), module.bool(true));
+    let step = builder.select(my_turn, builder.load(word, resume, 4), module.i32(WAIT));
+    builder.store(step, next, 4);
     builder.branch(is_over, leave, go_on);
     // This splits `meet`, so it comes after every edge to that block is in place.
     words.clear(after_barrier, |builder| {
@@ -141,12 +124,8 @@ pub(super) fn state_machine(kernel: Value<'_>) {
 /// The offset of the set that follows the one at `offset`.
 fn advance<'m>(builder: &Builder<'m>, offset: Value<'m>) -> Value<'m> {
     let module = builder.module();
-    let next = builder.binary(Opcode::Add, offset, module.i32(SET as u32));
-    builder.select(
-        builder.compare(Predicate::Eq, next, module.i32(3 * SET as u32)),
-        module.i32(0),
-        next,
-    )
+    let next = builder.add(offset, module.i32(SET as u32));
+    builder.select(builder.equal(next, module.i32(3 * SET as u32)), module.i32(0), next)
 }
 
 struct Words<'m> {
@@ -160,11 +139,8 @@ impl<'m> Words<'m> {
         let (module, group) =
             (builder.module(), builder.offset_by(builder.call(self.accessor, &[]), offset));
         let subgroup = self.has_subgroups.then(|| {
-            let number = builder.binary(Opcode::LShr, local_index(builder), module.i64(5));
-            builder.offset_by(
-                builder.offset(group, 4),
-                builder.binary(Opcode::Mul, number, module.i64(4)),
-            )
+            let number = builder.lshr(local_index(builder), module.i64(5));
+            builder.offset_by(builder.offset(group, 4), builder.mul(number, module.i64(4)))
         });
         [group].into_iter().chain(subgroup).collect()
     }
@@ -176,11 +152,7 @@ impl<'m> Words<'m> {
             [u64::MAX, 31].into_iter().enumerate().take(1 + usize::from(self.has_subgroups))
         {
             let is_first = |builder: &Builder<'m>| {
-                builder.compare(
-                    Predicate::Eq,
-                    builder.binary(Opcode::And, local_index(builder), module.i64(mask)),
-                    module.i64(0),
-                )
+                builder.equal(builder.and(local_index(builder), module.i64(mask)), module.i64(0))
             };
             only_if(instruction, is_first, |builder| {
                 builder.store(module.i32(0), self.addresses(builder, offset(builder))[index], 4);

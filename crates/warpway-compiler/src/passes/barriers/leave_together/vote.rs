@@ -8,7 +8,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use warpway_llvm::{Block, Builder, Opcode, Predicate, Value};
+use warpway_llvm::{Block, Builder, Value};
 
 use super::spill::spill_across;
 use super::{barrier, local_index, only_if};
@@ -16,7 +16,8 @@ use crate::analysis::graph::reachable_from;
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::facts::UNIFORM;
 use crate::ir::{
-    self, Builtin, OptionalPath, add_shared_block, cut_before, first_after_slots, is_collective,
+    self, Arithmetic, Builtin, OptionalPath, add_shared_block, cut_before, first_after_slots,
+    is_collective,
 };
 
 pub(super) fn vote(kernel: Value<'_>) {
@@ -95,7 +96,7 @@ fn clear_flags(kernel: Value<'_>) {
     let start = barrier(&Builder::before(first_after_slots(kernel)));
     only_if(
         start,
-        |builder| builder.compare(Predicate::Eq, local_index(builder), module.i64(0)),
+        |builder| builder.equal(local_index(builder), module.i64(0)),
         |builder| {
             builder.store(module.i64(0), flags(builder), 8);
         },
@@ -125,8 +126,8 @@ fn add_votes<'m>(
         let builder = Builder::at_end(after.split_before());
         let offset = builder.load(word, turn, 4);
         let flag = builder.load(word, builder.offset_by(flags(&builder), offset), 4);
-        builder.store(builder.binary(Opcode::Xor, offset, module.i32(4)), turn, 4);
-        builder.branch(builder.compare(Predicate::Ne, flag, module.i32(0)), leave, after.block());
+        builder.store(builder.xor(offset, module.i32(4)), turn, 4);
+        builder.branch(builder.differ(flag, module.i32(0)), leave, after.block());
 
         let entry = barrier.block().insert_before("faulted");
         let builder = Builder::at_end(entry);

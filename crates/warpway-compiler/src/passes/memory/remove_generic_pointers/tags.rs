@@ -58,10 +58,8 @@ impl<'m> Tagger<'m> {
 
     /// The type of a pointer that may be any of `spaces`.
     pub(super) fn ty(&self, spaces: Spaces) -> Type<'m> {
-        spaces
-            .native()
-            .filter(|&space| space != Space::Constant)
-            .map_or(self.module.int(64), |space| space.pointer(self.module))
+        let native = spaces.native().filter(|&space| space != Space::Constant);
+        native.map_or(self.module.int(64), |space| space.pointer(self.module))
     }
 
     /// Notes that a pointer goes where inference does not follow it.

@@ -13,6 +13,7 @@ use super::cost::is_cheap;
 use super::divergence::Lanes;
 use super::shapes::{Plan, Shape, UNIFORM, gives_up};
 use super::widen::Widener;
+use crate::ir::Arithmetic;
 
 /// A place in the order: a block, or with a rank above 0 the test after the loop that ends in it.
 type Node = (usize, usize);
@@ -163,11 +164,8 @@ impl<'m> Control<'_, 'm> {
                 for (next, value) in [(then, true), (otherwise, false)] {
                     self.send(block, next, Some(self.code.lanes_where(branch.operand(0), value)));
                 }
-                self.go(
-                    deferred,
-                    [then, otherwise]
-                        .map(|next| self.node(block, next).expect("its loop is divergent")),
-                );
+                let node = |next| self.node(block, next).expect("its loop is divergent");
+                self.go(deferred, [then, otherwise].map(node));
             }
             [then, otherwise, ..] => {
                 self.when(self.code.scalar(branch.operand(0)), true, |control| {
@@ -194,7 +192,7 @@ impl<'m> Control<'_, 'm> {
         if plan.divergence.lanes[to] == Lanes::Own {
             let slot = self.waiting(to);
             let more = lanes.unwrap_or_else(|| self.code.splat(self.code.module.bool(true)));
-            self.code.write(slot, self.code.builder.binary(Opcode::Or, self.code.read(slot), more));
+            self.code.write(slot, self.code.builder.or(self.code.read(slot), more));
         }
         for phi in blocks[to].instructions().into_iter().take_while(|it| it.is(Opcode::Phi)) {
             let entry = phi.incoming().into_iter().find(|&(_, block)| block == blocks[from]);

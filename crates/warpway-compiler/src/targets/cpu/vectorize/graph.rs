@@ -40,10 +40,8 @@ impl<'m> Graph<'m> {
         let mut bodies = HashMap::new();
         for cycle in first.loops() {
             (cycle.entries().len() == 1).then_some(())?;
-            bodies.insert(
-                first.numbers[&cycle.blocks[0]],
-                cycle.blocks.iter().map(|it| first.numbers[it]).collect(),
-            );
+            let body = cycle.blocks.iter().map(|block| first.numbers[block]).collect();
+            bodies.insert(first.numbers[&cycle.blocks[0]], body);
         }
         let mut order = Order { flow: &first, bodies, done: Vec::new() };
         order.visit(0, None);

@@ -14,6 +14,7 @@ use super::graph::Graph;
 use super::shapes::{Plan, Shape, UNIFORM, bits, gives_up};
 use super::widen::Widener;
 use crate::analysis::effects::intrinsic_name;
+use crate::ir::Arithmetic;
 
 /// A constant period must span this many lanes for a guess to be right often enough.
 const LONG: u64 = 128;
@@ -132,10 +133,8 @@ impl<'m> Advice<'m> {
             }
             // LLVM spells the extension of a narrow copy as two shifts.
             (LShr | AShr, Some(by)) if by < width.into() && stride % (1 << by) == 0 => {
-                return Some((
-                    Shape::Linear(stride >> by),
-                    Guess::Extension { signed: opcode == AShr },
-                ));
+                let guess = Guess::Extension { signed: opcode == AShr };
+                return Some((Shape::Linear(stride >> by), guess));
             }
             _ => return None,
         };
@@ -185,10 +184,10 @@ impl<'m> Widener<'_, 'm> {
                 let ([low, high], right) =
                     (self.ends(left, opcode == Some(AShr)), instruction.operand(1));
                 let period = |end| match opcode {
-                    Some(And) => self.builder.binary(Opcode::Or, end, right),
+                    Some(And) => self.builder.or(end, right),
                     _ => self.builder.binary(LShr, end, right),
                 };
-                self.require(self.builder.compare(Predicate::Eq, period(low), period(high)));
+                self.require(self.builder.equal(period(low), period(high)));
             }
             Guess::Unclamped => return self.unclamped(instruction),
             Guess::Agreement(wanted) => return self.agreed(instruction, wanted),
@@ -209,14 +208,11 @@ impl<'m> Widener<'_, 'm> {
     /// The least and the greatest of the lanes of a linear value, which is checked not to wrap.
     fn ends(&mut self, value: Value<'m>, signed: bool) -> [Value<'m>; 2] {
         let (first, span) = self.span(value);
-        let last = self.builder.binary(Opcode::Add, first, first.ty().constant(span as u64));
+        let last = self.builder.add(first, first.ty().constant(span as u64));
         let [low, high] = if span < 0 { [last, first] } else { [first, last] };
         if span != 0 {
-            self.require(self.builder.compare(
-                if signed { Predicate::Slt } else { Predicate::Ult },
-                low,
-                high,
-            ));
+            let less = if signed { Predicate::Slt } else { Predicate::Ult };
+            self.require(self.builder.compare(less, low, high));
         }
         [low, high]
     }
@@ -228,7 +224,7 @@ impl<'m> Widener<'_, 'm> {
         let [low, high] = self.ends(instruction.operand(0), false);
         if instruction.is(SDiv) || instruction.is(SRem) {
             // A lane that does not run must not overflow the division.
-            let signs = self.builder.binary(Opcode::Or, high, divisor);
+            let signs = self.builder.or(high, divisor);
             self.require(self.builder.compare(Predicate::Sge, signs, ty.zero()));
         }
         let (quotient, rest) = [UDiv, URem].map(|it| self.builder.binary(it, low, divisor)).into();
@@ -236,9 +232,7 @@ impl<'m> Widener<'_, 'm> {
         self.require(self.builder.compare(Predicate::Ugt, room, ty.constant(span.unsigned_abs())));
         match instruction.is(UDiv) || instruction.is(SDiv) {
             true => quotient,
-            false => {
-                self.builder.binary(Opcode::Add, rest, ty.constant(span.min(0).unsigned_abs()))
-            }
+            false => self.builder.add(rest, ty.constant(span.min(0).unsigned_abs())),
         }
     }
 
@@ -258,7 +252,7 @@ impl<'m> Widener<'_, 'm> {
         };
         self.require(self.builder.compare(predicate, end, bound));
         match name.starts_with("usub") {
-            true => self.builder.binary(Opcode::Sub, self.scalar(moving), bound),
+            true => self.builder.sub(self.scalar(moving), bound),
             false => self.scalar(moving),
         }
     }
@@ -272,7 +266,7 @@ impl<'m> Widener<'_, 'm> {
             // The difference steps through a short range, which must not hold zero.
             let span = left_span - right_span;
             let (from, to) = if span < 0 { (right, left) } else { (left, right) };
-            let distance = self.builder.binary(Opcode::Sub, to, from);
+            let distance = self.builder.sub(to, from);
             self.require(self.builder.compare(Ugt, distance, number(span.abs())));
             return self.module.bool(predicate == Ne);
         }
@@ -287,10 +281,7 @@ impl<'m> Widener<'_, 'm> {
             _ => None,
         };
         if let Some((first, span, length)) = index {
-            let limit = self.builder.call(
-                self.module.intrinsic("llvm.usub.sat", &[left.ty()]),
-                &[length, number(span)],
-            );
+            let limit = self.builder.intrinsic("usub.sat", &[length, number(span)]);
             self.require(self.builder.compare(Ult, first, limit));
             return self.module.bool(wanted == Some(true));
         }
@@ -301,15 +292,11 @@ impl<'m> Widener<'_, 'm> {
         let at_first = self.builder.compare(predicate, left, right);
         let holds = if right_span == 0 && left_span > 0 {
             // The last number on the near side of the bound is in no lane but perhaps the last.
-            let distance = self.builder.binary(Opcode::Sub, right, left);
+            let distance = self.builder.sub(right, left);
             let nudge = number(matches!(predicate, Ult | Uge | Slt | Sge).into());
-            self.builder.compare(
-                Uge,
-                self.builder.binary(Opcode::Sub, distance, nudge),
-                number(left_span),
-            )
+            self.builder.compare(Uge, self.builder.sub(distance, nudge), number(left_span))
         } else {
-            let last = |first, span| self.builder.binary(Opcode::Add, first, number(span));
+            let last = |first, span| self.builder.add(first, number(span));
             let (left, right) = (last(left, left_span), last(right, right_span));
             self.builder.compare(Eq, at_first, self.builder.compare(predicate, left, right))
         };

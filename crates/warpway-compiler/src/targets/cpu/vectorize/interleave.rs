@@ -12,6 +12,7 @@ use warpway_llvm::{Builder, Layout, Opcode, Type, TypeKind, Value};
 
 use super::memory::{is_packed, moved};
 use crate::analysis::addresses::{accessed, origins, slot_uses};
+use crate::ir::Arithmetic;
 
 /// The most elements of a copy that is spelt out.
 const LONGEST: u64 = 256;
@@ -120,29 +121,19 @@ fn cut<'m>(layout: &Layout, user: Value<'m>, piece: Type<'m>) {
             let placed = load(0).into_iter().zip(offsets).map(|(it, offset)| {
                 shift(Opcode::Shl, builder.resize(builder.freeze(it), whole(), false), offset)
             });
-            let joined = placed.fold(whole().zero(), |all, it| builder.binary(Opcode::Or, all, it));
+            let joined = placed.fold(whole().zero(), |all, it| builder.or(all, it));
             return user.replace_with(builder.cast(Opcode::BitCast, joined, user.ty()));
         }
         Some(Opcode::Store) => {
             let bits = builder.cast(Opcode::BitCast, user.operand(0), whole());
-            (
-                offsets
-                    .clone()
-                    .map(|offset| builder.resize(shift(Opcode::LShr, bits, offset), piece, false))
-                    .collect(),
-                1,
-            )
+            let part = |offset| builder.resize(shift(Opcode::LShr, bits, offset), piece, false);
+            (offsets.clone().map(part).collect(), 1)
         }
         _ if user.operand(1).ty().is_pointer() => (load(1), 0),
         _ => {
             let byte = builder.resize(user.operand(1), piece, false);
-            (
-                vec![
-                    builder.binary(Opcode::Mul, byte, piece.constant(u64::MAX / 255));
-                    offsets.clone().count()
-                ],
-                0,
-            )
+            let repeated = builder.mul(byte, piece.constant(u64::MAX / 255));
+            (vec![repeated; offsets.clone().count()], 0)
         }
     };
     for (value, offset) in pieces.into_iter().zip(offsets) {

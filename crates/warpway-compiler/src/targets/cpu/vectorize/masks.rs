@@ -12,7 +12,9 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::{Builder, Module, Opcode, Predicate, TypeKind, Value};
+use warpway_llvm::{Builder, Module, Opcode, TypeKind, Value};
+
+use crate::ir::Arithmetic;
 
 pub(in crate::targets::cpu) fn widen_masks(module: &Module) {
     for function in module.definitions() {
@@ -27,11 +29,8 @@ pub(in crate::targets::cpu) fn widen_masks(module: &Module) {
         let mut widened = |mask| {
             *wide.entry(mask).or_insert_with(|| {
                 let next = Value::is_instruction(mask).then(|| mask.next()).flatten();
-                next.map_or_else(|| Builder::at_start(function), Builder::before).cast(
-                    Opcode::SExt,
-                    mask,
-                    wide_type(mask),
-                )
+                let builder = next.map_or_else(|| Builder::at_start(function), Builder::before);
+                builder.cast(Opcode::SExt, mask, wide_type(mask))
             })
         };
         let uses: Vec<_> = masks.iter().map(|&mask| (mask, mask.users())).collect();
@@ -43,11 +42,7 @@ pub(in crate::targets::cpu) fn widen_masks(module: &Module) {
         for (mask, users) in uses {
             let is_far = |user: &Value<'_>| mask.is(Opcode::Phi) || user.block() != mask.block();
             for user in users.into_iter().filter(|user| !user.is(Opcode::Phi) && is_far(user)) {
-                let narrow = Builder::before(user).compare(
-                    Predicate::Slt,
-                    widened(mask),
-                    wide_type(mask).zero(),
-                );
+                let narrow = Builder::before(user).is_negative(widened(mask));
                 let places =
                     (0..).zip(user.operands().collect::<Vec<_>>()).filter(|&(_, it)| it == mask);
                 places.for_each(|(index, _)| user.set_operand(index, narrow));

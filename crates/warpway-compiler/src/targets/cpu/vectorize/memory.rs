@@ -1,10 +1,11 @@
 //! Loads and stores for all lanes at once. A lane that does not run touches nothing.
 
-use warpway_llvm::{Attribute, Builder, Opcode, Place, Predicate, Type, TypeKind, Value};
+use warpway_llvm::{Attribute, Builder, Opcode, Place, Type, TypeKind, Value};
 
 use super::shapes::{Plan, Shape, UNIFORM};
 use super::widen::Widener;
 use crate::analysis::addresses::accessed;
+use crate::ir::Arithmetic;
 
 /// How the lanes' addresses lie.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,23 +62,15 @@ impl<'m> Widener<'_, 'm> {
         let (start, lanes) =
             (builder.cast(Opcode::PtrToInt, slot, word), word.constant(self.lanes.into()));
         let offset = |at, ty, start, lanes| {
-            builder.binary(
-                Opcode::Mul,
-                builder.binary(Opcode::Sub, builder.cast(Opcode::PtrToInt, at, ty), start),
-                lanes,
-            )
+            builder.mul(builder.sub(builder.cast(Opcode::PtrToInt, at, ty), start), lanes)
         };
         builder.offset_by(
             slot,
             match pattern {
                 Pattern::Scattered => {
-                    let rows = offset(
-                        self.vector(address),
-                        self.wide(word),
-                        self.splat(start),
-                        self.splat(lanes),
-                    );
-                    builder.binary(Opcode::Add, rows, self.steps(word, size as i64))
+                    let (addresses, ty) = (self.vector(address), self.wide(word));
+                    let rows = offset(addresses, ty, self.splat(start), self.splat(lanes));
+                    builder.add(rows, self.steps(word, size as i64))
                 }
                 _ => offset(self.scalar(address), word, start, lanes),
             },
@@ -176,17 +169,11 @@ impl<'m> Widener<'_, 'm> {
                 let word = self.module.int(64);
                 let last = self.mask.map_or(word.constant((self.lanes - 1).into()), |mask| {
                     let bits = self.builder.resize(self.mask_bits(mask), word, false);
-                    let above = self.builder.call(
-                        self.module.intrinsic("llvm.ctlz", &[word]),
-                        &[bits, self.module.bool(false)],
-                    );
-                    self.builder.binary(Opcode::Sub, word.constant(63), above)
+                    let above = self.builder.intrinsic("ctlz", &[bits, self.module.bool(false)]);
+                    self.builder.sub(word.constant(63), above)
                 });
-                self.builder.store(
-                    self.in_lane(value, last),
-                    self.addresses(store, pattern),
-                    align,
-                );
+                let value = self.in_lane(value, last);
+                self.builder.store(value, self.addresses(store, pattern), align);
             }
             Pattern::Scattered => {
                 let (strided, addresses) = (self.strided(store), self.diverted(store));
@@ -194,11 +181,8 @@ impl<'m> Widener<'_, 'm> {
                     let address = strided
                         .as_ref()
                         .map_or_else(|| self.builder.extract(addresses, lane), |it| it(lane));
-                    self.builder.store(
-                        self.in_lane(value, self.module.i64(lane.into())),
-                        address,
-                        align,
-                    );
+                    let value = self.in_lane(value, self.module.i64(lane.into()));
+                    self.builder.store(value, address, align);
                 }
             }
             _ => {
@@ -223,11 +207,8 @@ impl<'m> Widener<'_, 'm> {
         let [all, some, done] =
             ["store.all", "store.some", "stored"].map(|name| self.function.add_block(name));
         let bits = self.mask_bits(mask);
-        let branch = self.builder.branch(
-            self.builder.compare(Predicate::Eq, bits, bits.ty().constant(u64::MAX)),
-            all,
-            some,
-        );
+        let is_full = self.builder.equal(bits, bits.ty().constant(u64::MAX));
+        let branch = self.builder.branch(is_full, all, some);
         self.builder = Builder::at_end(all).located_at(branch);
         self.builder.store(vector, address, align);
         self.builder.jump(done);

@@ -16,6 +16,7 @@ use warpway_llvm::{Builder, Opcode, Predicate, Value, ValueKind};
 use super::graph::Graph;
 use super::restart::{Restart, add_give_up};
 use crate::analysis::addresses::split;
+use crate::ir::Arithmetic;
 
 /// Indices at most this far apart are neighbours, however slowly they advance.
 const NEAR: i64 = 64;
@@ -96,9 +97,9 @@ fn merge(family: &[Bound<'_>], low: i64, span: i64) {
     let builder = Builder::at_end(compare.split_before()).located_at(compare);
     let saturating = module.intrinsic("llvm.usub.sat", &[word]);
     let room = builder.call(saturating, &[limit, word.constant(span as u64)]);
-    let least = builder.binary(Opcode::Add, base, word.constant(low as u64));
+    let least = builder.add(base, word.constant(low as u64));
     // An index that nothing branched on may be poison.
-    let all = builder.freeze(builder.compare(Predicate::Ult, least, room));
+    let all = builder.freeze(builder.below(least, room));
     builder.branch(all, compare.block(), add_give_up(compare.parent()));
     family.iter().for_each(|it| it.compare.replace_with(module.bool(true)));
 }

@@ -44,10 +44,8 @@ impl<'m> Restart<'m> {
                 })
             };
             if is_opaque(instruction) || written.is_some_and(|targets| overwrites(&targets)) {
-                spoilers.push((
-                    instruction,
-                    set(reachable_from(block.successors(), Block::successors)),
-                ));
+                let later = reachable_from(block.successors(), Block::successors);
+                spoilers.push((instruction, set(later)));
             }
         }
         Restart { spoilers }
@@ -104,11 +102,8 @@ fn may_overlap<'m>(source: Value<'m>, target: Value<'m>) -> bool {
 pub(in crate::targets::cpu) fn cut_rare_paths<'m>(function: Value<'m>) {
     let blocks = function.reverse_postorder();
     let is_cold = |it: Value<'_>| it.called_function().is_some_and(|callee| callee.has("cold"));
-    let mut cold = set(blocks
-        .iter()
-        .copied()
-        .filter(|it| it.instructions().into_iter().any(is_cold))
-        .collect());
+    let cold = blocks.iter().copied().filter(|it| it.instructions().into_iter().any(is_cold));
+    let mut cold = set(cold.collect());
     for &block in blocks.iter().rev() {
         let successors = block.successors();
         if !successors.is_empty() && successors.iter().all(|it| cold.contains(it)) {
@@ -172,11 +167,8 @@ pub(in crate::targets::cpu) fn adopt_as_one_lane<'m>(draft: Value<'m>, wide: Val
         erase_from(end);
     }
     draft.move_blocks_to(wide);
-    draft
-        .parameters()
-        .into_iter()
-        .zip(wide.parameters())
-        .for_each(|(old, new)| old.replace_uses(new));
+    let parameters = draft.parameters().into_iter().zip(wide.parameters());
+    parameters.for_each(|(old, new)| old.replace_uses(new));
     wide.set_linkage(Linkage::Internal);
     true
 }

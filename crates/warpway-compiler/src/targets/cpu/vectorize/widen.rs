@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use warpway_llvm::{Block, Builder, Module, Opcode, Predicate, Type, TypeKind, Value};
+use warpway_llvm::{Block, Builder, Module, Opcode, Type, TypeKind, Value};
 
 use super::shapes::{Plan, Shape, UNIFORM};
 use crate::analysis::addresses::offset_terms;
 use crate::analysis::effects::{intrinsic_name, is_hint, is_opaque};
+use crate::ir::Arithmetic;
 
 /// The intrinsics that work lane by lane, on the one type that their names end in.
 const BY_LANE: &str = "abs bitreverse bswap ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fshl fshr \
@@ -127,11 +128,9 @@ impl<'a, 'm> Widener<'a, 'm> {
                 self.scalar(value),
                 self.steps(self.module.int(64), stride),
             ),
-            Shape::Linear(stride) => self.builder.binary(
-                Opcode::Add,
-                self.splat(self.scalar(value)),
-                self.steps(value.ty(), stride),
-            ),
+            Shape::Linear(stride) => {
+                self.builder.add(self.splat(self.scalar(value)), self.steps(value.ty(), stride))
+            }
         }
     }
 
@@ -177,11 +176,7 @@ impl<'a, 'm> Widener<'a, 'm> {
 
     /// Whether a condition, or each lane of one, is `value`.
     pub(super) fn is(&self, condition: Value<'m>, value: bool) -> Value<'m> {
-        if value {
-            condition
-        } else {
-            self.builder.compare(Predicate::Eq, condition, condition.ty().zero())
-        }
+        if value { condition } else { self.builder.equal(condition, condition.ty().zero()) }
     }
 
     /// The current lanes in which `condition` is `value`. In the others it may be poison.
@@ -197,23 +192,20 @@ impl<'a, 'm> Widener<'a, 'm> {
 
     pub(super) fn any(&self, mask: Value<'m>) -> Value<'m> {
         let bits = self.mask_bits(mask);
-        self.builder.compare(Predicate::Ne, bits, bits.ty().zero())
+        self.builder.differ(bits, bits.ty().zero())
     }
 
     /// A value in the lane `lane`, which is an `i64`.
     pub(super) fn in_lane(&self, value: Value<'m>, lane: Value<'m>) -> Value<'m> {
-        let step =
-            |stride: i64| self.builder.binary(Opcode::Mul, lane, self.module.i64(stride as u64));
+        let step = |stride: i64| self.builder.mul(lane, self.module.i64(stride as u64));
         match self.plan.shape(value) {
             UNIFORM => self.scalar(value),
             Shape::Linear(stride) if value.ty().is_pointer() => {
                 self.builder.offset_by(self.scalar(value), step(stride))
             }
-            Shape::Linear(stride) => self.builder.binary(
-                Opcode::Add,
-                self.scalar(value),
-                self.builder.resize(step(stride), value.ty(), false),
-            ),
+            Shape::Linear(stride) => self
+                .builder
+                .add(self.scalar(value), self.builder.resize(step(stride), value.ty(), false)),
             Shape::Varying => self.by_member(value.ty(), &[self.values[&value]], &|it| {
                 self.builder.extract_lane(it[0], lane)
             }),
@@ -243,7 +235,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             cast @ (IntToPtr | PtrToInt | SExt | Trunc | ZExt) => {
                 builder.cast(cast, of(0), instruction.ty())
             }
-            Or => builder.binary(Opcode::Add, of(0), of(1)),
+            Or => builder.add(of(0), of(1)),
             opcode => builder.binary(opcode, of(0), of(1)),
         }
     }
@@ -343,11 +335,8 @@ impl<'a, 'm> Widener<'a, 'm> {
 
     fn insert(&self, whole: Value<'m>, path: &[u32], member: Value<'m>) -> Value<'m> {
         let Some((&index, rest)) = path.split_first() else { return member };
-        self.builder.insert(
-            whole,
-            index,
-            self.insert(self.builder.extract(whole, index), rest, member),
-        )
+        let part = self.insert(self.builder.extract(whole, index), rest, member);
+        self.builder.insert(whole, index, part)
     }
 
     fn call(&self, call: Value<'m>, stem: &str) -> Value<'m> {
@@ -372,12 +361,8 @@ impl<'a, 'm> Widener<'a, 'm> {
             let value = code.copy(instruction, |operand| code.in_lane(operand, lane));
             if let Some(slot) = result {
                 let whole = code.read(slot);
-                code.write(
-                    slot,
-                    code.by_member(whole.ty(), &[whole, value], &|it| {
-                        code.builder.insert_lane(it[0], lane, it[1])
-                    }),
-                );
+                let insert = |it: &[Value<'m>]| code.builder.insert_lane(it[0], lane, it[1]);
+                code.write(slot, code.by_member(whole.ty(), &[whole, value], &insert));
             }
         });
         result.map_or(instruction, |slot| self.read(slot))
@@ -393,18 +378,10 @@ impl<'a, 'm> Widener<'a, 'm> {
         let entering = self.builder.jump(test);
         self.builder = Builder::at_end(test).located_at(entering);
         let left = self.builder.phi(word);
-        self.builder.branch(self.builder.compare(Predicate::Ne, left, word.zero()), each, done);
+        self.builder.branch(self.builder.differ(left, word.zero()), each, done);
         self.builder = Builder::at_end(each).located_at(entering);
-        body(
-            self,
-            self.builder
-                .call(self.module.intrinsic("llvm.cttz", &[word]), &[left, self.module.bool(true)]),
-        );
-        let rest = self.builder.binary(
-            Opcode::And,
-            left,
-            self.builder.binary(Opcode::Sub, left, word.constant(1)),
-        );
+        body(self, self.builder.intrinsic("cttz", &[left, self.module.bool(true)]));
+        let rest = self.builder.and(left, self.builder.sub(left, word.constant(1)));
         left.add_incoming(bits, entering.block());
         left.add_incoming(rest, self.builder.jump(test).block());
         self.builder = Builder::at_end(done).located_at(entering);

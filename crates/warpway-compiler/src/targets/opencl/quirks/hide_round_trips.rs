@@ -12,6 +12,7 @@ use warpway_llvm::{Builder, Module, Opcode, TypeKind, Value};
 
 use super::unknown_zero::UnknownZeros;
 use crate::analysis::effects::intrinsic_name;
+use crate::ir::Arithmetic;
 
 pub(crate) fn hide_round_trips(module: &Module) {
     let (instructions, mut zeros) = (module.instructions(), UnknownZeros::default());
@@ -27,8 +28,7 @@ pub(crate) fn hide_round_trips(module: &Module) {
         let integer = conversion.operand(0);
         if matches!(integer.ty().kind(), TypeKind::Int(8..)) {
             let zero = zeros.get(conversion.parent(), integer.ty());
-            conversion
-                .set_operand(0, Builder::before(conversion).binary(Opcode::Xor, integer, zero));
+            conversion.set_operand(0, Builder::before(conversion).xor(integer, zero));
         }
     }
 }

@@ -20,7 +20,7 @@ use super::unknown_zero::UnknownZeros;
 use crate::analysis::addresses::origins;
 use crate::analysis::effects::is_opaque;
 use crate::analysis::graph::reachable_from;
-use crate::ir;
+use crate::ir::{self, Arithmetic};
 
 /// Only the kernel may name positions by now.
 pub(super) fn hide_strides(module: &Module) {
@@ -43,14 +43,14 @@ pub(super) fn hide_strides(module: &Module) {
             && let Some((place, bound)) = places.find(|it| !strided.contains(&it.1))
         {
             // No launch gets to 2^62. A minimum would be plainer, but the driver sees through it.
-            let sign = builder.binary(Opcode::LShr, bound, bound.ty().constant(63));
-            user.set_operand(place, builder.binary(Opcode::LShr, bound, sign));
+            let sign = builder.lshr(bound, bound.ty().constant(63));
+            user.set_operand(place, builder.lshr(bound, sign));
             continue;
         }
         let zero = zeros.get(ir::kernel(module), value.ty());
         let places: Vec<_> = (0..).zip(user.operands()).filter(|it| it.1 == value).collect();
         for (place, _) in places {
-            user.set_operand(place, builder.binary(Opcode::Xor, value, zero));
+            user.set_operand(place, builder.xor(value, zero));
         }
     }
 }

@@ -48,11 +48,8 @@ fn pass_positions(module: &Module) {
 }
 
 fn pass_variables(module: &Module) {
-    let (kernel, initializer, layout) = (
-        ir::kernel(module),
-        module.function(warpway_device::abi::symbol::INITIALIZER),
-        module.layout(),
-    );
+    let (kernel, layout) = (ir::kernel(module), module.layout());
+    let initializer = module.function(warpway_device::abi::symbol::INITIALIZER);
     let is_entry = |function| function == kernel || Some(function) == initializer;
     let (mut bytes, mut align, mut placed) = (Vec::new(), 8, Vec::new());
     for variable in module.variables().into_iter().filter(|it| it.ty() == module.ptr()) {

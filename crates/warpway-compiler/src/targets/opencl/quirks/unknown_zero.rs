@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Builder, Opcode, Type, TypeKind, Value};
 
-use crate::ir::Builtin;
+use crate::ir::{Arithmetic, Builtin};
 
 /// The zeros made so far, one for each function and type of number.
 #[derive(Default)]
@@ -19,7 +19,7 @@ impl<'m> UnknownZeros<'m> {
             let count =
                 module.declare(&crate::targets::opencl::position(Builtin::GroupCount), signature);
             let count = builder.call(count, &[module.i32(0)]);
-            let zero = builder.binary(Opcode::LShr, count, module.i64(63));
+            let zero = builder.lshr(count, module.i64(63));
             match ty.kind() {
                 TypeKind::Float(_) => {
                     builder.cast(Opcode::UiToFp, builder.resize(zero, module.int(32), false), ty)

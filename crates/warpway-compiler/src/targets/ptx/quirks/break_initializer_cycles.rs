@@ -23,11 +23,8 @@ pub(super) fn break_initializer_cycles(module: &Module) {
         // The back end renames variables that it moves between address spaces, but keeps these.
         variable.set_name(&format!("cycle_${number}"));
         variable.set_linkage(Linkage::External);
-        let ahead = module.add_variable(
-            &format!("{}{AHEAD}", variable.name()),
-            variable.content_type(),
-            address_space,
-        );
+        let name = format!("{}{AHEAD}", variable.name());
+        let ahead = module.add_variable(&name, variable.content_type(), address_space);
         ahead.set_align(variable.align().max(1));
         variable.replace_uses(ahead);
     }

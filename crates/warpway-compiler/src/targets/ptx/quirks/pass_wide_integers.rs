@@ -5,11 +5,11 @@
 //! before:  define i96 @f(i96 %x)        after:  define [2 x i64] @f([2 x i64] %x)
 //! ```
 
-use warpway_llvm::{Builder, Linkage, Module, Opcode, Place, Type, TypeKind, Value};
+use warpway_llvm::{Builder, Linkage, Module, Place, Type, TypeKind, Value};
 
 use crate::Result;
-use crate::ir::define;
 use crate::ir::facts::KERNEL;
+use crate::ir::{Arithmetic, define};
 
 pub(super) fn pass_wide_integers(module: &mut Module) -> Result<()> {
     let is_affected = |it: &Value<'_>| {
@@ -67,19 +67,14 @@ fn convert<'m>(builder: &Builder<'m>, value: Value<'m>, ty: Type<'m>) -> Value<'
     let (from, word) = (value.ty(), builder.module().int(64));
     match (from.kind(), ty.kind()) {
         _ if from == ty => value,
-        (TypeKind::Int(_), _) => builder.compose(
-            ty,
-            (0..ty.len()).map(|at| {
-                builder.resize(
-                    builder.binary(Opcode::LShr, value, from.constant(64 * at)),
-                    word,
-                    false,
-                )
-            }),
-        ),
+        (TypeKind::Int(_), _) => {
+            let part =
+                |at| builder.resize(builder.lshr(value, from.constant(64 * at)), word, false);
+            builder.compose(ty, (0..ty.len()).map(part))
+        }
         (_, TypeKind::Int(_)) => (0..from.len()).fold(ty.zero(), |sum, at| {
             let part = builder.resize(builder.extract(value, at as u32), ty, false);
-            builder.binary(Opcode::Or, sum, builder.binary(Opcode::Shl, part, ty.constant(64 * at)))
+            builder.or(sum, builder.shl(part, ty.constant(64 * at)))
         }),
         _ => builder.compose(
             ty,

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use warpway_llvm::{Builder, Opcode, Predicate, Type, TypeKind, Value};
 
 use super::Statement;
-use crate::ir::call_routine;
+use crate::ir::{Arithmetic, call_routine};
 
 /// The bits of a vector register.
 const XMM: u32 = 128;
@@ -100,8 +100,8 @@ impl<'m> Machine<'_, 'm> {
         if let Some(&old) = self.registers.get(&register).filter(|_| bits < 32) {
             let (builder, module) = (self.builder, self.builder.module());
             let [old, low] = [old, value].map(|it| builder.resize(it, module.int(64), false));
-            let high = builder.binary(Opcode::And, old, module.i64(u64::MAX << bits));
-            value = builder.binary(Opcode::Or, high, low);
+            let high = builder.and(old, module.i64(u64::MAX << bits));
+            value = builder.or(high, low);
         }
         self.registers.insert(register, value);
     }
@@ -154,7 +154,7 @@ impl<'m> Machine<'_, 'm> {
             Opcode::Sub => builder.compare(Predicate::Ugt, right, left),
             _ => builder.module().bool(false),
         };
-        let zero = builder.compare(Predicate::Eq, result, result.ty().zero());
+        let zero = builder.equal(result, result.ty().zero());
         self.flags = Some(Flags { zero, carry });
         Some(result)
     }
@@ -165,12 +165,12 @@ impl<'m> Machine<'_, 'm> {
         let (bytes, halves) = (module.int(8).vector(16), module.int(64).vector(2));
         let opcode = match (mnemonic, to.1) {
             ("pmovmskb", 32 | 64) => {
-                let signs = builder.compare(Predicate::Slt, cast(right, bytes), bytes.zero());
+                let signs = builder.less(cast(right, bytes), bytes.zero());
                 return Some(builder.resize(cast(signs, module.int(16)), module.int(32), false));
             }
             ("pcmpeqb", XMM) => {
                 let left = cast(self.read(to)?, bytes);
-                let equal = builder.compare(Predicate::Eq, left, cast(right, bytes));
+                let equal = builder.equal(left, cast(right, bytes));
                 return Some(cast(builder.cast(Opcode::SExt, equal, bytes), right.ty()));
             }
             ("pand", XMM) => Opcode::And,
@@ -191,16 +191,16 @@ impl<'m> Machine<'_, 'm> {
         let (low, resize) = (self.read(&ax)?, |value, ty| builder.resize(value, ty, false));
         let results = if mnemonic == "mul" {
             let wide = module.int(2 * bits);
-            let product = builder.binary(Opcode::Mul, resize(low, wide), resize(right, wide));
-            [product, builder.binary(Opcode::LShr, product, wide.constant(bits.into()))]
+            let product = builder.mul(resize(low, wide), resize(right, wide));
+            [product, builder.lshr(product, wide.constant(bits.into()))]
         } else {
             let (word, spare) = (module.int(64), module.i64((64 - bits).into()));
-            let raised = builder.binary(Opcode::Shl, resize(low, word), spare);
+            let raised = builder.shl(resize(low, word), spare);
             let arguments = [self.read(&dx)?, raised, right].map(|it| resize(it, word));
             let quotient = call_routine(builder, "x86_div", word, &arguments);
-            let quotient = resize(builder.binary(Opcode::LShr, quotient, spare), low.ty());
-            let taken = builder.binary(Opcode::Mul, quotient, right);
-            [quotient, builder.binary(Opcode::Sub, low, taken)]
+            let quotient = resize(builder.lshr(quotient, spare), low.ty());
+            let taken = builder.mul(quotient, right);
+            [quotient, builder.sub(low, taken)]
         };
         self.write(ax, resize(results[0], low.ty()));
         self.write(dx, resize(results[1], low.ty()));
