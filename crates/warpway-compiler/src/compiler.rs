@@ -162,5 +162,9 @@ fn refusal(job: &Job, mut found: Vec<Diagnostic>) -> Error {
             return Error::io("write", &path, error);
         }
     }
-    Error::Refused([known, &found].concat())
+    let mut all = [known, &found].concat();
+    if matches!(&job.source, crate::Source::Rust(kernel) if kernel.is_loop) {
+        all.iter_mut().for_each(|problem| problem.help += "; or keep rayon for this loop");
+    }
+    Error::Refused(all)
 }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use warpway_image::plan::Plan;
 
 use crate::{Diagnostic, Error, Location, Result};
 
@@ -120,6 +121,14 @@ impl Source {
         matches!(self, Source::Rust(_))
     }
 
+    /// What a Rust program's closure borrows.
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        match self {
+            Source::Rust(kernel) => kernel.plan.as_ref(),
+            Source::Inputs(..) => None,
+        }
+    }
+
     /// The problems that were known before the job started.
     pub(crate) fn problems(&self) -> &[Diagnostic] {
         match self {
@@ -148,6 +157,9 @@ pub struct RustKernel {
     pub(crate) id: [u8; 16],
     pub(crate) fingerprint: u64,
     pub(crate) location: Option<Location>,
+    /// Whether it is one of the prelude's loops.
+    pub(crate) is_loop: bool,
+    pub(crate) plan: Option<Plan>,
     /// What is wrong with its captures. A job reports these with whatever else it finds.
     pub(crate) problems: Vec<Diagnostic>,
 }

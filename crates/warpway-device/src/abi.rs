@@ -41,6 +41,26 @@ pub mod slot {
     pub const STATICS: u32 = 8;
 }
 
+/// The types by which a loop holds its elements, which the compiler knows by their names. Each has an
+/// address, a length, and a word that is not 0 if the address is a device's.
+pub mod source {
+    /// Where they are declared.
+    pub const MODULE: &str = "warpway::borrow::sources";
+    /// Those of elements that the loop reads, that it changes, and that it takes.
+    pub const NAMES: [&str; 3] = ["Lent", "LentMut", "Given"];
+    /// The offset of the length.
+    pub const LENGTH: u64 = 8;
+    /// The offset of the last word.
+    pub const HOME: u64 = 16;
+}
+
+/// The rounds that the estimate of a kernel's cost counts for each loop.
+pub const ASSUMED_ROUNDS: u64 = 32;
+/// The message of a barrier to which only some items have come.
+pub const BARRIER_DIVERGED: &str = "only part of the group reached this barrier";
+/// The same for an operation of a subgroup.
+pub const SUBGROUP_DIVERGED: &str = "only part of the subgroup reached this subgroup operation";
+
 /// The most items of a group, on every device.
 pub const GROUP_LIMIT: u64 = 1024;
 /// The most bytes of shared memory, on every device.

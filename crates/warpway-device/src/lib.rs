@@ -8,13 +8,16 @@
 
 #[cfg(warpway_runtime)]
 extern crate alloc;
-#[cfg(test)]
+#[cfg(not(warpway_runtime))]
 extern crate std;
 
 #[doc(hidden)]
 pub mod abi;
 #[doc(hidden)]
 pub mod builtins;
+#[cfg(not(warpway_runtime))]
+#[doc(hidden)]
+pub mod host;
 #[cfg(feature = "runtime")]
 #[doc(hidden)]
 pub mod runtime;

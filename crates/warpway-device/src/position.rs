@@ -42,6 +42,8 @@ pub fn group_len() -> usize {
 /// Waits until every item of the group has come here, and makes what they wrote before visible.
 /// If only part of the group comes, that is a fault.
 #[inline(always)]
+#[track_caller]
 pub fn barrier() {
+    note_site(core::panic::Location::caller(), Site::Only);
     warpway_barrier();
 }

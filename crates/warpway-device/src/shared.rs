@@ -5,8 +5,9 @@
 //! `docs/kernels.md` has the whole argument.
 
 use core::marker::PhantomData;
+use core::panic::Location;
 
-use crate::builtins::warpway_barrier;
+use crate::builtins::{Site, note_site, warpway_barrier};
 use crate::position::{group_len, local_index};
 
 /// An item's right to read shared memory, and to start a phase of writing.
@@ -32,9 +33,12 @@ impl Group {
     /// Waits for the group, runs `write`, and waits again. Every item of the group must come to
     /// this same call; if only some do, that is a fault.
     #[inline(always)]
+    #[track_caller]
     pub fn write<R>(&mut self, write: impl FnOnce(&Writing) -> R) -> R {
+        note_site(Location::caller(), Site::BeforeWriting);
         warpway_barrier();
         let result = write(&Writing(PhantomData));
+        note_site(Location::caller(), Site::AfterWriting);
         warpway_barrier();
         result
     }

@@ -4,7 +4,9 @@
 //! may have fewer. All items of a subgroup must come to the same call; if only some do, that is a
 //! fault. A kernel is fastest when the whole group does.
 
-use crate::builtins::{warpway_subgroup_ballot, warpway_subgroup_shuffle};
+use core::panic::Location;
+
+use crate::builtins::{Site, note_site, warpway_subgroup_ballot, warpway_subgroup_shuffle};
 use crate::f16;
 use crate::position::{group_len, local_index};
 
@@ -74,30 +76,37 @@ pub fn lanes() -> usize {
 
 /// What the item at `lane` passes as `value`, or this item's own if there is no such lane.
 #[inline(always)]
+#[track_caller]
 pub fn shuffle<T: Shuffle>(value: T, lane: usize) -> T {
+    note_site(Location::caller(), Site::Only);
     value.of_lane(lane.min(SIZE) as u32)
 }
 
 /// A bit for each lane, set if it passes `true`.
 #[inline(always)]
+#[track_caller]
 pub fn ballot(vote: bool) -> u32 {
+    note_site(Location::caller(), Site::Only);
     warpway_subgroup_ballot(vote.into())
 }
 
 /// Whether any lane passes `true`.
 #[inline(always)]
+#[track_caller]
 pub fn any(vote: bool) -> bool {
     ballot(vote) != 0
 }
 
 /// Whether every lane passes `true`.
 #[inline(always)]
+#[track_caller]
 pub fn all(vote: bool) -> bool {
     ballot(!vote) == 0
 }
 
 /// Gives each lane all the lanes' values combined, in order: neighbours first, then pairs, and so on.
 #[inline(always)]
+#[track_caller]
 pub fn reduce<T: Shuffle>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
     for round in 0..SIZE.ilog2() {
         let partner = lane() + (1 << round);
@@ -107,4 +116,17 @@ pub fn reduce<T: Shuffle>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
         }
     }
     shuffle(value, 0)
+}
+
+/// Gives each lane the values of the lanes up to and with its own, combined in order.
+#[inline(always)]
+#[track_caller]
+pub fn scan<T: Shuffle>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    for round in 0..SIZE.ilog2() {
+        let earlier = shuffle(value, lane().wrapping_sub(1 << round));
+        if lane() >= 1 << round {
+            value = combine(earlier, value);
+        }
+    }
+    value
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::plan::Plan;
 use crate::wire::Wire;
 use crate::{Image, Key, zeros};
 
@@ -9,7 +10,7 @@ const MAGIC: [u8; 8] = *b"WARPWAY\0";
 const HEADER: usize = 28;
 
 /// The version of the format that this crate writes.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Why bytes are not an image.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,20 +45,20 @@ pub(crate) fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
     bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
-/// Takes one image off the front of `input`, and returns whether its body is packed, as from version
-/// 2 on, then its checksum and body.
-fn open<'a>(input: &mut &'a [u8]) -> Result<(bool, u64, &'a [u8]), Error> {
+/// Takes one image off the front of `input`, and returns its version, checksum and body. From version 2
+/// on, the body is packed.
+fn open<'a>(input: &mut &'a [u8]) -> Result<(u32, u64, &'a [u8]), Error> {
     if Wire::read(input) != Some(MAGIC) {
         return Err(Error::NotAnImage);
     }
-    let is_packed = match u32::read(input) {
-        Some(version @ 1..=VERSION) => version > 1,
+    let version = match u32::read(input) {
+        Some(version @ 1..=VERSION) => version,
         Some(version) if version > VERSION => return Err(Error::TooNew(version)),
         _ => return Err(Error::Damaged),
     };
     let (length, checksum) = u64::read(input).zip(u64::read(input)).ok_or(Error::Damaged)?;
     let length = usize::try_from(length).map_err(|_| Error::Damaged)?;
-    Ok((is_packed, checksum, input.split_off(..length).ok_or(Error::Damaged)?))
+    Ok((version, checksum, input.split_off(..length).ok_or(Error::Damaged)?))
 }
 
 /// Finds the images that lie one after the other in `bytes`, with any zeros between them, and
@@ -67,9 +68,9 @@ pub fn index(mut bytes: &[u8]) -> Result<Vec<(Key, &[u8])>, Error> {
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
         let image = &bytes[start..];
         bytes = image;
-        let (is_packed, _, mut body) = open(&mut bytes)?;
+        let (version, _, mut body) = open(&mut bytes)?;
         let whole = &image[..HEADER + body.len()];
-        if is_packed {
+        if version > 1 {
             // The key lies in the first part, after its count.
             u64::read(&mut body).ok_or(Error::Damaged)?;
         }
@@ -94,12 +95,17 @@ impl Image {
 
     /// Reads a stored image.
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Image, Error> {
-        let (is_packed, checksum, body) = open(&mut bytes)?;
+        let (version, checksum, body) = open(&mut bytes)?;
         if !bytes.is_empty() || hash(body.iter().copied()) != checksum {
             return Err(Error::Damaged);
         }
-        let unpacked = is_packed.then(|| zeros::unpack(body).ok_or(Error::Damaged)).transpose()?;
-        let mut body = unpacked.as_deref().unwrap_or(body);
+        let unpacked = if version > 1 { zeros::unpack(body) } else { Some(body.to_vec()) };
+        let mut unpacked = unpacked.ok_or(Error::Damaged)?;
+        if version < 3 {
+            // Those ended before the plan.
+            None::<Plan>.write(&mut unpacked);
+        }
+        let mut body = &unpacked[..];
         Image::read(&mut body).filter(|_| body.is_empty()).ok_or(Error::Damaged)
     }
 }

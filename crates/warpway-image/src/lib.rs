@@ -9,6 +9,7 @@
 pub mod amd;
 mod container;
 mod explain;
+pub mod plan;
 mod premise;
 mod retired;
 pub mod spirv;
@@ -46,6 +47,9 @@ record! {
         /// Faster code for some of the builds.
         #[doc(hidden)]
         shortcuts: Vec<Shortcut>,
+        /// What a closure borrows from the host. Only a loop, or a closure that borrows, has one.
+        #[doc(hidden)]
+        plan: Option<plan::Plan>,
     }
 
     /// What stands in for a build in the launches of which a premise holds.

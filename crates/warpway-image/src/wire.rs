@@ -110,7 +110,7 @@ macro_rules! record {
 
         impl wire::Wire for $name {
             fn write(&self, out: &mut Vec<u8>) {
-                $(self.$field.write(out);)*
+                $(wire::Wire::write(&self.$field, out);)*
             }
 
             fn read(input: &mut &[u8]) -> Option<$name> {
@@ -138,14 +138,14 @@ macro_rules! choice {
                 match self {$(
                     $name::$variant $(($($field),*))? => {
                         out.push($tag);
-                        $($($field.write(out);)*)?
+                        $($(wire::Wire::write($field, out);)*)?
                     }
                 )*}
             }
 
             fn read(input: &mut &[u8]) -> Option<$name> {
-                match u8::read(input)? {
-                    $($tag => Some($name::$variant $(($(<$ty>::read(input)?),*))?),)*
+                match <u8 as wire::Wire>::read(input)? {
+                    $($tag => Some($name::$variant $(($(<$ty as wire::Wire>::read(input)?),*))?),)*
                     _tag => None $(.or_else(|| $retired(_tag, input)))?,
                 }
             }

@@ -20,6 +20,7 @@ fn image(key: Option<Key>) -> Image {
         builds: vec![build],
         reporter: None,
         shortcuts: vec![],
+        plan: None,
     }
 }
 

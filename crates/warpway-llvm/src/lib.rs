@@ -64,7 +64,7 @@ pub use value::{Value, ValueKind};
 #[doc(hidden)]
 pub use {
     attribute::{AttributeKind, AttributeValue},
-    debug_type::DebugType,
+    debug_type::{DebugKind, DebugType},
     forms::{AssemblyForm, Comdat, FunctionForm, Keywords, StructForm, SymbolForm, TargetType},
     symbol_table::defined_symbols,
     versions::NEWEST_TESTED,

@@ -237,7 +237,9 @@ api! {
     LLVMDILocationGetLine(Ref) -> u32;
     LLVMDILocationGetScope(Ref) -> Ref;
     LLVMDIScopeGetFile(Ref) -> Ref;
+    LLVMDITypeGetAlignInBits(Ref) -> u32;
     LLVMDITypeGetName(Ref, *mut usize) -> *const c_char;
+    LLVMDITypeGetOffsetInBits(Ref) -> u64;
     LLVMDITypeGetSizeInBits(Ref) -> u64;
     LLVMDeleteFunction(Ref);
     LLVMDeleteInstruction(Ref);

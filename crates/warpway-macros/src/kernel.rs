@@ -74,6 +74,12 @@ fn role(ty: &Type) -> Result<Role<'_>> {
         (_, Some((name, Some(element)))) if name == "GroupSlot" => {
             Role::Buffer(quote!(#private::GroupSlots<#element>))
         }
+        (_, Some((name, Some(element)))) if name == "Scatter" => {
+            Role::Buffer(quote!(#private::Scattered<#element>))
+        }
+        (_, Some((name, Some(element)))) if name == "Tile" => {
+            Role::Buffer(quote!(#private::Tiles<#element>))
+        }
         (_, Some((name, Some(Type::Slice(slice))))) if name == "Shared" => {
             Role::SizedAtLaunch(&slice.elem)
         }
@@ -219,6 +225,11 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
     let (parameters, _, bounds) = generics.split_for_impl();
     let (name, safety) = (signature.ident.clone(), signature.safety.clone());
     let fast_math = options.fast_math.then(|| quote!(::warpway::__kernel::warpway_fast_math();));
+    let optional = |value: Option<TokenStream>| match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    };
+    let most = optional(options.max_group.as_ref().map(|items| quote!(#items)));
     let limit = options
         .max_group
         .map(|items| quote!(::warpway::__kernel::warpway_group_limit(const { #items });));
@@ -226,6 +237,7 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
     let shape = size.as_ref().map(|size| {
         quote!(::warpway::__kernel::warpway_group_shape(const { #size[0] }, const { #size[1] }, const { #size[2] });)
     });
+    let fixed = optional(size.clone());
     let grouped = size.map_or(
         quote!(#grid.into()),
         |size| quote!(::warpway::__kernel::grouped(#grid.into(), #size)),
@@ -264,7 +276,7 @@ pub(crate) fn expand(options: Options, mut function: ItemFn) -> Result<TokenStre
                 })
             }
             let #inputs = &mut (#(#buffers,)*);
-            __warpway_kernel #instance(::warpway::__kernel::Launch::new(#device, #grouped, #inputs)?, #(#values),*)
+            __warpway_kernel #instance(::warpway::__kernel::Launch::new(#device, #grouped, #inputs)?.bounded(#most, #fixed), #(#values),*)
         }
     })
 }

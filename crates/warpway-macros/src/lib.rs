@@ -1,9 +1,10 @@
 //! **Internal to Warpway:** use it through `warpway`; its own interface may change in any release.
 //!
-//! `#[kernel]` and `#[derive(Element)]`.
+//! `#[kernel]`, `#[derive(Element)]` and `#[derive(Input)]`.
 #![forbid(unsafe_code)]
 
 mod element;
+mod input;
 mod kernel;
 
 use proc_macro::TokenStream;
@@ -34,6 +35,35 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
     element::derive(syn::parse_macro_input!(input)).into()
 }
 
+/// Makes a reference to a struct of buffers an input. The closure gets a struct whose name ends in `View`,
+/// with the same fields, in which each buffer is a slice.
+///
+/// ```no_run
+/// use warpway::{Buffer, Device, Input};
+///
+/// #[derive(Input)]
+/// struct Line {
+///     points: Buffer<f32>,
+///     offset: f32,
+/// }
+///
+/// let device = Device::open()?;
+/// let line = Line { points: device.upload(&[1.0, 2.0])?, offset: 0.5 };
+/// let mut out = device.zeros(2)?;
+/// device.tabulate(&mut out, &line, |i, line: LineView| line.points[i] + line.offset)?;
+/// assert_eq!(out.to_vec()?, [1.5, 2.5]);
+/// # Ok::<(), warpway::Error>(())
+/// ```
+///
+/// A field is an `Element`, a `Buffer` or a reference to one, a `Slice`, another such struct, or an
+/// `Option`, an array or a `Vec` of buffers.
+#[proc_macro_derive(Input)]
+pub fn derive_input(input: TokenStream) -> TokenStream {
+    input::derive(syn::parse_macro_input!(input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
 /// Makes a function a kernel. Calling it, with a device and a grid before its arguments, launches it.
 ///
 /// ```no_run
@@ -61,6 +91,8 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
 /// | `Slot<T>` | `&mut buffer` or `buffer.rows(width)` |
 /// | `GroupSlot<T>` | `buffer.per_group()` |
 /// | `&mut [T]` | `buffer.chunks(len)` |
+/// | `Scatter<T>` | `buffer.scatter()` |
+/// | `Tile<T>` | `buffer.tiles(width, [tile_width, tile_height])` |
 /// | `Shared<[T]>` | its length |
 /// | `Shared<[T; N]>`, `&mut Group` | none |
 ///

@@ -3,7 +3,7 @@
 //! Each item works through a fixed number of neighbouring elements, so values are combined in the
 //! same order on every device, and float results do not depend on which one runs.
 
-mod sort;
+pub(crate) mod sort;
 
 use warpway_device::builtins::warpway_global_id;
 
@@ -27,7 +27,7 @@ impl Device {
     where
         T: Element,
         U: Element,
-        F: Fn(T) -> U + Copy + Send + 'static,
+        F: Fn(T) -> U + Copy + Send,
     {
         map(self, values.as_slice(), f)
     }
@@ -36,7 +36,7 @@ impl Device {
     pub fn reduce<T, F>(&self, values: &impl Source<Element = T>, f: F) -> Result<Option<T>>
     where
         T: Element,
-        F: Fn(T, T) -> T + Copy + Send + 'static,
+        F: Fn(T, T) -> T + Copy + Send,
     {
         let mut totals = totals(self, values.as_slice(), f)?;
         while totals.len() > 1 {
@@ -49,7 +49,7 @@ impl Device {
     pub fn scan<T, F>(&self, values: &impl Source<Element = T>, f: F) -> Result<Buffer<T>>
     where
         T: Element,
-        F: Fn(T, T) -> T + Copy + Send + 'static,
+        F: Fn(T, T) -> T + Copy + Send,
     {
         scan(self, values.as_slice(), f)
     }
@@ -58,17 +58,17 @@ impl Device {
     pub fn filter<T, F>(&self, values: &impl Source<Element = T>, keep: F) -> Result<Buffer<T>>
     where
         T: Element,
-        F: Fn(&T) -> bool + Copy + Send + 'static,
+        F: Fn(&T) -> bool + Copy + Send,
     {
         filter(self, values.as_slice(), keep)
     }
 
     /// A new buffer of `len` elements from `f`.
-    fn generate<Name: 'static, T, I, F>(&self, len: usize, inputs: I, f: F) -> Result<Buffer<T>>
+    fn generate<Name, T, I, F>(&self, len: usize, inputs: I, f: F) -> Result<Buffer<T>>
     where
         T: Element,
         I: Input,
-        F: for<'a> Fn(usize, View<'a, I>) -> T + Copy + Send + 'static,
+        F: for<'a> Fn(usize, View<'a, I>) -> T + Copy + Send,
     {
         let mut out = self.allocate(len)?;
         tabulate::<Name, _, _, _>(
@@ -87,7 +87,7 @@ impl Device {
     /// # Safety
     ///
     /// Unless one panics, the calls must write each element, and no two the same one.
-    unsafe fn scatter<Name: 'static, T, I, F>(
+    unsafe fn scatter<Name, T, I, F>(
         &self,
         mut out: Buffer<T>,
         items: usize,
@@ -97,15 +97,15 @@ impl Device {
     where
         T: Element,
         I: Input,
-        F: for<'a> Fn(usize, *mut T, View<'a, I>) + Copy + Send + 'static,
+        F: for<'a> Fn(usize, *mut T, View<'a, I>) + Copy + Send,
     {
-        fn run<Name: 'static, T: Element, S: Shape, F>(
+        fn run<Name, T: Element, S: Shape, F>(
             arguments: Arguments<'_, (Written<T>, S)>,
             items: usize,
             f: F,
         ) -> Result<()>
         where
-            F: for<'a> Fn(usize, *mut T, S::View<'a>) + Copy + Send + 'static,
+            F: for<'a> Fn(usize, *mut T, S::View<'a>) + Copy + Send,
         {
             arguments.device.run::<Name, _, _>(arguments.grid, arguments, move |(out, inputs)| {
                 if warpway_global_id(0) < items {
@@ -128,7 +128,7 @@ impl Device {
 
 fn map<T: Element, U: Element, F>(device: &Device, values: Slice<'_, T>, f: F) -> Result<Buffer<U>>
 where
-    F: Fn(T) -> U + Copy + Send + 'static,
+    F: Fn(T) -> U + Copy + Send,
 {
     device.generate::<F, _, _, _>(values.len(), values, move |i, values| f(values[i]))
 }
@@ -136,7 +136,7 @@ where
 /// Each chunk, combined.
 fn totals<T: Element, F>(device: &Device, values: Slice<'_, T>, f: F) -> Result<Buffer<T>>
 where
-    F: Fn(T, T) -> T + Copy + Send + 'static,
+    F: Fn(T, T) -> T + Copy + Send,
 {
     device.generate::<F, _, _, _>(values.len().div_ceil(CHUNK), values, move |i, values| {
         let chunk = chunk(values, i);
@@ -146,7 +146,7 @@ where
 
 fn scan<T: Element, F>(device: &Device, values: Slice<'_, T>, f: F) -> Result<Buffer<T>>
 where
-    F: Fn(T, T) -> T + Copy + Send + 'static,
+    F: Fn(T, T) -> T + Copy + Send,
 {
     // No chunk needs the total of the last.
     let chunks = values.len().div_ceil(CHUNK);
@@ -170,7 +170,7 @@ where
 
 fn filter<T: Element, F>(device: &Device, values: Slice<'_, T>, keep: F) -> Result<Buffer<T>>
 where
-    F: Fn(&T) -> bool + Copy + Send + 'static,
+    F: Fn(&T) -> bool + Copy + Send,
 {
     // `keep` is asked only once about each element, for it need not answer the same twice.
     let chunks = values.len().div_ceil(CHUNK);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Mutex;
 
 use crate::drivers::Memory;
 use crate::trace::span;
@@ -13,10 +14,16 @@ use crate::{Destination, Device, Element, Error, Result};
 /// It can be used only with the `Device` that made it, and that one's clones. Launches borrow it as
 /// Rust would, and it may be dropped while they run.
 pub struct Buffer<T> {
-    memory: Memory,
-    device: Device,
+    pub(crate) storage: Storage,
     len: usize,
     elements: PhantomData<T>,
+}
+
+pub(crate) struct Storage {
+    pub(crate) memory: Memory,
+    pub(crate) device: Device,
+    /// Copies on the host of parts of the buffer, to which the results of loops may point.
+    pub(crate) mirrors: Mutex<Vec<Memory>>,
 }
 
 impl Device {
@@ -36,17 +43,8 @@ impl Device {
 
     /// A buffer of `len` copies of `value`.
     pub fn filled<T: Element>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        let buffer = self.allocate::<T>(len)?;
-        let (memory, total) = (&buffer.memory, len * size_of::<T>());
-        let mut done = total.min(size_of::<T>());
-        // SAFETY: `value` has `done` bytes, and the buffer is ours alone.
-        unsafe { memory.write(0, (&raw const value).cast(), done)? };
-        while done < total {
-            let count = done.min(total - done);
-            memory.copy_from(done, memory, 0, count)?;
-            done += count;
-        }
-        Ok(buffer)
+        let mut buffer = self.allocate::<T>(len)?;
+        buffer.fill(value).map(|()| buffer)
     }
 
     /// Zeroed memory, which the caller must fill with values before anything reads it. An item that
@@ -54,7 +52,8 @@ impl Device {
     pub(crate) fn allocate<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = len as u128 * size_of::<T>() as u128;
         let memory = Memory::new(self.driver(), bytes, align_of::<T>())?;
-        Ok(Buffer { memory, device: self.clone(), len, elements: PhantomData })
+        let storage = Storage { memory, device: self.clone(), mirrors: Mutex::default() };
+        Ok(Buffer { storage, len, elements: PhantomData })
     }
 }
 
@@ -71,7 +70,7 @@ impl<T: Element> Buffer<T> {
 
     /// The device that holds the buffer.
     pub fn device(&self) -> &Device {
-        &self.device
+        &self.storage.device
     }
 
     /// Waits for the device, as [`Device::synchronize`] does, and copies the elements to the host.
@@ -81,12 +80,12 @@ impl<T: Element> Buffer<T> {
 
     /// Copies `len` elements from `start`, which the caller has checked.
     pub(crate) fn download(&self, start: usize, len: usize) -> Result<Vec<T>> {
-        self.device.synchronize()?;
+        self.storage.device.synchronize()?;
         let (mut values, bytes) = (host_vector::<T>(len)?, len * size_of::<T>());
-        span!("download", device = self.device.name(), bytes = bytes);
+        span!("download", device = self.storage.device.name(), bytes = bytes);
         // SAFETY: the vector has room, and a buffer only ever holds values of its type.
         unsafe {
-            self.memory.read(start * size_of::<T>(), values.as_mut_ptr().cast(), bytes)?;
+            self.storage.memory.read(start * size_of::<T>(), values.as_mut_ptr().cast(), bytes)?;
             values.set_len(len);
         }
         Ok(values)
@@ -97,8 +96,20 @@ impl<T: Element> Buffer<T> {
         self.as_slice_mut().write(values)
     }
 
+    /// A copy on the same device. [`Clone::clone`] does the same, but panics if that fails.
+    pub fn try_clone(&self) -> Result<Buffer<T>> {
+        let mut copy = self.device().allocate(self.len)?;
+        self.device().copy(&mut copy, self).map(|()| copy)
+    }
+
+    /// The device's address of the first element, for a vendor's library. Call [`Device::synchronize`]
+    /// before that library reads it.
+    pub fn device_ptr(&self) -> u64 {
+        self.memory().address()
+    }
+
     pub(crate) fn memory(&self) -> &Memory {
-        &self.memory
+        &self.storage.memory
     }
 }
 
@@ -110,6 +121,12 @@ pub(crate) fn host_vector<T>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+impl<T: Element> Clone for Buffer<T> {
+    fn clone(&self) -> Buffer<T> {
+        self.try_clone().unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
@@ -117,7 +134,7 @@ impl<T> fmt::Debug for Buffer<T> {
             "Buffer<{}> of {} on {}",
             std::any::type_name::<T>(),
             self.len,
-            self.device.name()
+            self.storage.device.name()
         )
     }
 }

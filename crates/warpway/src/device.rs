@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::drivers::choice::{self, Choice, PassedOver};
-use crate::drivers::{self, Driver};
+use crate::drivers::{self, Driver, Host};
 use crate::session::Session;
 use crate::settings::{self, Settings};
 use crate::trace::span;
-use crate::{Error, Result};
+use crate::{Error, Result, linked};
 
 /// A GPU, or the CPU, with a queue of launches that run in order.
 ///
@@ -29,48 +29,59 @@ pub struct Device(Arc<Inner>);
 
 struct Inner {
     driver: Arc<dyn Driver>,
-    choice: Choice,
+    /// Unless the device was asked for by name.
+    choice: Option<Choice>,
+    /// Whether its kernels are the program's own code.
+    is_native: bool,
     session: Mutex<Session>,
 }
 
 impl Device {
     /// The device that `WARPWAY_DEVICE` names. Without that, the best GPU that can run every kernel of
     /// the program and give the host's answers, or else the CPU; [`Device::passed_over`] then says
-    /// why each better one was not taken.
+    /// why each better one was not taken. In a program that was built without the wrapper it is `host`.
     pub fn open() -> Result<Device> {
-        match std::env::var_os("WARPWAY_DEVICE").filter(|name| !name.is_empty()) {
-            Some(name) => {
-                Device::open_named(&name.to_string_lossy()).map_err(|error| match error {
-                    Error::NoDevice(why) => Error::NoDevice(format!("WARPWAY_DEVICE: {why}")),
-                    other => other,
-                })
-            }
-            None => {
+        match wanted() {
+            None if !linked::has_images() => Device::new(Arc::new(Host)),
+            _ => Device::open_for_images(None).map_err(with_remedy),
+        }
+    }
+
+    /// The device called `name`, which is spelt as in `WARPWAY_DEVICE`: `host`, `cpu`, `cuda[:N]`,
+    /// `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`.
+    pub fn open_named(name: &str) -> Result<Device> {
+        Device::open_for_images(Some(name)).map_err(with_remedy)
+    }
+
+    /// The same as those two, whether or not the program has kernels of its own.
+    pub(crate) fn open_for_images(name: Option<&str>) -> Result<Device> {
+        match (name, wanted()) {
+            (Some(name), _) => Device::new(drivers::open(name)?),
+            (_, Some(name)) => Device::open_for_images(Some(&name)).map_err(|error| match error {
+                Error::NoDevice(why) => Error::NoDevice(format!("WARPWAY_DEVICE: {why}")),
+                other => other,
+            }),
+            _ => {
                 let (driver, choice) = choice::best();
-                Device::chosen(driver, choice)
+                Device::chosen(driver, Some(choice))
             }
         }
     }
 
-    /// The device called `name`, which is spelt as in `WARPWAY_DEVICE`: `cpu`, `cuda[:N]`,
-    /// `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`.
-    pub fn open_named(name: &str) -> Result<Device> {
-        Device::new(drivers::open(name)?)
-    }
-
-    /// Every device of this machine that can be opened, the CPU last.
+    /// Every device of this machine that can be opened, the CPU last. `host` is not among them.
     pub fn all() -> Result<Vec<Device>> {
         choice::all().into_iter().flatten().map(Device::new).collect()
     }
 
     pub(crate) fn new(driver: Arc<dyn Driver>) -> Result<Device> {
-        Device::chosen(driver, Choice::default())
+        Device::chosen(driver, None)
     }
 
-    fn chosen(driver: Arc<dyn Driver>, choice: Choice) -> Result<Device> {
+    fn chosen(driver: Arc<dyn Driver>, choice: Option<Choice>) -> Result<Device> {
         let settings = Settings::from_environment(&*driver)?;
         let session = Mutex::new(Session::new(driver.clone(), settings));
-        Ok(Device(Arc::new(Inner { driver, choice, session })))
+        let is_native = driver.is_cpu() && (driver.name() == Host.name() || !linked::has_images());
+        Ok(Device(Arc::new(Inner { driver, choice, is_native, session })))
     }
 
     /// The GPUs that [`Device::open`] would have preferred to this device, each with the reason why
@@ -84,7 +95,7 @@ impl Device {
     /// # Ok::<(), warpway::Error>(())
     /// ```
     pub fn passed_over(&self) -> Vec<PassedOver> {
-        self.0.choice.passed_over()
+        self.0.choice.as_ref().map(Choice::passed_over).unwrap_or_default()
     }
 
     /// The name that opens this device, such as `cpu` or `cuda:0`.
@@ -135,6 +146,14 @@ impl Device {
         self.session().configure(|settings| settings.stack_size = bytes)
     }
 
+    pub(crate) fn is_native(&self) -> bool {
+        self.0.is_native
+    }
+
+    pub(crate) fn was_named(&self) -> bool {
+        self.0.choice.is_none()
+    }
+
     pub(crate) fn driver(&self) -> &Arc<dyn Driver> {
         &self.0.driver
     }
@@ -156,6 +175,21 @@ impl Device {
             owner.name(),
             self.name()
         )))
+    }
+}
+
+fn wanted() -> Option<String> {
+    let name = std::env::var_os("WARPWAY_DEVICE").filter(|name| !name.is_empty())?;
+    Some(name.to_string_lossy().into())
+}
+
+/// A program without kernels could not use the device even if it were there.
+fn with_remedy(error: Error) -> Error {
+    match error {
+        Error::NoDevice(why) if !linked::has_images() => {
+            Error::NoDevice(format!("{why}\nbesides, {}", linked::WITHOUT_WRAPPER))
+        }
+        other => other,
     }
 }
 

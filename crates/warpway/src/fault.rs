@@ -80,6 +80,7 @@ impl Record {
             builds: image.reporter.iter().cloned().collect(),
             reporter: None,
             shortcuts: Vec::new(),
+            plan: None,
         };
         let device = Device::open_named("cpu")?;
         device.set_stack_size(1 << 20)?;

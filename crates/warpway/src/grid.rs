@@ -1,6 +1,7 @@
 //! The shape of a launch.
 
-use warpway_device::abi::GROUP_LIMIT;
+use warpway_device::abi::{GROUP_LIMIT, SHARED_LIMIT};
+use warpway_image::Needs;
 
 use crate::{Error, Result};
 
@@ -15,6 +16,8 @@ pub struct Grid {
     pub(crate) shared: usize,
     /// The launch itself returns its fault, so that no other thread can take it.
     pub(crate) is_awaited: bool,
+    /// The address and the size of a heap that the launch has for itself.
+    pub(crate) heap: Option<(u64, u64)>,
 }
 
 /// Whether a device may add items to fill the last groups. The kernel must then check its own bounds.
@@ -50,6 +53,7 @@ impl Grid {
             padding: Padding::Never,
             shared: 0,
             is_awaited: false,
+            heap: None,
         }
     }
 
@@ -100,6 +104,37 @@ impl Grid {
     /// For a launch whose output must not be read if an item faults.
     pub(crate) fn awaited(self) -> Grid {
         Grid { is_awaited: true, ..self }
+    }
+
+    /// Settles the groups for the kernel called `name`, and checks them against its `needs`.
+    pub(crate) fn fit(
+        self,
+        name: &str,
+        needs: &Needs,
+        preferred: impl Fn(u64, bool) -> u64,
+    ) -> Result<Geometry> {
+        let (limit, shape) = (
+            needs.group_limit.unwrap_or(u64::MAX),
+            <[u64; 3]>::try_from(&needs.group_shape[..]).ok(),
+        );
+        let grid = shape.map_or(self, |it| self.or_in_groups_of(it.map(|extent| extent as usize)));
+        let grid = if needs.cooperative { grid.exact() } else { grid };
+        let geometry = grid.resolve(|items, guarded| preferred(items, guarded).min(limit))?;
+        let (given, items) = (geometry.group_size, geometry.items_in_group());
+        let shared = needs.shared.saturating_add(self.shared as u64);
+        if let Some(shape) = shape.filter(|&shape| shape != given) {
+            Err(Error::Invalid(format!("`{name}` is for groups of {shape:?}, not of {given:?}")))
+        } else if shared > SHARED_LIMIT {
+            Err(Error::Limit(format!(
+                "`{name}` would have {shared} bytes of shared memory, past the limit of {SHARED_LIMIT}"
+            )))
+        } else if items > limit {
+            Err(Error::Limit(format!(
+                "a group of {items} items is past the launch bound of `{name}`, {limit}"
+            )))
+        } else {
+            Ok(geometry)
+        }
     }
 
     /// Settles the groups. `preferred` gives a good group size for a number of items.

@@ -1,14 +1,19 @@
 //! What can be passed to a kernel, and how the kernel sees it.
 //!
-//! An input has a [`Shape`], a type without lifetimes that names it to the compiler.
+//! An input has a [`Shape`], a type that names it to the compiler.
 //! The host flattens an input into arguments; the compiler reads the shape's [`Layout`] to declare
 //! the same parameters, and the device turns them back into a view.
 
 use std::marker::PhantomData;
 
+use warpway_image::Needs;
+
+use crate::drivers::Memory;
 use crate::element::Visible;
 use crate::raw::Argument;
-use crate::{AtomicElement, Buffer, Device, Element, Grid, Result, Slice, Source};
+use crate::{
+    AtomicElement, Buffer, Destination, Device, Element, Grid, Result, Slice, SliceMut, Source,
+};
 
 /// What a launch can pass to a closure, and how the closure sees it.
 ///
@@ -19,11 +24,19 @@ use crate::{AtomicElement, Buffer, Device, Element, Grid, Result, Slice, Source}
 /// | [`Buffer::atomic`] | `&[AtomicU32]` and the like |
 /// | `&mut Buffer<T>`, [`Buffer::rows`] | [`Slot<T>`](crate::Slot) |
 /// | [`Buffer::chunks`] | `&mut [T]` |
+/// | [`Buffer::scatter`], [`Buffer::tiles`] | [`Scatter<T>`](crate::Scatter), [`Tile<T>`](crate::Tile) |
+/// | an array of inputs, or an `Option` of one that is seen as `&[T]` | the same shape |
+/// | `&[Buffer<T>]`, `&Vec<Buffer<T>>` | `&[&[T]]` |
+/// | `&Struct`, with [`#[derive(Input)]`](derive@crate::Input) | `StructView` |
+///
+/// # Safety
+///
+/// Only the derive may implement this.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
-    note = "pass `()`, a `&Buffer<T>` or a tuple of them; capture plain values with `move`"
+    note = "pass `()`, a `&Buffer<T>` or a tuple of them; the closure can capture or borrow anything else"
 )]
-pub trait Input {
+pub unsafe trait Input {
     #[doc(hidden)]
     type Shape: Shape;
 
@@ -34,11 +47,15 @@ pub trait Input {
 /// How a kernel sees the input `I`: `&[T]` for a `&Buffer<T>`, and a tuple for a tuple.
 pub type View<'a, I> = <<I as Input>::Shape as Shape>::View<'a>;
 
-/// The arguments of a launch so far. No other crate can name this, so none can add an input.
+/// The arguments of a launch so far. Other crates can add to them only by `#[derive(Input)]`.
 pub struct Arguments<'a, S> {
     pub(crate) device: &'a Device,
     pub(crate) grid: Grid,
     pub(crate) list: Vec<Argument<'a>>,
+    /// What the kernel asks of its groups, where no image says so.
+    pub(crate) needs: Needs,
+    /// Memory that the arguments lead to, and that was made for this launch.
+    kept: Vec<Memory>,
     shape: PhantomData<S>,
 }
 
@@ -48,7 +65,8 @@ impl<'a, S> Arguments<'a, S> {
         grid: Grid,
         input: &'a mut I,
     ) -> Result<Self> {
-        let mut arguments = Arguments { device, grid, list: Vec::new(), shape: PhantomData };
+        let (list, needs, kept) = Default::default();
+        let mut arguments = Arguments { device, grid, list, needs, kept, shape: PhantomData };
         input.flatten(&mut arguments)?;
         Ok(arguments)
     }
@@ -70,13 +88,21 @@ impl<'a, S> Arguments<'a, S> {
 
     /// Adds a part of this input.
     pub(crate) fn push_input<I: Input>(&mut self, input: &'a mut I) -> Result<()> {
-        self.list.extend(Arguments::of(self.device, self.grid, input)?.list);
+        let part = Arguments::of(self.device, self.grid, input)?;
+        self.list.extend(part.list);
+        self.kept.extend(part.kept);
         Ok(())
+    }
+
+    /// Adds `len` elements in `memory`, which lasts as long as the launch.
+    pub(crate) fn push_own(&mut self, memory: Memory, len: usize) {
+        self.list.extend([Argument::address(memory.address()), Argument::int(len as u64, 64)]);
+        self.kept.push(memory);
     }
 }
 
 /// The device's side of an input.
-pub trait Shape: 'static {
+pub trait Shape {
     /// What the kernel gets.
     type View<'a>;
     /// The parameters that carry it.
@@ -91,6 +117,7 @@ pub trait Shape: 'static {
 }
 
 /// A tree of parameters. The compiler reads this from constants, so its form is fixed.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Layout {
     kind: Kind,
@@ -126,7 +153,8 @@ impl Layout {
         }
     }
 
-    pub(crate) const fn group(parts: &'static [Layout]) -> Layout {
+    /// These parts, in order.
+    pub const fn group(parts: &'static [Layout]) -> Layout {
         Layout { kind: Kind::Group, size: 0, align: 1, parts: parts.as_ptr(), count: parts.len() }
     }
 
@@ -181,7 +209,22 @@ impl<T: Visible> Shape for Elements<T> {
     }
 }
 
-impl<S: Source> Input for &S {
+/// The shape of a value that the kernel gets a copy of.
+pub struct ByValue<T>(PhantomData<T>);
+
+impl<T: Copy> Shape for ByValue<T> {
+    type View<'a> = T;
+    const LAYOUT: Layout = Layout::of::<T>(Kind::Value);
+
+    #[inline(always)]
+    unsafe fn view<'a>(words: &mut *const *mut u8) -> Self::View<'a> {
+        // SAFETY: the word is the address of the value.
+        unsafe { *next_word(words).cast() }
+    }
+}
+
+// SAFETY: it adds the arguments that its shape describes.
+unsafe impl<S: Source> Input for &S {
     type Shape = Elements<S::Element>;
 
     fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
@@ -189,7 +232,8 @@ impl<S: Source> Input for &S {
     }
 }
 
-impl<T: Element> Input for Slice<'_, T> {
+// SAFETY: it adds the arguments that its shape describes.
+unsafe impl<T: Element> Input for Slice<'_, T> {
     type Shape = Elements<T>;
 
     fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
@@ -203,11 +247,19 @@ impl<T: AtomicElement> Buffer<T> {
     /// The buffer as an input that all work items can update: a `Buffer<u32>` is seen as
     /// `&[AtomicU32]`, and a `Buffer<f32>` as [`&[AtomicF32]`](crate::AtomicF32).
     pub fn atomic(&mut self) -> impl Input<Shape = Elements<T::Atomic>> {
-        Atomic(Buffer::as_slice(self))
+        Atomic(self.as_slice_mut().into_slice())
     }
 }
 
-impl<T: AtomicElement> Input for Atomic<'_, T> {
+impl<T: AtomicElement> SliceMut<'_, T> {
+    /// As [`Buffer::atomic`].
+    pub fn atomic(&mut self) -> impl Input<Shape = Elements<T::Atomic>> {
+        Atomic(self.as_slice_mut().into_slice())
+    }
+}
+
+// SAFETY: it adds the arguments that its shape describes.
+unsafe impl<T: AtomicElement> Input for Atomic<'_, T> {
     type Shape = Elements<T::Atomic>;
 
     fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
@@ -229,8 +281,9 @@ macro_rules! tuples {
             }
         }
 
+        // SAFETY: it adds the arguments that its shape describes.
         #[allow(unused_variables, non_snake_case)]
-        impl<$($name: Input),*> Input for ($($name,)*) {
+        unsafe impl<$($name: Input),*> Input for ($($name,)*) {
             type Shape = ($($name::Shape,)*);
 
             fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {

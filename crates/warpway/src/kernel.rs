@@ -6,14 +6,15 @@ pub use warpway_device::builtins::{
 };
 
 pub use crate::element::Visible;
+pub use crate::fields::Field;
 pub use crate::grid::widen;
-pub use crate::input::{Elements, Shape};
+pub use crate::input::{Arguments, Elements, Layout, Shape};
+pub use crate::scatter::{Scattered, Tiles};
 pub use crate::slot::{Chunks, GroupSlots, Slots};
 
 use warpway_device::Block;
 use warpway_device::builtins::{warpway_global_id, warpway_may_pad};
 
-use crate::input::Arguments;
 use crate::{Device, Element, Grid, Input, Result, Shared};
 
 /// The alignment of the shared memory that is sized at launch.
@@ -43,6 +44,14 @@ impl<'a, S: Shape> Launch<'a, S> {
         let offset = grid.shared.min(1 << 62).next_multiple_of(DYNAMIC_ALIGN);
         grid.shared = offset.saturating_add(len.saturating_mul(size_of::<T>()));
         [offset, len]
+    }
+
+    /// Notes the kernel's options, which host code cannot be asked for.
+    pub fn bounded(mut self, limit: Option<usize>, shape: Option<[usize; 3]>) -> Self {
+        self.0.needs.group_limit = limit.map(|items| items as u64);
+        self.0.needs.group_shape =
+            shape.into_iter().flatten().map(|extent| extent as u64).collect();
+        self
     }
 
     /// `Name` is a function called `__warpway_kernel` within the kernel's.

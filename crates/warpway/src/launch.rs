@@ -10,7 +10,7 @@ use crate::raw::Argument;
 use crate::session::{General, Loaded};
 use crate::shortcut::Facts;
 use crate::trace::span;
-use crate::{Device, Error, Grid, Result, perf_map};
+use crate::{Device, Error, Grid, Result};
 
 impl Device {
     /// Loads the best build of `image` into `place`, unless another thread does so first.
@@ -57,8 +57,9 @@ impl Device {
         let new = session.load(image, build, general)?;
         let kernel = place.get_or_init(|| new).clone();
         drop(session);
+        #[cfg(has_drivers)]
         if let Some(code) = kernel.executable.code() {
-            perf_map::note(&kernel.image.name, code);
+            crate::perf_map::note(&kernel.image.name, code);
         }
         Ok(kernel)
     }

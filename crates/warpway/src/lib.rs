@@ -57,23 +57,30 @@ mod algorithms;
 #[cfg(feature = "ndarray")]
 mod arrays;
 mod binding;
+mod borrow;
 mod buffer;
 mod device;
 mod drivers;
 mod element;
 mod error;
 mod fault;
+mod fields;
 mod findings;
 mod grid;
+mod host;
 mod input;
+pub mod iter;
 mod launch;
 mod linked;
 mod output;
+#[cfg(has_drivers)]
 mod perf_map;
 #[cfg(feature = "bytemuck")]
 mod pod;
+pub mod prelude;
 mod range;
 pub mod raw;
+mod scatter;
 mod session;
 mod settings;
 mod shortcut;
@@ -92,13 +99,14 @@ pub use input::{Input, View};
 #[cfg(feature = "bytemuck")]
 pub use pod::Pod;
 pub use range::{Destination, Slice, SliceMut, Source};
+pub use scatter::{Scatter, Tile};
 pub use slot::{GroupSlot, Slot};
 pub use statics::{DeviceStatic, State};
 pub use warpway_device::{
     AtomicF32, AtomicF64, Group, Shared, Writing, barrier, f16, global_id, group_count, group_id,
     group_len, group_size, local_id, local_index, subgroup,
 };
-pub use warpway_macros::{Element, kernel};
+pub use warpway_macros::{Element, Input, kernel};
 
 type Result<T> = std::result::Result<T, Error>;
 

@@ -6,14 +6,16 @@
 
 use std::any::{TypeId, type_name};
 use std::collections::HashMap;
+use std::marker::PhantomData;
 use std::sync::{Arc, LazyLock};
 
 use warpway_image::{Image, Key};
 
+use crate::borrow::Call;
 use crate::input::{Arguments, Kind, Layout, Shape};
 use crate::raw::Argument;
 use crate::session::Loaded;
-use crate::{Device, Error, Grid, Result};
+use crate::{Device, Error, Grid, Result, host};
 
 /// What the compiler looks for. Its form is fixed.
 #[cfg(warpway_wrapper)]
@@ -24,36 +26,92 @@ struct Marker {
     name: fn() -> &'static str,
     entry: unsafe fn(*const *mut u8),
     layout: &'static Layout,
+    is_loop: u64,
+}
+
+/// What each item of a kernel runs.
+pub(crate) trait Body<S: Shape> {
+    #[cfg_attr(not(warpway_wrapper), allow(dead_code))]
+    const IS_LOOP: bool;
+    /// What a loop makes, which may point into what it borrows.
+    type Results;
+
+    fn run(&self, inputs: S::View<'_>);
+}
+
+impl<S: Shape, F: Fn(S::View<'_>)> Body<S> for F {
+    const IS_LOOP: bool = false;
+    type Results = ();
+
+    #[inline(always)]
+    fn run(&self, inputs: S::View<'_>) {
+        self(inputs);
+    }
 }
 
 /// The compiler starts from the instances of this function. Nothing calls them.
 #[cfg(warpway_wrapper)]
-fn marker<Name, S: Shape, F: Fn(S::View<'_>) + 'static>() -> &'static Marker {
+fn marker<Name, S: Shape, B: Body<S>>() -> &'static Marker
+where
+    Signature<Name, S, B>: 'static,
+{
     const {
         &Marker {
-            magic: *b"warpway kernel 1",
-            id: TypeId::of::<Signature<S, F>>(),
+            magic: *b"warpway kernel 2",
+            id: TypeId::of::<Signature<Name, S, B>>(),
             name: type_name::<Name>,
-            entry: enter::<S, F>,
-            layout: Signature::<S, F>::LAYOUT,
+            entry: enter::<S, B, B::Results>,
+            layout: Signature::<Name, S, B>::LAYOUT,
+            is_loop: B::IS_LOOP as u64,
         }
     }
 }
 
-/// What each work item runs. The compiler checks the type named `Captures` for pointers.
-#[cfg(warpway_wrapper)]
-unsafe fn enter<S: Shape, Captures: Fn(S::View<'_>)>(mut words: *const *mut u8) {
-    // SAFETY: the compiler passes the words that `Signature::LAYOUT` describes.
+/// Runs one item. The compiler describes the types named `Captures` and `Results`.
+///
+/// # Safety
+///
+/// The words must be those that `Signature::LAYOUT` describes.
+#[allow(clippy::extra_unused_type_parameters)]
+unsafe fn enter<S: Shape, Captures: Body<S>, Results>(mut words: *const *mut u8) {
+    // SAFETY: the caller's promise.
     unsafe {
         let body = &*crate::input::next_word(&mut words).cast::<Captures>();
-        body(S::view(&mut words));
+        body.run(S::view(&mut words));
     }
 }
 
-struct Signature<S, F>(S, F);
+struct Signature<Name, S, B>(PhantomData<(Name, S, B)>);
 
-impl<S: Shape, F> Signature<S, F> {
-    const LAYOUT: &'static Layout = &Layout::group(&[Layout::of::<F>(Kind::Value), S::LAYOUT]);
+impl<Name, S: Shape, B> Signature<Name, S, B> {
+    const LAYOUT: &'static Layout = &Layout::group(&[Layout::of::<B>(Kind::Value), S::LAYOUT]);
+}
+
+/// `TypeId::of` takes only `'static` types, and a closure that borrows is none. But it is the same code
+/// with any lifetimes, so its method can be called through a trait object that claims to be `'static`.
+trait Identified {
+    fn id(&self) -> TypeId
+    where
+        Self: 'static;
+}
+
+impl<Name, S: Shape, B: Body<S>> Identified for Signature<Name, S, B> {
+    fn id(&self) -> TypeId
+    where
+        Self: 'static,
+    {
+        // Rustc generates the marker for this. Since no instruction names it, the linker drops it.
+        // SAFETY: a comment does nothing.
+        #[cfg(warpway_wrapper)]
+        unsafe {
+            std::arch::asm!(
+                "/* {} */",
+                sym marker::<Name, S, B>,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+        TypeId::of::<Self>()
+    }
 }
 
 pub(crate) fn id_bytes(id: TypeId) -> [u8; 16] {
@@ -71,25 +129,51 @@ impl Device {
     ) -> Result<()>
     where
         S: Shape,
-        F: Fn(S::View<'_>) + Copy + Send + 'static,
+        F: Fn(S::View<'_>) + Copy + Send,
     {
-        // Rustc generates the marker and the kernel's code for this. Since no instruction names them,
-        // the linker drops them, and what only a device defines need not exist on the host.
-        // SAFETY: a comment does nothing.
-        #[cfg(warpway_wrapper)]
+        let (body, list) = (Argument::bytes_of(&body), &arguments.list[..]);
+        // SAFETY: the kernel is `body`, or was compiled from it, whose types keep it within its inputs.
         unsafe {
-            std::arch::asm!(
-                "/* {} */",
-                sym marker::<Name, S, F>,
-                options(nomem, nostack, preserves_flags),
-            );
+            if self.is_native() {
+                let kernel = (type_name::<Name>(), enter::<S, F, ()> as host::Entry);
+                return host::launch(
+                    self,
+                    kernel,
+                    &arguments.needs,
+                    grid,
+                    &[&[body], list].concat(),
+                );
+            }
+            self.run_compiled(self.kernel::<Name, S, F>()?, grid, body, list)
         }
-        let id = TypeId::of::<Signature<S, F>>();
-        let kernel = self.find(id, type_name::<Name>(), Signature::<S, F>::LAYOUT)?;
-        let mut list = arguments.list;
-        list.insert(0, Argument::bytes_of(&body));
-        // SAFETY: the kernel was compiled from `body`, whose types keep it within its inputs.
-        unsafe { self.launch(&kernel, grid, &list) }
+    }
+
+    unsafe fn run_compiled(
+        &self,
+        kernel: Arc<Loaded>,
+        grid: Grid,
+        body: Argument<'_>,
+        inputs: &[Argument<'_>],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if kernel.image.plan.is_none() {
+                return self.launch(&kernel, grid, &[&[body], inputs].concat());
+            }
+            let mut call =
+                Call::new(self, kernel, body, usize::MAX)?.expect("nothing is past that limit");
+            let outcome = call.launch(grid, inputs);
+            outcome.and(call.give_back())
+        }
+    }
+
+    /// The kernel that was compiled from a `B`.
+    pub(crate) fn kernel<Name, S: Shape, B: Body<S>>(&self) -> Result<Arc<Loaded>> {
+        let signature = Signature::<Name, S, B>(PhantomData);
+        // SAFETY: only the lifetime changes, and the method touches no value that has it.
+        let signature: &(dyn Identified + 'static) =
+            unsafe { std::mem::transmute(&signature as &dyn Identified) };
+        self.find(signature.id(), type_name::<Name>(), Signature::<Name, S, B>::LAYOUT)
     }
 
     fn find(&self, id: TypeId, name: &str, layout: &Layout) -> Result<Arc<Loaded>> {
@@ -128,6 +212,14 @@ fn linked_images() -> Option<&'static [u8]> {
     None
 }
 
+pub(crate) fn has_images() -> bool {
+    linked_images().is_some()
+}
+
+pub(crate) const WITHOUT_WRAPPER: &str = "this program was built without Warpway's compiler, so its \
+    kernels run only on `host`; build it with `cargo warpway run|build|test`, or set RUSTC_WRAPPER to \
+    the `warpway` executable (doctests and static libraries cannot hold device code)";
+
 type Index = HashMap<[u8; 16], (u64, &'static [u8])>;
 
 static INDEX: LazyLock<std::result::Result<Index, warpway_image::Error>> = LazyLock::new(|| {
@@ -155,11 +247,9 @@ fn image(key: &Key, name: &str) -> Result<Image> {
         Some(&(fingerprint, bytes)) if fingerprint == key.fingerprint => {
             Image::from_bytes(bytes).map_err(|error| unreadable(&error))
         }
-        None if linked_images().is_none() => Err(Error::NotBuilt(format!(
-            "this program was built without Warpway's compiler, so `{name}` has no device code; \
-             build it with `cargo warpway run|build|test`, or set RUSTC_WRAPPER to the `warpway` \
-             executable (doctests and static libraries cannot hold kernels)"
-        ))),
+        None if !has_images() => {
+            Err(Error::NotBuilt(format!("`{name}` has no device code: {WITHOUT_WRAPPER}")))
+        }
         _ => Err(Error::NotBuilt(format!(
             "this program's device code for `{name}` is missing or damaged; build it again, and \
              keep its section `{}` when you strip or pack it",

@@ -57,6 +57,17 @@ impl<'a, T: Element> Slice<'a, T> {
         self.buffer.download(self.start, self.len)
     }
 
+    /// The same, into `out`. The lengths must be equal.
+    pub fn read(&self, out: &mut [T]) -> Result<()> {
+        check_lengths(self.len, out.len())?;
+        self.buffer.device().synchronize()?;
+        span!("download", device = self.buffer.device().name(), bytes = size_of_val(out));
+        // SAFETY: `out` has room, and a buffer only ever holds values of its type.
+        unsafe {
+            self.buffer.memory().read(self.offset(), out.as_mut_ptr().cast(), size_of_val(out))
+        }
+    }
+
     /// A part of this slice.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Slice<'a, T>> {
         let start = match range.start_bound() {
@@ -108,6 +119,31 @@ impl<'a, T: Element> SliceMut<'a, T> {
         }
     }
 
+    /// Sets every element to `value`, after the launches that are under way.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        let (memory, start, total) =
+            (self.0.buffer.memory(), self.0.offset(), self.0.len * size_of::<T>());
+        let mut done = total.min(size_of::<T>());
+        // SAFETY: `value` has `done` bytes, and nothing else borrows these elements.
+        unsafe { memory.write(start, (&raw const value).cast(), done)? };
+        while done < total {
+            let count = done.min(total - done);
+            memory.copy_from(start + done, memory, start, count)?;
+            done += count;
+        }
+        Ok(())
+    }
+
+    /// A part of this slice. A range past the end is an [`Error::Invalid`].
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
+        self.0.slice(range).map(SliceMut)
+    }
+
+    /// The elements before `middle` and those from it on, which two launches or two inputs can write.
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
+        split(self.0, middle)
+    }
+
     pub(crate) fn into_slice(self) -> Slice<'a, T> {
         self.0
     }
@@ -121,8 +157,30 @@ impl<T: Element> Buffer<T> {
 
     /// Some of the elements, to write. A range past the end is an [`Error::Invalid`].
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
-        self.slice(range).map(SliceMut)
+        self.as_slice_mut().0.slice(range).map(SliceMut)
     }
+
+    /// As [`SliceMut::split_at_mut`].
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
+        split(self.as_slice_mut().0, middle)
+    }
+
+    /// As [`SliceMut::fill`].
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.as_slice_mut().fill(value)
+    }
+
+    /// As [`Buffer::to_vec`], into `out`. The lengths must be equal.
+    pub fn read(&self, out: &mut [T]) -> Result<()> {
+        self.as_slice().read(out)
+    }
+}
+
+fn split<T: Element>(
+    all: Slice<'_, T>,
+    middle: usize,
+) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
+    Ok((SliceMut(all.slice(..middle)?), SliceMut(all.slice(middle..)?)))
 }
 
 impl Device {
@@ -183,6 +241,8 @@ impl<T: Element> Source for SliceMut<'_, T> {
 
 impl<T: Element> Destination for Buffer<T> {
     fn as_slice_mut(&mut self) -> SliceMut<'_, T> {
+        // No reference to a copy on the host can be left.
+        self.storage.mirrors = Default::default();
         SliceMut(Buffer::as_slice(self))
     }
 }

@@ -58,8 +58,11 @@ impl<'a> Argument<'a> {
 
     pub(crate) fn buffer_at<T: Element>(buffer: &'a Buffer<T>, start: usize) -> Argument<'a> {
         let address = buffer.memory().address() + (start * size_of::<T>()) as u64;
-        let value = Value::word(address, Parameter::Pointer);
-        Argument { owner: Some(buffer.device()), ..Argument::new(value) }
+        Argument { owner: Some(buffer.device()), ..Argument::address(address) }
+    }
+
+    pub(crate) fn address(address: u64) -> Argument<'a> {
+        Argument::new(Value::word(address, Parameter::Pointer))
     }
 
     /// The low `bits` bits of `value`, or for up to 128 bits `value` with zeros above it.
@@ -112,6 +115,14 @@ impl Program {
         // SAFETY: the caller's promise.
         unsafe { self.device.launch(&self.loaded, grid, arguments) }
     }
+}
+
+/// The device called `name`, or without one that of `WARPWAY_DEVICE`, or else the best GPU or the CPU.
+///
+/// This is for a program that launches only stored images. If that is built without the wrapper,
+/// [`Device::open`] gives it `host`, which runs only an image's code for `cpu`.
+pub fn open_device(name: Option<&str>) -> Result<Device> {
+    Device::open_for_images(name)
 }
 
 /// The target whose builds `device` runs, as `WARPWAY_TARGETS` spells it.

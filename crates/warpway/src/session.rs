@@ -15,6 +15,7 @@ use warpway_device::abi::{self, slot};
 use warpway_image::{Build, Image, Premise};
 
 use crate::binding::bind;
+use crate::borrow::relocated;
 use crate::drivers::{Driver, Executable, Launch, Memory};
 use crate::findings::Findings;
 use crate::grid::Geometry;
@@ -46,6 +47,20 @@ pub(crate) struct General {
     pub(crate) loaded: OnceLock<Arc<Loaded>>,
 }
 
+/// What kernels allocate from.
+pub(crate) struct Heap {
+    pub(crate) memory: Memory,
+    size: usize,
+}
+
+impl Heap {
+    /// Frees the blocks that items have left by a fault or a leak, and returns the address and the size.
+    pub(crate) fn clear(&self) -> Result<(u64, u64)> {
+        self.memory.zero(0, abi::Heap::header_size(self.size))?;
+        Ok((self.memory.address(), self.size as u64))
+    }
+}
+
 pub(crate) struct Session {
     driver: Arc<dyn Driver>,
     settings: Settings,
@@ -53,7 +68,7 @@ pub(crate) struct Session {
     pub(crate) closures: HashMap<TypeId, Arc<OnceLock<Arc<Loaded>>>>,
     pub(crate) statics: HashMap<[u8; 16], Memory>,
     fault: Option<Memory>,
-    heap: Option<Memory>,
+    heap: Option<Heap>,
     output: Option<Output>,
     copies: Vec<Memory>,
     /// Whether a kernel that can fault, or one that prints, was launched since the last wait.
@@ -130,8 +145,29 @@ impl Session {
         })
     }
 
+    pub(crate) fn stack_size(&self) -> usize {
+        self.settings.stack_size
+    }
+
+    /// A heap that no other launch will use until it is given back.
+    pub(crate) fn take_heap(&mut self) -> Result<Heap> {
+        let size = self.settings.heap_size.next_multiple_of(abi::Heap::SPAN);
+        if let Some(heap) = self.heap.take().filter(|heap| heap.size == size) {
+            return Ok(heap);
+        }
+        let bytes = (abi::Heap::header_size(size) + size) as u128;
+        let memory = Memory::new(&self.driver, bytes, abi::Heap::SPAN).map_err(|error| {
+            Error::Limit(format!("{error} for the device heap; lower WARPWAY_HEAP_SIZE"))
+        })?;
+        Ok(Heap { memory, size })
+    }
+
+    pub(crate) fn give_back_heap(&mut self, heap: Heap) {
+        self.heap.get_or_insert(heap);
+    }
+
     /// The words of [`slot`] for one launch.
-    fn state(&mut self, kernel: &Loaded) -> Result<Vec<u64>> {
+    fn state(&mut self, kernel: &Loaded, grid: Grid) -> Result<Vec<u64>> {
         let mut state = vec![0; slot::STATICS as usize];
         let mut set = |slot: u32, word: u64| state[slot as usize] = word;
         set(slot::KERNEL, kernel.number as u64);
@@ -144,16 +180,15 @@ impl Session {
             self.may_have_faulted = true;
         }
         if kernel.build.needs.heap {
-            let size = self.settings.heap_size.next_multiple_of(abi::Heap::SPAN);
-            let header = abi::Heap::header_size(size);
-            let allocate = || Memory::new(&self.driver, (header + size) as u128, abi::Heap::SPAN);
-            let heap = made(&mut self.heap, allocate).map_err(|error| {
-                Error::Limit(format!("{error} for the device heap; lower WARPWAY_HEAP_SIZE"))
-            })?;
-            // Items that faulted, or leaked, have left blocks behind.
-            heap.zero(0, header)?;
-            set(slot::HEAP, heap.address());
-            set(slot::HEAP_SIZE, size as u64);
+            let (address, size) = match grid.heap {
+                Some(own) => own,
+                None => {
+                    let heap = self.take_heap()?;
+                    self.heap.insert(heap).clear()?
+                }
+            };
+            set(slot::HEAP, address);
+            set(slot::HEAP_SIZE, size);
         }
         if kernel.build.needs.output {
             let output =
@@ -161,11 +196,17 @@ impl Session {
             set(slot::OUTPUT, output.address());
             self.may_have_printed = true;
         }
-        for item in &kernel.image.statics {
+        for (index, item) in (0..).zip(&kernel.image.statics) {
             let (memory, new) =
                 self.static_memory(item.id, item.initial.len(), item.align as usize)?;
             if new {
-                memory.write_bytes(0, &item.initial)?;
+                let constants = kernel.image.plan.as_ref().and_then(|plan| plan.constants.as_ref());
+                match constants.filter(|constants| constants.index == index) {
+                    Some(pool) => {
+                        memory.write_bytes(0, &relocated(&item.initial, pool, memory.address()))?
+                    }
+                    None => memory.write_bytes(0, &item.initial)?,
+                }
             }
             state.push(memory.address());
         }
@@ -174,14 +215,10 @@ impl Session {
 
     /// How `grid` is cut into groups for this kernel.
     pub(crate) fn geometry(&self, kernel: &Loaded, grid: Grid) -> Result<Geometry> {
-        let (needs, stack_size) = (&kernel.build.needs, self.settings.stack_size as u64);
-        let limit = needs.group_limit.unwrap_or(u64::MAX);
-        let preferred = |items, guarded| {
-            kernel.executable.preferred_group(items, guarded, stack_size).min(limit)
-        };
-        let shape = <[u64; 3]>::try_from(&needs.group_shape[..]).ok();
-        let grid = shape.map_or(grid, |it| grid.or_in_groups_of(it.map(|extent| extent as usize)));
-        if needs.cooperative { grid.exact() } else { grid }.resolve(preferred)
+        let stack_size = self.settings.stack_size as u64;
+        let preferred =
+            |items, guarded| kernel.executable.preferred_group(items, guarded, stack_size);
+        grid.fit(&kernel.image.name, &kernel.build.needs, preferred)
     }
 
     /// Queues a launch. If it also had to wait for it, returns what that has found.
@@ -196,28 +233,6 @@ impl Session {
         geometry: Geometry,
         arguments: &[Argument<'_>],
     ) -> Result<Option<Findings>> {
-        let limit = kernel.build.needs.group_limit.unwrap_or(u64::MAX);
-        let shape = <[u64; 3]>::try_from(&kernel.build.needs.group_shape[..]).ok();
-        if let Some(shape) = shape.filter(|&shape| shape != geometry.group_size) {
-            let (name, given) = (&kernel.image.name, geometry.group_size);
-            return Err(Error::Invalid(format!(
-                "`{name}` is for groups of {shape:?}, not of {given:?}"
-            )));
-        }
-        let shared = kernel.build.needs.shared.saturating_add(grid.shared as u64);
-        if shared > abi::SHARED_LIMIT {
-            let (name, limit) = (&kernel.image.name, abi::SHARED_LIMIT);
-            return Err(Error::Limit(format!(
-                "`{name}` would have {shared} bytes of shared memory, past the limit of {limit}"
-            )));
-        }
-        if geometry.items_in_group() > limit {
-            return Err(Error::Limit(format!(
-                "a group of {} items is past the launch bound of `{}`, {limit}",
-                geometry.items_in_group(),
-                kernel.image.name
-            )));
-        }
         if self.copies.len() >= MOST_COPIES {
             self.driver.wait()?;
             self.copies.clear();
@@ -234,7 +249,7 @@ impl Session {
         let launch = Launch {
             geometry,
             arguments: &arguments,
-            state: &self.state(kernel)?,
+            state: &self.state(kernel, grid)?,
             shared: grid.shared as u64,
             parameters: &kernel.image.parameters,
         };
@@ -252,7 +267,7 @@ impl Session {
         // show its output after what this thread prints next.
         let must_wait = grid.is_awaited
             || self.only_thread.is_none() && (self.may_have_faulted || self.may_have_printed);
-        if must_wait || self.driver.is_synchronous() {
+        if must_wait || self.driver.is_cpu() {
             return Ok(Some(self.wait()));
         }
         self.has_left_output = self.may_have_printed;

@@ -24,6 +24,7 @@ impl warpway_image::Facts for Facts<'_> {
         // padding, but for all the compiler knows the assembly has written them.
         (size <= 8 && offset + size <= length).then(|| unsafe {
             start.add(offset).copy_to_nonoverlapping(number.as_mut_ptr().cast(), size);
+            #[cfg(has_drivers)]
             std::arch::asm!("/* {} */", in(reg) number.as_mut_ptr(), options(nostack, preserves_flags));
             number.assume_init()
         })

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use warpway_device::{global_id, group_id, local_index};
 
 use crate::input::{Arguments, Kind, Layout, Shape, next_slice, next_word};
-use crate::{Buffer, Destination, Element, Error, Input, Result, Slice};
+use crate::{Buffer, Destination, Element, Error, Input, Result, Slice, SliceMut};
 
 macro_rules! slot {
     ($(#[$doc:meta])* $name:ident) => {
@@ -145,26 +145,32 @@ struct Parts<'a, T, const AS: u8> {
     chunk: usize,
 }
 
-impl<T: Element> Buffer<T> {
-    /// The buffer as rows of `width`, for a [`Slot`]: the item at x and y gets element
-    /// `y * width + x`. The grid may be wider and higher.
-    pub fn rows(&mut self, width: usize) -> impl Input<Shape = Slots<T>> {
-        Parts { slice: self.as_slice_mut().into_slice(), width: Some(width), chunk: 1 }
-    }
+macro_rules! methods {
+    ($($ty:ty),*) => {$(
+        impl<T: Element> $ty {
+            /// The elements as rows of `width`, for a [`Slot`]: the item at x and y gets element
+            /// `y * width + x`. The grid may be wider and higher.
+            pub fn rows(&mut self, width: usize) -> impl Input<Shape = Slots<T>> {
+                Parts { slice: self.as_slice_mut().into_slice(), width: Some(width), chunk: 1 }
+            }
 
-    /// The buffer as an element for each group, for a [`GroupSlot`]. The grid must give its groups'
-    /// size.
-    pub fn per_group(&mut self) -> impl Input<Shape = GroupSlots<T>> {
-        Parts { slice: self.as_slice_mut().into_slice(), width: None, chunk: 1 }
-    }
+            /// One element for each group, for a [`GroupSlot`]. The grid must give its groups'
+            /// size.
+            pub fn per_group(&mut self) -> impl Input<Shape = GroupSlots<T>> {
+                Parts { slice: self.as_slice_mut().into_slice(), width: None, chunk: 1 }
+            }
 
-    /// The buffer as `len` elements for each item, for a `&mut [T]`. The last may get fewer, or none.
-    pub fn chunks(&mut self, len: usize) -> impl Input<Shape = Chunks<T>> {
-        Parts { slice: self.as_slice_mut().into_slice(), width: None, chunk: len }
-    }
+            /// `len` elements for each item, for a `&mut [T]`. The last may get fewer, or none.
+            pub fn chunks(&mut self, len: usize) -> impl Input<Shape = Chunks<T>> {
+                Parts { slice: self.as_slice_mut().into_slice(), width: None, chunk: len }
+            }
+        }
+    )*};
 }
+methods!(Buffer<T>, SliceMut<'_, T>);
 
-impl<T: Element, const AS: u8> Input for Parts<'_, T, AS>
+// SAFETY: it adds the arguments that its shape describes.
+unsafe impl<T: Element, const AS: u8> Input for Parts<'_, T, AS>
 where
     Divided<T, AS>: Shape,
 {
@@ -175,7 +181,8 @@ where
     }
 }
 
-impl<D: Destination> Input for &mut D {
+// SAFETY: it adds the arguments that its shape describes.
+unsafe impl<D: Destination> Input for &mut D {
     type Shape = Slots<D::Element>;
 
     fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
 
-use warpway_device::builtins::{in_kernel, warpway_static};
+use warpway_device::builtins::{in_item, warpway_static};
 
 use crate::linked::id_bytes;
 use crate::sealed::Sealed;
@@ -110,7 +110,7 @@ impl<T: State> Deref for DeviceStatic<T> {
     #[track_caller]
     fn deref(&self) -> &T {
         assert!(
-            in_kernel(),
+            in_item(),
             "a device static has no value on the host: use `Device::read` and `Device::write`"
         );
         // SAFETY: the launcher gives the kernel a `T` for each static that it can reach.
@@ -119,6 +119,24 @@ impl<T: State> Deref for DeviceStatic<T> {
 }
 
 impl Device {
+    /// The address of this device's copy of a static, for host code.
+    ///
+    /// # Safety
+    ///
+    /// `declaration` must be the address of a [`DeviceStatic`].
+    pub(crate) unsafe fn static_address(&self, declaration: *const u8) -> Result<u64> {
+        // SAFETY: the caller's promise. They all have one form.
+        let state = unsafe { &*declaration.cast::<DeviceStatic<u8>>() };
+        let mut session = self.session();
+        let (memory, is_new) =
+            session.static_memory(id_bytes(state.id), state.size, state.align)?;
+        if is_new {
+            // SAFETY: the first value has this size, and nothing else knows the memory yet.
+            unsafe { memory.write(0, state.initial, state.size)? };
+        }
+        Ok(memory.address())
+    }
+
     /// Waits, as [`Device::synchronize`] does, and returns this device's value of a static.
     pub fn read<T: State>(&self, state: &DeviceStatic<T>) -> Result<T::Value> {
         self.synchronize()?;

@@ -10,7 +10,7 @@ use crate::{Destination, Device, Element, Error, Grid, Input, Result, Slice, Vie
 /// The shape of elements that the launcher's own code writes, seeing to it that items keep apart.
 pub(crate) struct Written<T>(PhantomData<T>);
 
-impl<T: 'static> Shape for Written<T> {
+impl<T> Shape for Written<T> {
     type View<'a> = *mut [T];
     const LAYOUT: Layout = Layout::of::<T>(Kind::Write);
 
@@ -29,7 +29,8 @@ impl<'a, T: Element> Output<'a, T> {
     }
 }
 
-impl<T: Element> Input for Output<'_, T> {
+// SAFETY: it adds the arguments that its shape describes.
+unsafe impl<T: Element> Input for Output<'_, T> {
     type Shape = Written<T>;
 
     fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Self::Shape>) -> Result<()> {
@@ -41,10 +42,9 @@ impl Device {
     /// Sets `out[i] = f(i, inputs)` for every `i`, all at once.
     ///
     /// `inputs` is `()`, a `&Buffer<T>` or a tuple of them, and `f` sees `&[T]` in the same shape.
-    /// It may capture plain values, with `move`; one that captures a reference or pointer is
-    /// refused when the program is built.
+    /// It may capture plain values with `move`, or borrow the host's data, which a GPU gets a copy of.
     ///
-    /// The call may return before the work is done. If an item panics, its element keeps its old
+    /// Unless `f` borrows, the call may return before the work is done. If an item panics, its element keeps its old
     /// value, and the fault is returned once: by this call, or by the next that waits.
     pub fn tabulate<T, I, F>(
         &self,
@@ -55,7 +55,7 @@ impl Device {
     where
         T: Element,
         I: Input,
-        F: for<'a> Fn(usize, View<'a, I>) -> T + Copy + Send + 'static,
+        F: for<'a> Fn(usize, View<'a, I>) -> T + Copy + Send,
     {
         let mut inputs = (Output::new(out), inputs);
         tabulate::<F, _, _, _>(
@@ -75,7 +75,7 @@ impl Device {
     where
         T: Element,
         I: Input,
-        F: for<'a> Fn([usize; 2], View<'a, I>) -> T + Copy + Send + 'static,
+        F: for<'a> Fn([usize; 2], View<'a, I>) -> T + Copy + Send,
     {
         let mut inputs = (Output::new(out), inputs);
         let len = inputs.0.0.len();
@@ -100,22 +100,19 @@ impl Device {
     where
         T: Element,
         I: Input,
-        F: for<'a> Fn(usize, &mut T, View<'a, I>) + Copy + Send + 'static,
+        F: for<'a> Fn(usize, &mut T, View<'a, I>) + Copy + Send,
     {
         let mut inputs = (Output::new(values), inputs);
         update(Arguments::of(self, Grid::guarded([inputs.0.0.len()]), &mut inputs)?, f)
     }
 }
 
-// These stand apart from the methods, so that their closures' types do not hold the inputs' lifetimes.
-
 /// `Name` is the user's closure.
 pub(crate) fn tabulate<Name, T, S, F>(arguments: Arguments<'_, (Written<T>, S)>, f: F) -> Result<()>
 where
-    Name: 'static,
     T: Element,
     S: Shape,
-    F: for<'a> Fn(usize, S::View<'a>) -> T + Copy + Send + 'static,
+    F: for<'a> Fn(usize, S::View<'a>) -> T + Copy + Send,
 {
     arguments.device.run::<Name, _, _>(arguments.grid, arguments, move |(out, inputs)| {
         let i = warpway_global_id(0);
@@ -135,7 +132,7 @@ fn tabulate_2d<T, S, F>(
 where
     T: Element,
     S: Shape,
-    F: for<'a> Fn([usize; 2], S::View<'a>) -> T + Copy + Send + 'static,
+    F: for<'a> Fn([usize; 2], S::View<'a>) -> T + Copy + Send,
 {
     arguments.device.run::<F, _, _>(arguments.grid, arguments, move |(out, inputs)| {
         let (x, y) = (warpway_global_id(0), warpway_global_id(1));
@@ -152,7 +149,7 @@ fn update<T, S, F>(arguments: Arguments<'_, (Written<T>, S)>, f: F) -> Result<()
 where
     T: Element,
     S: Shape,
-    F: for<'a> Fn(usize, &mut T, S::View<'a>) + Copy + Send + 'static,
+    F: for<'a> Fn(usize, &mut T, S::View<'a>) + Copy + Send,
 {
     arguments.device.run::<F, _, _>(arguments.grid, arguments, move |(values, inputs)| {
         let i = warpway_global_id(0);

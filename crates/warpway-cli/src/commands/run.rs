@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use values::{Kind, Number, Value};
 use warpway::raw::{Argument, Image, Program};
-use warpway::{Buffer, Device, Grid};
+use warpway::{Buffer, Grid};
 
 use super::input;
 use super::kernel::Kernel;
@@ -71,7 +71,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
             "--print {index}: argument {index} is not a buffer (they count from 0)"
         )));
     }
-    let device = arguments.device.as_deref().map_or_else(Device::open, Device::open_named)?;
+    let device = warpway::raw::open_device(arguments.device.as_deref())?;
     let compiled = kernel.compile(&kernel.job(&warpway::raw::target_of(&device))?)?;
     let image = Image::from_bytes(&compiled.image)
         .map_err(|it| warpway_compiler::Error::Internal(it.to_string()))?;

@@ -2,6 +2,7 @@
 
 pub(crate) mod addresses;
 pub(crate) mod constants;
+pub(crate) mod cost;
 pub(crate) mod effects;
 pub(crate) mod flow;
 pub(crate) mod graph;

@@ -34,7 +34,7 @@ codes! {
     ThreadLocal => "thread-local",
     /// A static that the host program may change.
     HostStatic => "host-static",
-    /// A captured reference, pointer or function pointer.
+    /// Captured data, an item or a result that cannot pass between the host and a device.
     HostPointer => "host-pointer",
     /// Files, the network and standard streams.
     Io => "io",

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::RefCell;
 
+use warpway_image::plan::Constants;
 use warpway_image::{Premise, Site, Static};
 use warpway_llvm::{Module, Value};
 
@@ -25,6 +26,9 @@ pub(crate) trait Services {
 #[derive(Default)]
 pub(crate) struct Products {
     pub(crate) statics: Vec<Static>,
+    /// Whether some of those are state, and not constants.
+    pub(crate) has_device_statics: bool,
+    pub(crate) constants: Option<Constants>,
     /// Those of the build in hand.
     pub(crate) sites: Vec<Site>,
     pub(crate) premise: Option<Premise>,

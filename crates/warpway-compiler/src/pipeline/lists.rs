@@ -36,6 +36,7 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         faults::mark_late_faults,
         rust::merge_copied_collectives where has_host,
         passes::flatten,
+        rust::forward_borrows where run.job().source.plan().is_some(),
         passes::merge_search_loops,
         rust::expand_panic_messages where formats_on_host,
         passes::drop_unused,
@@ -52,7 +53,8 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
 
 /// On to `portable`, for the kernel and for its reporter: supplies what it still calls, and refuses it
 /// if something cannot be supplied.
-pub(super) fn complete(run: &Run<'_>) -> Vec<Pass> {
+pub(super) fn complete(run: &Run<'_>, is_kernel: bool) -> Vec<Pass> {
+    let returns_pointers = run.job().source.plan().is_some_and(|plan| plan.results.is_some());
     list![
         frontends::supply_routines,
         rust::place_device_statics,
@@ -68,6 +70,7 @@ pub(super) fn complete(run: &Run<'_>) -> Vec<Pass> {
         passes::drop_unused,
         faults::check_stack,
         passes::drop_unused,
+        memory::pool_constants where is_kernel && returns_pointers,
         // The file of a kernel from other inputs may go to a host that knows nothing of Warpway.
         memory::place_tables where run.has_host,
         passes::drop_unused where run.has_host,

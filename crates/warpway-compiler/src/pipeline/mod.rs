@@ -10,10 +10,11 @@ use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use warpway_device::abi::slot;
+use warpway_image::plan::Plan;
 use warpway_image::{Build, Code, Image, Key, Needs, Shortcut};
 use warpway_llvm::{Context, Module};
 
-use crate::analysis::stack;
+use crate::analysis::{cost, stack};
 use crate::frontends::{self, Linker, Resources};
 use crate::ir::facts::{EXACT_GRID, GROUP_LIMIT, GROUP_SHAPE};
 use crate::passes::{self, Run, barriers, legalize};
@@ -62,8 +63,16 @@ impl<'a> Pipeline<'a> {
             let reporter = self.reporter()?;
             context.take_warnings().into_iter().for_each(|warning| self.run.warn(warning));
             let products = self.run.products.take();
-            let image =
-                Image { statics: products.statics, builds, reporter, shortcuts, ..header.clone() };
+            let (statics, constants) = (products.statics, products.constants);
+            let has_statics = products.has_device_statics;
+            let finish = |plan| Plan {
+                cost: cost::estimate(ir::kernel(&module)),
+                has_statics,
+                constants,
+                ..plan
+            };
+            let plan = header.plan.clone().map(finish);
+            let image = Image { statics, builds, reporter, shortcuts, plan, ..header.clone() };
             Ok(Compiled {
                 image: image.to_bytes(),
                 files,
@@ -148,7 +157,12 @@ impl<'a> Pipeline<'a> {
         let parameters = if job.is_function { Vec::new() } else { frontends::parameters(&module)? };
         self.stage(Stage::Input, "", &mut module)?;
         let (statics, builds, reporter, shortcuts) = Default::default();
-        Ok((module, linker, Image { key, name, parameters, statics, builds, reporter, shortcuts }))
+        let plan = job.source.plan().cloned();
+        Ok((
+            module,
+            linker,
+            Image { key, name, parameters, statics, builds, reporter, shortcuts, plan },
+        ))
     }
 
     fn link(&self, linker: &mut Linker<'_>, module: &mut Module) -> Result<()> {
@@ -157,8 +171,10 @@ impl<'a> Pipeline<'a> {
     }
 
     fn make_portable(&self, module: &mut Module) -> Result<()> {
-        self.run
-            .apply(module, &[lists::simplify(&self.run), lists::complete(&self.run)].concat())?;
+        self.run.apply(
+            module,
+            &[lists::simplify(&self.run), lists::complete(&self.run, true)].concat(),
+        )?;
         self.stage(Stage::Portable, "", module)
     }
 
@@ -269,7 +285,7 @@ impl<'a> Pipeline<'a> {
             return Ok(None);
         };
         self.is_shown.set(false);
-        self.run.apply(&mut module, &lists::complete(&self.run))?;
+        self.run.apply(&mut module, &lists::complete(&self.run, false))?;
         let (build, _) = self.build(&targets::reporter(), module, false)?;
         self.is_shown.set(true);
         self.lap(Stage::Asm, "reporter");

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use crate::{Buffer, Destination, Device, Element, Result, Slice, Source};
 
 /// The elements that one item writes in a pass.
-const SPAN: usize = 16;
+pub(crate) const SPAN: usize = 16;
 
 impl Device {
     /// Sorts the elements by `key`, which is called once for each. Equal ones keep their order.
@@ -25,7 +25,7 @@ impl Device {
     where
         T: Element,
         K: Element + Ord,
-        F: Fn(&T) -> K + Copy + Send + 'static,
+        F: Fn(&T) -> K + Copy + Send,
     {
         let sorted = sort(self, values.as_slice(), key)?;
         self.copy(values, &sorted)
@@ -38,7 +38,7 @@ fn sort<T: Element, K: Element + Ord, F>(
     key: F,
 ) -> Result<Buffer<T>>
 where
-    F: Fn(&T) -> K + Copy + Send + 'static,
+    F: Fn(&T) -> K + Copy + Send,
 {
     let len = values.len();
     let mut pairs =
@@ -77,32 +77,54 @@ fn merge<K: Element + Ord>(
     out: Buffer<(K, usize)>,
 ) -> Result<Buffer<(K, usize)>> {
     let item = move |i: usize, out: *mut (K, usize), pairs: &[(K, usize)]| {
-        let (mut at, end) = (i * SPAN, pairs.len().min((i + 1) * SPAN));
-        while at < end {
-            let start = at & !(2 * run - 1);
-            let both = &pairs[start..pairs.len().min(start + 2 * run)];
-            let (left, right) = both.split_at(run.min(both.len()));
-            let mut a = taken_from_left(left, right, at - start);
-            let mut b = at - start - a;
-            while at < end.min(start + both.len()) {
-                let from_left = b == right.len() || a < left.len() && left[a].0 <= right[b].0;
-                // SAFETY: `at` is within this item's span.
-                unsafe { out.add(at).write(if from_left { left[a] } else { right[b] }) };
-                (a, b, at) = (a + usize::from(from_left), b + usize::from(!from_left), at + 1);
-            }
-        }
+        // SAFETY: `out` is as long as `pairs`, and no other item has this number.
+        unsafe { merge_span(i, pairs, run, out, |a, b| a.0 <= b.0) }
     };
     assert_eq!(out.len(), pairs.len());
     // SAFETY: each item writes all of its own span, whatever the comparisons say.
     unsafe { device.scatter::<Buffer<K>, _, _, _>(out, pairs.len().div_ceil(SPAN), pairs, item) }
 }
 
-/// How many of the first `count` merged pairs come from `left`.
-fn taken_from_left<K: Ord>(left: &[(K, usize)], right: &[(K, usize)], count: usize) -> usize {
+/// Writes item `i`'s elements of the runs of `all`, merged in twos.
+///
+/// # Safety
+///
+/// `out` must have room for `all`, and nothing else may use this item's span of it.
+#[inline(always)]
+pub(crate) unsafe fn merge_span<T: Copy>(
+    i: usize,
+    all: &[T],
+    run: usize,
+    out: *mut T,
+    in_order: impl Fn(&T, &T) -> bool,
+) {
+    let (mut at, end) = (i * SPAN, all.len().min((i + 1) * SPAN));
+    while at < end {
+        let start = at & !(2 * run - 1);
+        let both = &all[start..all.len().min(start + 2 * run)];
+        let (left, right) = both.split_at(run.min(both.len()));
+        let mut a = taken_from_left(left, right, at - start, &in_order);
+        let mut b = at - start - a;
+        while at < end.min(start + both.len()) {
+            let from_left = b == right.len() || a < left.len() && in_order(&left[a], &right[b]);
+            // SAFETY: `at` is within this item's span.
+            unsafe { out.add(at).write(if from_left { left[a] } else { right[b] }) };
+            (a, b, at) = (a + usize::from(from_left), b + usize::from(!from_left), at + 1);
+        }
+    }
+}
+
+/// How many of the first `count` merged elements come from `left`.
+fn taken_from_left<T>(
+    left: &[T],
+    right: &[T],
+    count: usize,
+    in_order: impl Fn(&T, &T) -> bool,
+) -> usize {
     let (mut low, mut high) = (count.saturating_sub(right.len()), count.min(left.len()));
     while low < high {
         let middle = low.midpoint(high);
-        if left[middle].0 <= right[count - middle - 1].0 {
+        if in_order(&left[middle], &right[count - middle - 1]) {
             low = middle + 1;
         } else {
             high = middle;

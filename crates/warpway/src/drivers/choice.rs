@@ -6,7 +6,9 @@ use std::{fmt, fs};
 
 use warpway_image::Image;
 
-use super::{Driver, cpu, cuda, hip, opencl};
+use super::{Driver, processor};
+#[cfg(has_drivers)]
+use super::{cuda, hip, opencl};
 use crate::{Error, Result, linked};
 
 /// A GPU that [`Device::open`](crate::Device::open) has not chosen, although it would have preferred it.
@@ -55,9 +57,12 @@ struct Kind {
 }
 
 /// The preferred first.
-const KINDS: [Kind; 3] = [
+const KINDS: &[Kind] = &[
+    #[cfg(has_drivers)]
     Kind { name: "cuda", target: "ptx", vendor: ("NVIDIA", 0x10de), list: cuda::list },
+    #[cfg(has_drivers)]
     Kind { name: "hip", target: "gcn", vendor: ("AMD", 0x1002), list: hip::list },
+    #[cfg(has_drivers)]
     Kind { name: "opencl", target: "spirv", vendor: ("Intel", 0x8086), list: opencl::list },
 ];
 
@@ -132,7 +137,7 @@ impl Choice {
 pub(crate) fn best() -> (Arc<dyn Driver>, Choice) {
     // All images have the same targets.
     let (image, mut choice) = (linked::images().next(), Choice::default());
-    for kind in &KINDS {
+    for kind in KINDS {
         let has_code = |it: &Image| it.builds.iter().any(|it| it.target.starts_with(kind.target));
         if !image.as_ref().is_none_or(has_code) {
             choice.unstarted.push(kind);
@@ -145,12 +150,12 @@ pub(crate) fn best() -> (Arc<dyn Driver>, Choice) {
             }
         }
     }
-    (Arc::new(cpu::Cpu::best()), choice)
+    (processor(), choice)
 }
 
 /// Opens every device, the CPU last, or says why it cannot.
 pub(crate) fn all() -> Vec<std::result::Result<Arc<dyn Driver>, PassedOver>> {
-    let cpu = Ok(Arc::new(cpu::Cpu::best()) as _);
+    let cpu = Ok(processor());
     KINDS.iter().flat_map(Kind::devices).map(open).chain([cpu]).collect()
 }
 

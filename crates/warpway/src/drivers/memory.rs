@@ -32,6 +32,11 @@ impl Memory {
         self.address
     }
 
+    /// Its addresses, and the one past its end.
+    pub(crate) fn span(&self) -> std::ops::RangeInclusive<u64> {
+        self.address..=self.address + self.size as u64
+    }
+
     /// Calls `access` with the address of a range, unless it is empty.
     fn within(
         &self,

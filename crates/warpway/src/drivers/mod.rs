@@ -1,18 +1,30 @@
 //! What each kind of device must do, and their names.
 
+// Without drivers, much of what they share goes unused.
+#![cfg_attr(not(has_drivers), allow(dead_code))]
+
 pub(crate) mod choice;
+#[cfg(has_drivers)]
 mod cpu;
+#[cfg(has_drivers)]
 mod cuda;
 mod emulate;
 mod gpu;
+#[cfg(has_drivers)]
 mod hip;
+mod host;
+#[cfg(has_drivers)]
 mod library;
 mod memory;
+#[cfg(has_drivers)]
 mod opencl;
+#[cfg(has_drivers)]
 mod stacks;
 
+use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
 
+pub(crate) use host::Host;
 pub(crate) use memory::Memory;
 use warpway_image::{Build, Image};
 
@@ -37,8 +49,8 @@ pub(crate) trait Driver: Send + Sync {
         DEFAULT_HEAP_SIZE
     }
     fn default_stack_size(&self) -> usize;
-    /// Whether a launch has ended when it returns.
-    fn is_synchronous(&self) -> bool;
+    /// Whether its memory is the host's, and a launch has ended when it returns.
+    fn is_cpu(&self) -> bool;
 
     /// Zeroed memory of `size` bytes, which is not 0, or `None` if there is no room.
     fn allocate(&self, size: usize) -> Result<Option<u64>>;
@@ -46,10 +58,31 @@ pub(crate) trait Driver: Send + Sync {
     fn alignment(&self) -> usize;
     /// Frees an allocation, once the queue is done with it.
     unsafe fn free(&self, address: u64, size: usize);
-    unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()>;
-    unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()>;
-    unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()>;
-    unsafe fn zero(&self, address: u64, size: usize) -> Result<()>;
+
+    // These four are for the host's memory, unless a driver has its own.
+
+    unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
+        // SAFETY: the caller passes two separate ranges of this size.
+        unsafe { pointer(to).copy_from_nonoverlapping(from, size) };
+        Ok(())
+    }
+
+    unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
+        // SAFETY: as above.
+        unsafe { to.copy_from_nonoverlapping(pointer(from), size) };
+        Ok(())
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
+        // SAFETY: as above.
+        unsafe { self.write(to, pointer(from), size) }
+    }
+
+    unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
+        // SAFETY: the caller passes a range of this size.
+        unsafe { pointer(address).write_bytes(0, size) };
+        Ok(())
+    }
 
     /// The index of the build to run, if any can be.
     fn best_build(&self, image: &Image) -> Option<usize>;
@@ -82,17 +115,39 @@ pub(crate) struct Launch<'a> {
     pub(crate) parameters: &'a [warpway_image::Parameter],
 }
 
+/// An address in the host's memory.
+pub(crate) fn pointer(address: u64) -> *mut u8 {
+    with_exposed_provenance_mut(address as usize)
+}
+
+/// The CPU, with the best instructions that it has, or where it has no driver the host.
+pub(crate) fn processor() -> Arc<dyn Driver> {
+    #[cfg(has_drivers)]
+    return Arc::new(cpu::Cpu::best());
+    #[cfg(not(has_drivers))]
+    Arc::new(Host)
+}
+
 pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {
     let (kind, detail) =
         name.split_once(':').map_or((name, None), |(kind, rest)| (kind, Some(rest)));
     match kind {
+        "host" if detail.is_none() => Ok(Arc::new(Host)),
+        #[cfg(has_drivers)]
         "cpu" => Ok(Arc::new(cpu::Cpu::open(detail)?)),
+        #[cfg(has_drivers)]
         "cuda" => cuda::open(detail),
+        #[cfg(has_drivers)]
         "hip" => hip::open(detail),
+        #[cfg(has_drivers)]
         "opencl" => opencl::open(detail),
+        #[cfg(not(has_drivers))]
+        "cpu" | "cuda" | "hip" | "opencl" => {
+            Err(Error::NoDevice(format!("`{kind}` needs x86-64 Linux; use `host`")))
+        }
         "emulate" => emulate::open(detail),
         _ => Err(Error::NoDevice(format!(
-            "no device is called `{name}`; try `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`"
+            "no device is called `{name}`; try `host`, `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`"
         ))),
     }
 }

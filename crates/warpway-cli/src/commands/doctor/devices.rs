@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use warpway::Device;
-
 use super::{PROBE, Report, ask};
 use crate::environment::variable;
 use crate::progress::Progress;
@@ -21,7 +19,7 @@ pub(super) fn check(report: &mut Report, compiles: bool) {
         Err(error) => return report.problem("devices", &error.to_string(), ""),
     };
     for (driver, remedy) in DRIVERS {
-        match Device::open_named(driver) {
+        match warpway::raw::open_device(Some(driver)) {
             Ok(_) => report.ok(driver, "the driver works"),
             Err(error) => report.note(driver, &error.to_string(), remedy),
         }
@@ -54,7 +52,7 @@ pub(super) fn check(report: &mut Report, compiles: bool) {
     }
     let chooser =
         if variable("WARPWAY_DEVICE").is_some() { ", as WARPWAY_DEVICE says" } else { "" };
-    match Device::open() {
+    match warpway::raw::open_device(None) {
         Ok(device) => {
             let (name, target) = (device.name(), warpway::raw::target_of(&device));
             report.ok(

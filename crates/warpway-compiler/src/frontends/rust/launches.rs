@@ -1,23 +1,23 @@
 //! Kernels in the bitcode of a Rust program.
 //!
 //! Each launch has left a marker constant (see `warpway`'s `linked.rs`): a `TypeId`, a name, an
-//! entry that takes an array of words, and a tree that says what the words are. The kernel made
-//! from it has a real parameter for each, with the aliasing that the launch's borrows promise.
+//! entry that takes an array of words, a tree that says what the words are, and whether it is a loop. The
+//! kernel made from it has a real parameter for each word, with the aliasing that the launch's borrows promise.
 
 use std::collections::HashSet;
 
 use warpway_image::Key;
 use warpway_llvm::{Attribute, Builder, Context, Linkage, Module, Place, Value};
 
-use super::captures;
 use super::units::{Units, read_lazily};
+use super::{captures, hoist};
 use crate::analysis::constants::Constant;
 use crate::frontends::libraries::{cut_off_host, make_optional};
 use crate::frontends::{COPIED, EMPTY, Resources};
 use crate::ir::facts::{ELEMENT, KERNEL};
 use crate::{Error, Program, Result, RustKernel, ir};
 
-const MAGIC: &[u8; 16] = b"warpway kernel 1";
+const MAGIC: &[u8; 16] = b"warpway kernel 2";
 /// `warpway::linked::marker`, as it stands in the symbol of each function that returns a marker.
 const MARKER: &str = "7warpway6linked6marker";
 /// Values up to this size and alignment are parameters; larger ones go through memory.
@@ -66,7 +66,8 @@ pub(crate) fn gather(
         })?;
         if seen.insert(id) {
             let location = captures::definition(entry).and_then(|frame| frame.location);
-            launches.push((name, location, id, entry, leaves));
+            let is_loop = Constant::at(marker).and_then(|it| it.word(56)) == Some(1);
+            launches.push((name, location, id, entry, leaves, is_loop));
         }
     }
     // Kernels of one name are numbered in this order, which must not be that of rustc's units.
@@ -76,19 +77,31 @@ pub(crate) fn gather(
 
     let mut kernels = Vec::new();
     let mut taken: HashSet<_> = module.symbols().into_iter().map(Value::name).collect();
-    for (name, location, id, entry, leaves) in launches {
+    for (name, location, id, entry, leaves, is_loop) in launches {
         let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
         let fingerprint = Key::new(id, &name, shape).fingerprint;
         // `#[kernel]` is named by a function within it.
         let name = name.replace(warpway_device::abi::KERNEL_FUNCTION, "");
-        let problems = captures::check(entry, &name)?;
+        let (mut plan, problems) = captures::describe(entry, &name)?;
+        hoist::choose(&mut plan);
+        let plan = Some(plan).filter(|plan| is_loop || !plan.layout(0).fields.is_empty());
         let stem = ir::identifier(&name);
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let mut symbols = [stem.clone()].into_iter().chain(numbered);
         let symbol = symbols.find(|it| taken.insert(it.clone())).unwrap_or_default();
         build_kernel(&symbol, entry, &leaves);
         let path = program.output.clone();
-        kernels.push(RustKernel { path, symbol, name, id, fingerprint, location, problems });
+        kernels.push(RustKernel {
+            path,
+            symbol,
+            name,
+            id,
+            fingerprint,
+            location,
+            is_loop,
+            plan,
+            problems,
+        });
     }
     super::keep_line_tables.apply(&mut module)?;
     super::feature_caches::mark_set_by_host(resources, || units.as_library(), &module)?;
@@ -105,6 +118,10 @@ pub(crate) fn load(context: &Context, kernel: &RustKernel) -> Result<Module> {
     source.function(&kernel.symbol).ok_or_else(missing)?.set_linkage(Linkage::External);
     let mut module = context.module(&kernel.symbol);
     module.link(source)?;
+    if let Some(plan) = kernel.plan.as_ref().filter(|plan| !plan.hoisted.is_empty()) {
+        hoist::declare(&module, plan);
+        crate::passes::drop_unused.apply(&mut module)?;
+    }
     // These are numbered through the whole crate, so their names would change with other code.
     let is_anonymous = |it: &Value<'_>| it.is_read_only() && !it.address_matters();
     for constant in module.variables().into_iter().filter(is_anonymous) {

@@ -3,7 +3,9 @@
 mod capture_panics;
 mod captures;
 mod feature_caches;
+mod forward_borrows;
 mod hide_host_state;
+mod hoist;
 mod inline_panic_helpers;
 mod launches;
 mod leave_host_stubs;
@@ -12,6 +14,7 @@ mod place_device_statics;
 mod replace_std_services;
 pub(super) mod runtime;
 mod rust_std;
+mod rust_types;
 mod settle_padding;
 mod units;
 mod writers;
@@ -22,6 +25,7 @@ pub(super) use launches::load;
 crate::passes::table! {
     capture_panics,
     expand_panic_messages = capture_panics::expand_panic_messages,
+    forward_borrows,
     hide_host_state,
     hide_thread_locals = hide_host_state::hide_thread_locals,
     inline_panic_helpers,

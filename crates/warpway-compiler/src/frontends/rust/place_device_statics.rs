@@ -31,7 +31,9 @@ pub(crate) fn place_device_statics(run: &Run<'_>, module: &Module) {
         },
     );
     builder.ret(Some(address));
-    run.products.borrow_mut().statics.extend(statics);
+    let mut products = run.products.borrow_mut();
+    products.statics.extend(statics);
+    products.has_device_statics = true;
 }
 
 /// Reads a `warpway::DeviceStatic`, and returns with it a copy that leads to no first value.

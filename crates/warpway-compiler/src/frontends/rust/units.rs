@@ -81,6 +81,12 @@ impl<'a> Units<'a> {
                 if !name.is_empty() && !reached.insert(name.clone()) {
                     return Vec::new();
                 }
+                // What a stub does on the host leads to all of the launcher.
+                if super::leave_host_stubs::stub_name(symbol).is_some() {
+                    unit.read_body(symbol);
+                    symbol.delete_body();
+                    return Vec::new();
+                }
                 if symbol.is_declaration() {
                     pending.extend(self.exported.get(&name).map(|&unit| (unit, name)));
                     return Vec::new();

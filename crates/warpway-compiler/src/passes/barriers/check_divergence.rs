@@ -8,6 +8,7 @@
 //!          br i1 %diverged, label %fault, label %next
 //! ```
 
+use warpway_device::abi;
 use warpway_llvm::{Builder, Module};
 
 use crate::ir::{self, Builtin, end_in_fault, is_collective};
@@ -20,8 +21,8 @@ pub(crate) fn check_divergence(module: &Module) {
         let failed = kernel.add_block("diverged");
         builder.branch(Builtin::Diverged.call(&builder, &[]), failed, next.block());
         let message = match Builtin::Barrier.is_called_by(collective) {
-            true => "only part of the group reached this barrier",
-            false => "only part of the subgroup reached this subgroup operation",
+            true => abi::BARRIER_DIVERGED,
+            false => abi::SUBGROUP_DIVERGED,
         };
         let builder = Builder::at_end(failed).located_at(collective);
         end_in_fault(&builder, message, &[]);

@@ -4,6 +4,7 @@ mod freeze_layout;
 mod pack;
 mod place_shared_memory;
 mod place_tables;
+mod pool_constants;
 mod remove_generic_pointers;
 mod scope_atomics;
 pub(crate) mod state;
@@ -18,6 +19,7 @@ super::table! {
     inline_shared_accessors = place_shared_memory::inline_shared_accessors,
     place_shared_memory,
     place_tables,
+    pool_constants,
     remove_generic_pointers,
     tag_shared_sites,
 }

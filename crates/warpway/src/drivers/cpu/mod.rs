@@ -5,12 +5,12 @@ mod pages;
 mod threads;
 
 use std::alloc::{self, Layout};
-use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use std::ptr::with_exposed_provenance;
 
 use warpway_device::abi::{CpuLaunch, slot};
 use warpway_image::{Build, Code, CpuLevel, Image, Needs};
 
-use super::{Driver, Executable, Launch};
+use super::{Driver, Executable, Launch, pointer};
 use crate::{Error, Result};
 
 /// A cache line, and the widest vector.
@@ -61,10 +61,6 @@ impl Cpu {
     }
 }
 
-fn pointer(address: u64) -> *mut u8 {
-    with_exposed_provenance_mut(address as usize)
-}
-
 impl Driver for Cpu {
     fn name(&self) -> String {
         if self.level == detected_level() {
@@ -89,7 +85,7 @@ impl Driver for Cpu {
         8 << 20
     }
 
-    fn is_synchronous(&self) -> bool {
+    fn is_cpu(&self) -> bool {
         true
     }
 
@@ -114,29 +110,6 @@ impl Driver for Cpu {
                 _ => pages::unmap(pointer(address), size),
             }
         }
-    }
-
-    unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
-        // SAFETY: the caller passes two separate ranges of this size.
-        unsafe { pointer(to).copy_from_nonoverlapping(from, size) };
-        Ok(())
-    }
-
-    unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
-        // SAFETY: as above.
-        unsafe { to.copy_from_nonoverlapping(with_exposed_provenance(from as usize), size) };
-        Ok(())
-    }
-
-    unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
-        // SAFETY: as above.
-        unsafe { self.write(to, pointer(from), size) }
-    }
-
-    unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
-        // SAFETY: the caller passes a range of this size.
-        unsafe { pointer(address).write_bytes(0, size) };
-        Ok(())
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {

@@ -176,7 +176,7 @@ impl Driver for Cuda {
         gpu::DEFAULT_STACK_SIZE
     }
 
-    fn is_synchronous(&self) -> bool {
+    fn is_cpu(&self) -> bool {
         false
     }
 

@@ -80,7 +80,7 @@ impl Driver for Emulated {
         if self.family == Family::Metal { metal::STACK } else { gpu::DEFAULT_STACK_SIZE }
     }
 
-    fn is_synchronous(&self) -> bool {
+    fn is_cpu(&self) -> bool {
         // As on a GPU, a fault is returned by the next call that waits.
         false
     }

@@ -180,7 +180,7 @@ impl Driver for Hip {
         gpu::DEFAULT_STACK_SIZE
     }
 
-    fn is_synchronous(&self) -> bool {
+    fn is_cpu(&self) -> bool {
         false
     }
 

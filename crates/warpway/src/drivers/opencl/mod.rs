@@ -197,7 +197,7 @@ impl Driver for OpenCl {
         16 << 10
     }
 
-    fn is_synchronous(&self) -> bool {
+    fn is_cpu(&self) -> bool {
         false
     }
 

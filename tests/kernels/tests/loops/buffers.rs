@@ -1,0 +1,58 @@
+//! The prelude on buffers.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use kernels::device;
+use warpway::prelude::*;
+use warpway::{Buffer, Error};
+
+use crate::data::{numbers, panic_of};
+
+#[test]
+fn data_stays_on_its_device() -> Result<(), Error> {
+    let (device, values) = (device(), numbers(5000));
+    let buffer = device.upload(&values)?;
+    let mut doubled: Buffer<u32> = buffer.par_iter().zip(&values).map(|(x, y)| x + y).collect();
+    assert!(*doubled.device() == device);
+    doubled.slice_mut(4000..)?.par_chunks_mut(100).for_each(|chunk| chunk.fill(1));
+    let mut large: Buffer<u32> =
+        doubled.slice(10..)?.par_iter().copied().filter(|&x| x > 1900).collect();
+    large.par_sort_unstable_by(|a, b| b.cmp(a));
+    let mut expected = Vec::from_iter(values[10..4000].iter().map(|x| 2 * x).filter(|&x| x > 1900));
+    expected.sort_by(|a, b| b.cmp(a));
+    assert_eq!(large.to_vec()?, expected);
+    Ok(())
+}
+
+#[test]
+fn a_reference_into_a_buffer_can_be_read() -> Result<(), Error> {
+    let mut buffer = device().upload(&numbers(500))?;
+    let greatest = |buffer: &Buffer<u32>| *buffer.par_iter().max().unwrap();
+    assert_eq!(Some(&greatest(&buffer)), numbers(500).iter().max());
+    buffer.slice_mut(7..8)?.fill(5000)?;
+    assert_eq!([greatest(&buffer), greatest(&buffer)], [5000; 2]);
+    Ok(())
+}
+
+#[test]
+fn buffers_of_two_devices_are_a_panic() -> Result<(), Error> {
+    let (here, there) = (device().upload(&[1u8])?, device().upload(&[2u8])?);
+    assert!(panic_of(|| here.par_iter().zip(&there).count()).contains("another `Device`"));
+    Ok(())
+}
+
+#[test]
+fn a_loop_uses_the_statics_of_the_installed_device() -> Result<(), Error> {
+    warpway::device_static! {
+        static HITS: AtomicU32 = 5;
+    }
+    let (first, second) = (device(), device());
+    let hit = || (0..10).into_par_iter().for_each(|_| _ = HITS.fetch_add(1, Relaxed));
+    first.install(|| {
+        second.install(hit);
+        hit();
+        hit();
+    });
+    assert_eq!((first.read(&HITS)?, second.read(&HITS)?), (25, 15));
+    Ok(())
+}
