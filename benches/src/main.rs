@@ -3,12 +3,14 @@
 //!
 //! ```text
 //! benches [--json] [NAME..]
+//! benches --loops [--json] [NAME..]      programs of the prelude, in place of the kernels
 //! benches --nvrtc LIBRARIES compute_NN OUTPUT.ptx
 //! ```
 
 mod cases;
 mod host;
 mod kernels;
+mod loops;
 mod peers;
 mod race;
 
@@ -22,7 +24,8 @@ fn main() -> Result {
     {
         return peers::nvrtc::run(folder.as_ref(), architecture, output.as_ref());
     }
-    let (flags, only): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == "--json");
+    let (flags, only): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|it| it == "--json" || it == "--loops");
     let wanted = std::env::var("WARPWAY_DEVICE").unwrap_or("cpu".into());
     let peer = peers::open(&wanted)?;
     let mut devices =
@@ -32,8 +35,9 @@ fn main() -> Result {
     }
     let names: Vec<_> = devices.iter().map(|(_, device)| device.to_string()).collect();
     let mut race = race::Race { devices, peer, only, results: Vec::new() };
-    cases::run_all(&mut race)?;
-    if !flags.is_empty() {
+    let has = |flag: &str| flags.iter().any(|it| it == flag);
+    if has("--loops") { loops::run_all(&mut race) } else { cases::run_all(&mut race) }?;
+    if has("--json") {
         println!("{}", serde_json::json!({"devices": names, "results": race.results}));
         return Ok(());
     }
@@ -46,9 +50,9 @@ fn main() -> Result {
         };
         let cells: String = result["seconds"].as_object().into_iter().flatten().map(cell).collect();
         println!(
-            "{:<14}{:>9}{cells}",
+            "{:<19}{:>9}{cells}",
             result["benchmark"].as_str().unwrap_or(""),
-            result["size"].to_string()
+            result["size"].as_u64().map(|size| size.to_string()).unwrap_or_default()
         );
     }
     Ok(())

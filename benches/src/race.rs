@@ -15,7 +15,7 @@ const TURN: Duration = Duration::from_millis(8);
 
 type Ours<T> = fn(&Device, usize, &[Buffer<T>], &mut [Buffer<T>]) -> std::result::Result<(), Error>;
 type Host<T> = fn(usize, &[Vec<T>], &mut [Vec<T>]);
-type Job<'a> = Box<dyn FnMut() -> Result + 'a>;
+pub type Job<'a> = Box<dyn FnMut() -> Result + 'a>;
 
 pub struct Case<T: Element> {
     pub name: &'static str,
@@ -48,11 +48,6 @@ impl Race {
             let (names, mut jobs): (Vec<_>, Vec<_>) =
                 self.contenders(&case, size)?.into_iter().unzip();
             let times = take_turns(&mut jobs)?;
-            let summary = |mut all: Vec<f64>| {
-                all.sort_by(f64::total_cmp);
-                let [low, median, high] = [1, 2, 3].map(|quarter| all[quarter * all.len() / 4]);
-                json!({"median": median, "spread": (high - low) / median})
-            };
             let seconds: serde_json::Map<_, _> =
                 names.iter().map(|&it| it.into()).zip(times.into_iter().map(summary)).collect();
             drop(jobs);
@@ -118,8 +113,14 @@ impl Race {
     }
 }
 
+pub fn summary(mut seconds: Vec<f64>) -> Value {
+    seconds.sort_by(f64::total_cmp);
+    let [low, median, high] = [1, 2, 3].map(|quarter| seconds[quarter * seconds.len() / 4]);
+    json!({"median": median, "spread": (high - low) / median})
+}
+
 /// For each job, the seconds that one run of it took in each round.
-fn take_turns(jobs: &mut [Job<'_>]) -> Result<Vec<Vec<f64>>> {
+pub fn take_turns(jobs: &mut [Job<'_>]) -> Result<Vec<Vec<f64>>> {
     let mut times = vec![Vec::new(); jobs.len()];
     for _ in 0..ROUNDS {
         for (job, times) in jobs.iter_mut().zip(&mut times) {

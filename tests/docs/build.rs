@@ -1,9 +1,9 @@
 //! Turns the Rust examples of the manual and of rustdoc into tests. Doctests never reach the
-//! wrapper, so they cannot launch.
+//! wrapper, so they run only on `host`.
 //!
 //! - In Markdown, a `rust` block is run and a `rust,no_run` block is only compiled. A comment
 //!   `<!-- setup: CODE -->` just before it holds lines that the reader is spared.
-//! - In rustdoc, a `no_run` block is run. The others are doctests already.
+//! - In rustdoc, a block without tags is run.
 //!
 //! A block is a program with its own `main`, or else the body of one that can use `?`.
 
@@ -43,7 +43,7 @@ fn main() {
     for path in CRATES.iter().flat_map(|name| files(&crates.join(name).join("src"), "rs")) {
         let name = path.strip_prefix(&crates).unwrap().display().to_string();
         for block in blocks(fs::read_to_string(&path).unwrap().lines().map(documentation)) {
-            if block.tags.iter().any(|tag| tag == "no_run") {
+            if block.tags == [""] {
                 tests += &test(&name, &block, true);
             }
         }

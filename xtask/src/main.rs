@@ -24,7 +24,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 cargo xtask demo [PROGRAM]  run a program of `examples` on the best device; takes its options
 cargo xtask test [SUITE..]  install the checkers, and run the tests
-cargo xtask bench [PART..]  measure the speed goals: run, code, compile, scale, build; takes --json
+cargo xtask bench [PART..]  measure the speed goals: run, loops, code, compile, scale, build; takes --json
 cargo xtask differ [DEVICE..] run generated programs, and compare with an interpreter; takes --seeds A..B
 cargo xtask conformance DIR translate the tests of the Khronos translator, both ways
 cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs

@@ -162,3 +162,16 @@ fn every_code_is_documented() {
         assert_has(&page, &format!("| `{code}` |"));
     }
 }
+
+#[test]
+fn only_a_loop_is_told_to_keep_rayon() {
+    for error in errors_in("src/main.rs") {
+        let source = text(&error["spans"][0]["text"][0]["text"]);
+        let is_loop = source.contains("all()") || source.contains("par_iter");
+        assert_eq!(
+            text(&error["rendered"]).contains("or keep rayon for this loop"),
+            is_loop,
+            "{source}"
+        );
+    }
+}

@@ -211,14 +211,46 @@ fn targets_come_from_the_variable_then_the_manifest_then_the_default() {
 }
 
 #[test]
-fn a_program_built_without_the_wrapper_says_so_and_is_built_again_with_it() {
-    let project = Project::program("unwrapped", "", "print!(\"{}\", one(|| 1));");
-    let plain = || project.command(env!("CARGO"), "run");
-    let complaint = plain().exits(101).err;
-    assert_has(&complaint, "built without Warpway's compiler");
-    assert_has(&complaint, "cargo warpway run");
-    assert_eq!(plain().env("RUSTC_WRAPPER", WARPWAY).prints(), "1");
-    assert_has(&plain().exits(101).err, "built without Warpway's compiler");
+fn a_library_with_kernels_works_with_plain_cargo_and_uses_the_device_with_the_wrapper() {
+    let body = "print!(\"{} {}\", warpway::Device::open().unwrap().name(), squares::total(&[3, 4]) + one(|| 1));";
+    let project = Project::program("unwrapped", "", body);
+    project.append("Cargo.toml", "squares = { path = \"squares\" }\n");
+    project.write(
+        "squares/Cargo.toml",
+        "[package]\nname = \"squares\"\nedition = \"2024\"\n[dependencies]\nwarpway = { path = \"$REPOSITORY/crates/warpway\" }\n",
+    );
+    let library = "
+        use warpway::prelude::*;
+        /// ```
+        /// assert_eq!(squares::total(&[1, 2]), 5);
+        /// assert_eq!(warpway::Device::open().unwrap().filled(9, 1).unwrap().len(), 9);
+        /// ```
+        pub fn total(values: &[u64]) -> u64 { values.par_iter().map(|x| x * x).sum() }
+        #[test]
+        fn nothing_is_zero() { assert_eq!(total(&[]), 0); }";
+    project.write("squares/src/lib.rs", library);
+    let plain = |arguments| {
+        let mut cargo = project.command(env!("CARGO"), arguments);
+        cargo.env_remove("WARPWAY_DEVICE");
+        cargo
+    };
+    assert_eq!(plain("run").prints(), "host 26");
+    assert_eq!(plain("test --package=squares").prints().matches("1 passed").count(), 2);
+    for gpu in ["emulate:ptx", "cuda:99"] {
+        let complaint = plain("run").env("WARPWAY_DEVICE", gpu).exits(101).err;
+        assert_has(&complaint, "built without Warpway's compiler");
+        assert_has(&complaint, "cargo warpway run");
+    }
+
+    let wrapped = |arguments| {
+        let mut cargo = plain(arguments);
+        cargo.env("RUSTC_WRAPPER", WARPWAY).env("WARPWAY_TARGETS", "cpu,emulate:ptx");
+        cargo
+    };
+    assert_eq!(wrapped("run").prints(), "cpu 26");
+    assert_eq!(wrapped("run").env("WARPWAY_DEVICE", "emulate:ptx").prints(), "emulate:ptx 26");
+    assert_eq!(wrapped("test --package=squares").prints().matches("1 passed").count(), 2);
+    assert_eq!(plain("run").prints(), "host 26");
 }
 
 #[test]

@@ -108,7 +108,8 @@ impl Gpu {
         };
         let read_only = regions(false).filter(|&region| regions(true).all(|it| it != region));
         let protect = |&index: &usize| {
-            self.regions.get_mut(index).is_some_and(|it| std::mem::take(&mut it.writable))
+            let region = self.regions.get_mut(index).filter(|_| !self.indirect.contains(&index));
+            region.is_some_and(|it| std::mem::take(&mut it.writable))
         };
         read_only.map(|region| region as usize).filter(protect).collect()
     }

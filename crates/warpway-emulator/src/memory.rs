@@ -1,6 +1,6 @@
 //! The separate memories, and the check of every access.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::address::{self, MEMORY, MISCAST, REGION, SHARED_VARIABLE, STACKS, Space};
 use crate::{Family, Misuse, UNDEFINED};
@@ -13,6 +13,8 @@ pub struct Gpu {
     pub(crate) family: Family,
     pub(crate) regions: Vec<Region>,
     freed: VecDeque<usize>,
+    /// The regions that a kernel may write however it has them bound.
+    pub(crate) indirect: BTreeSet<usize>,
 }
 
 pub(crate) struct Region {
@@ -27,7 +29,7 @@ impl Gpu {
     pub fn new(family: Family) -> Gpu {
         // What runs off the start of the first buffer lands here, not among the stacks.
         let guard = Region { bytes: Vec::new(), space: Space::Global, writable: true };
-        Gpu { family, regions: vec![guard], freed: VecDeque::new() }
+        Gpu { family, regions: vec![guard], freed: VecDeque::new(), indirect: BTreeSet::new() }
     }
 
     /// The address of `size` zeroed bytes, unless that is 4 GiB or more.
@@ -48,10 +50,16 @@ impl Gpu {
         (MEMORY + index as u64) * REGION
     }
 
+    /// Says that kernels write to an allocation through pointers in memory, as Metal's `useResource` does.
+    pub fn write_indirectly(&mut self, address: u64) {
+        self.indirect.insert((address / REGION - MEMORY) as usize);
+    }
+
     /// Frees what [`Gpu::allocate`] returned.
     pub fn free(&mut self, address: u64) {
         let index = (address / REGION - MEMORY) as usize;
         self.regions[index].bytes = Vec::new();
+        self.indirect.remove(&index);
         self.freed.push_back(index);
     }
 

@@ -116,6 +116,16 @@ impl Plan {
         &self.layouts[place as usize]
     }
 
+    /// Whether an atomic lies among these fields themselves, and not behind their pointers.
+    pub fn has_atomics(&self, fields: &[Field]) -> bool {
+        fields.iter().any(|field| match &field.part {
+            Part::Atomic(_) => true,
+            Part::Array(element, _) => self.has_atomics(&self.layout(*element).fields),
+            Part::Tag(_, variants) => variants.iter().any(|it| self.has_atomics(&it.fields)),
+            Part::Pointer(_) | Part::Table(..) => false,
+        })
+    }
+
     /// The bytes of the parameter that holds the copies.
     pub fn copied_bytes(&self) -> u64 {
         let end = |it: &Hoisted| Some(it.copy? + self.layout(it.pointer.target).size);

@@ -131,6 +131,11 @@ impl<'m> DebugType<'m> {
             .collect()
     }
 
+    /// The number of an array's elements.
+    pub fn count(self) -> Option<u64> {
+        list(self.0, Self::ELEMENTS).next()?.operand(0)?.as_value()?.as_words()?.first().copied()
+    }
+
     /// The first generic argument of a struct.
     pub fn argument(self) -> Option<DebugType<'m>> {
         arguments(self.0, Self::TEMPLATE_PARAMETERS).first().map(|&(_, ty)| ty)

@@ -14,7 +14,7 @@ use proc_macro::TokenStream;
 /// If zeros are a value of every field, `Device::zeros` can make one of a struct or union without
 /// its constructor. Of an enum it can only if that has no fields, and a variant numbered 0.
 ///
-/// ```no_run
+/// ```
 /// #[derive(Clone, Copy, warpway::Element)]
 /// enum Shape {
 ///     Square { side: u32 },
@@ -38,7 +38,7 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
 /// Makes a reference to a struct of buffers an input. The closure gets a struct whose name ends in `View`,
 /// with the same fields, in which each buffer is a slice.
 ///
-/// ```no_run
+/// ```
 /// use warpway::{Buffer, Device, Input};
 ///
 /// #[derive(Input)]
@@ -66,7 +66,7 @@ pub fn derive_input(input: TokenStream) -> TokenStream {
 
 /// Makes a function a kernel. Calling it, with a device and a grid before its arguments, launches it.
 ///
-/// ```no_run
+/// ```
 /// use warpway::{Device, Group, Shared, Slot, global_id, kernel, local_index};
 ///
 /// /// Reverses each run of four values.

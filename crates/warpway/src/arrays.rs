@@ -8,7 +8,7 @@ impl Device {
     /// A buffer with the elements of `array` in row-major order, whatever their order in memory.
     /// This needs the feature `ndarray`.
     ///
-    /// ```no_run
+    /// ```
     /// use ndarray::{ArrayView2, array};
     ///
     /// let device = warpway::Device::open()?;

@@ -22,8 +22,8 @@ pub struct Buffer<T> {
 pub(crate) struct Storage {
     pub(crate) memory: Memory,
     pub(crate) device: Device,
-    /// Copies on the host of parts of the buffer, to which the results of loops may point.
-    pub(crate) mirrors: Mutex<Vec<Memory>>,
+    /// Copies on the host of parts of the buffer, each with its addresses there, to which the results of loops may point.
+    pub(crate) mirrors: Mutex<Vec<(std::ops::RangeInclusive<u64>, Memory)>>,
 }
 
 impl Device {

@@ -89,7 +89,7 @@ impl Device {
     ///
     /// This may start drivers that the program was not built for, which takes a moment.
     ///
-    /// ```no_run
+    /// ```
     /// let device = warpway::Device::open()?;
     /// device.passed_over().iter().for_each(|gpu| eprintln!("{gpu}"));
     /// # Ok::<(), warpway::Error>(())
@@ -115,7 +115,7 @@ impl Device {
     /// Earlier launches are waited for first, and do not count. The clock is the host's, so the time
     /// includes that of launching and waiting. A kernel's first launch also loads it: time a later one.
     ///
-    /// ```no_run
+    /// ```
     /// let device = warpway::Device::open()?;
     /// let values = device.upload(&[1u32; 1000])?;
     /// let (sum, took) = device.time(|| device.reduce(&values, |a, b| a + b))?;

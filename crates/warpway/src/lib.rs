@@ -1,6 +1,16 @@
 //! Runs ordinary Rust on a GPU, or on all the cores of the CPU.
 //!
-//! ```no_run
+//! ```
+//! use warpway::prelude::*; // in place of rayon's
+//!
+//! let (xs, ys) = (vec![1.0f32, 2.0, 3.0], vec![4.0f32, 5.0, 6.0]);
+//! let dot: f32 = xs.par_iter().zip(&ys).map(|(x, y)| x * y).sum();
+//! assert_eq!(dot, 32.0);
+//! ```
+//!
+//! Data can also stay on the device, in buffers:
+//!
+//! ```
 //! use warpway::Device;
 //!
 //! let device = Device::open()?;
@@ -14,16 +24,16 @@
 //!
 //! # Building
 //!
-//! The closures are compiled for the devices when the program is linked. Install the package
-//! `warpway-cli`, then build with `cargo warpway run`, `build` or `test`; or start from
-//! `warpway new`, which sets plain `cargo` up to do the same. Without that, the first launch
-//! returns [`Error::NotBuilt`]. The finished program needs only a GPU's driver, and runs on the CPU
-//! where there is none.
+//! With plain `cargo`, the closures run as the program's own code, on all cores. To reach a GPU, install the
+//! package `warpway-cli`, and build with `cargo warpway run`, `build` or `test`; or start from `warpway new`,
+//! which sets plain `cargo` up to do the same. The finished program needs only a GPU's driver, and runs on
+//! the CPU where there is none.
 //!
 //! # Where things are
 //!
 //! | To | Use |
 //! |---|---|
+//! | run a rayon loop | [`prelude`], [`Device::install`] |
 //! | choose a device | [`Device::open`], [`Device::open_named`], [`Device::all`] |
 //! | move data | [`Device::upload`], [`Device::zeros`], [`Device::filled`], [`Buffer::to_vec`] |
 //! | put your own types in a buffer | [`#[derive(Element)]`](derive@Element) |
@@ -36,7 +46,7 @@
 //!
 //! A kernel can use most of `std` and of crates.io: iterators, traits, `Vec`, `println!` and
 //! panics. What cannot work on a device, such as a file, a mutable static of the host or a captured
-//! reference, fails the build, with the line that reaches it.
+//! lock, fails the build, with the line that reaches it.
 //!
 //! # Features
 //!

@@ -9,7 +9,7 @@ use crate::Element;
 /// Makes an [`Element`](trait@Element) of any `bytemuck::Pod` or `AnyBitPattern` type. It is for
 /// types of other crates, on which you cannot derive it, and needs the feature `bytemuck`.
 ///
-/// ```no_run
+/// ```
 /// use warpway::{Device, Pod};
 ///
 /// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

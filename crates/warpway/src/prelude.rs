@@ -1,6 +1,6 @@
 //! Rayon's parallel loops, on a device. Write `use warpway::prelude::*` in place of `use rayon::prelude::*`.
 //!
-//! ```no_run
+//! ```
 //! use warpway::prelude::*;
 //!
 //! let words = vec!["warp".to_owned(), "and".to_owned(), "weft".to_owned()];

@@ -249,6 +249,7 @@ impl<T: Element> Destination for Buffer<T> {
 
 impl<T: Element> Destination for SliceMut<'_, T> {
     fn as_slice_mut(&mut self) -> SliceMut<'_, T> {
+        self.0.drop_mirrors();
         SliceMut(self.0)
     }
 }

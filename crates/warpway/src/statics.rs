@@ -16,7 +16,7 @@ use crate::{Device, Element, Result};
 /// and is the same for all kernels. Kernels use it like any static; the host uses
 /// [`Device::read`] and [`Device::write`].
 ///
-/// ```no_run
+/// ```
 /// use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 ///
 /// warpway::device_static! {

@@ -14,7 +14,7 @@ unsafe extern "C" {
 }
 
 /// Runs `f`, and returns its build for PTX and that one's text.
-fn ptx_of(f: impl Fn(usize, &[f32]) -> f32 + Copy + Send + 'static) -> (Build, String) {
+fn ptx_of(f: impl Fn(usize, &[f32]) -> f32 + Copy + Send) -> (Build, String) {
     let device = kernels::device();
     let (input, mut out) = (device.upload(&[1.0, 2.0]).unwrap(), device.zeros(2).unwrap());
     device.tabulate(&mut out, &input, f).unwrap();
@@ -80,4 +80,22 @@ fn a_float_in_a_message_is_formatted_by_the_host() {
         xs[i]
     });
     assert_lacks(&text, &[".func", ".local"]);
+}
+
+#[test]
+fn a_borrowed_slice_is_read_as_an_input_is() {
+    fn weigh(i: usize, xs: &[f32]) -> f32 {
+        xs.iter().fold(i as f32, |total, x| total * x + 1.0)
+    }
+    // The instructions of each loop, without their operands.
+    let loops = |text: &str| {
+        let blocks = text.split("\n$").filter_map(|block| block.split_once(':'));
+        let bodies = blocks.filter_map(|(label, body)| Some(body.split_once(&format!("${label};"))?.0));
+        let opcode = |line: &str| line.split_whitespace().find(|word| !word.starts_with('@')).map(String::from);
+        Vec::from_iter(bodies.map(|body| Vec::from_iter(body.lines().filter_map(opcode))))
+    };
+    let table = vec![1.0, 2.0];
+    let (input, borrowed) = (ptx_of(weigh).1, ptx_of(|i, _| weigh(i, &table)).1);
+    assert!(loops(&input).concat().iter().any(|it| it.starts_with("ld.global.nc")), "{input}");
+    assert_eq!(loops(&borrowed), loops(&input));
 }

@@ -20,8 +20,9 @@ pub(crate) const CUDA: Checker =
 
 type Part = fn(&Bench) -> Result<Vec<Comparison>>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("run", running::run),
+    ("loops", running::loops),
     ("code", code::run),
     ("compile", compiling::against_nvrtc),
     ("scale", compiling::scale),
@@ -89,7 +90,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         .into());
     }
     let times_compiler =
-        names.is_empty() || names.iter().any(|it| !["run", "code"].contains(&it.as_str()));
+        names.is_empty() || names.iter().any(|it| !["run", "loops", "code"].contains(&it.as_str()));
     let (project, dump) = (
         Project::build_in(if times_compiler { "release" } else { "dev" })?,
         target().join("dump/benches"),

@@ -58,6 +58,20 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
     Ok(all)
 }
 
+/// The programs of the prelude.
+pub(super) fn loops(bench: &Bench) -> Result<Vec<Comparison>> {
+    let mut command = Command::new(&bench.program);
+    let report = output(command.args(["--loops", "--json"]).env("WARPWAY_DEVICE", "cpu"))?;
+    let results = serde_json::from_str::<Value>(&report)?["results"].take();
+    let compare = |(device, goal)| Comparison {
+        title: format!("the prelude on {device} against rayon"),
+        unit: "microseconds",
+        goal,
+        rows: rows(&results, device, "rayon", false),
+    };
+    Ok([("cpu", "0.7, none above 1.15"), ("host", "1.15")].map(compare).into())
+}
+
 fn rows(results: &Value, ours: &str, theirs: &str, are_empty: bool) -> Vec<Row> {
     let row = |result: &Value| {
         let time = |side: &str| {
@@ -65,8 +79,8 @@ fn rows(results: &Value, ours: &str, theirs: &str, are_empty: bool) -> Vec<Row> 
                 .map(|key| result["seconds"][side][key].as_f64().unwrap_or(f64::NAN));
             (median * 1e6, spread)
         };
-        let name =
-            format!("{} {}", result["benchmark"].as_str().unwrap_or_default(), result["size"]);
+        let size = result["size"].as_u64().map(|size| format!(" {size}")).unwrap_or_default();
+        let name = result["benchmark"].as_str().unwrap_or_default().to_owned() + &size;
         Row { name, ours: time(ours), theirs: time(theirs) }
     };
     results

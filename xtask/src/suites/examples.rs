@@ -5,9 +5,9 @@ use std::process::Command;
 use super::{Built, EVERY_DEVICE, Tests, on_all_cores, opencl};
 use crate::Result;
 use crate::checkers::{OPENCL_RUNTIMES, PTXAS, opencl_variables};
-use crate::project::{executables, output, target};
+use crate::project::{self, executables, output, target};
 
-const DEVICES: [&str; 4] = ["cpu", "emulate:ptx", "emulate:gcn", "emulate:metal"];
+const DEVICES: [&str; 5] = ["host", "cpu", "emulate:ptx", "emulate:gcn", "emulate:metal"];
 
 /// A name, sizes that fill no tile or batch, and how the file that the program writes starts.
 type Program = (&'static str, &'static [&'static str], Option<&'static [u8]>);
@@ -18,12 +18,17 @@ const PROGRAMS: [Program; 3] = [
     ("option_pricer", &["--paths=1000"], None),
 ];
 
+/// The programs that are rayon's but for their import, each with its size.
+const PORTED: [(&str, &str); 3] =
+    [("ray_tracer", "40"), ("sparse_solver", "12"), ("log_parser", "700")];
+
 pub(super) fn run(tests: &Tests) -> Result {
     let dump = target().join("dump/examples");
     let mut cargo = tests.project.warpway("build", "examples");
     // As in `tests/kernels`, so that the two share their dependencies.
     cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
     cargo.env("WARPWAY_TARGETS", EVERY_DEVICE).env("WARPWAY_DUMP", &dump);
+    cargo.args(PORTED.map(|(name, _)| format!("--bin={name}")));
     let programs = executables(cargo.args(PROGRAMS.map(|(name, ..)| format!("--bin={name}"))))?;
 
     let runtimes = OPENCL_RUNTIMES.iter().filter_map(|it| tests.checker(it.install(), it.name));
@@ -45,6 +50,26 @@ pub(super) fn run(tests: &Tests) -> Result {
         }
     })?;
     eprintln!("{} programs agree with the host on {} devices", PROGRAMS.len(), devices.len());
+
+    let mut cargo = project::cargo();
+    let originals = executables(
+        cargo
+            .args(["build", "--manifest-path=tests/rayon/Cargo.toml", "--target-dir"])
+            .arg(target()),
+    )?;
+    for (name, size) in PORTED {
+        let expected = output(Command::new(&originals[&format!("rayon_{name}")]).arg(size))?;
+        on_all_cores(&devices, |(device, variables)| {
+            let mut program = Command::new(&programs[name]);
+            match output(program.arg(size).env("WARPWAY_DEVICE", device).envs(variables.clone()))? {
+                printed if printed == expected && !printed.trim().is_empty() => Ok(()),
+                printed => {
+                    Err(format!("{program:?} prints\n{printed}but with rayon\n{expected}").into())
+                }
+            }
+        })?;
+    }
+    eprintln!("{} programs print what they do with rayon", PORTED.len());
 
     let built = Built { programs: programs.into_iter().collect(), dump };
     opencl::validate_all(tests, &built)?;

@@ -6,6 +6,7 @@ mod differ;
 mod docs;
 mod emulate;
 mod examples;
+mod host;
 mod kernels;
 mod languages;
 mod metal;
@@ -33,6 +34,7 @@ type Suite = fn(&Tests) -> Result;
 const SUITES: &[(&str, Suite)] = &[
     ("unit", unit::run),
     ("cpu", kernels::run_on_cpu),
+    ("host", host::run),
     ("differ", differ::run),
     ("docs", docs::run),
     ("ptx", kernels::assemble_ptx),

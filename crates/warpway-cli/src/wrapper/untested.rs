@@ -22,7 +22,7 @@ use crate::release::{Release, SELECT_TESTED};
 pub(crate) const PROBE: &str = "--probe";
 
 const SOURCE: &str = include_str!("untested/probe.rs.in");
-const CHECKS: [&str; 8] = [
+const CHECKS: [&str; 9] = [
     "an index out of bounds",
     "a panic with plain text",
     "a panic with arguments",
@@ -31,6 +31,7 @@ const CHECKS: [&str; 8] = [
     "printing",
     "statics",
     "captures",
+    "borrowed data",
 ];
 
 /// The options of the program that the probe needs too, to link with the same libraries.
@@ -101,9 +102,9 @@ fn try_kernels(program: &Compilation, launcher: &Path) -> std::result::Result<()
             return Err(format!("{check} gives `{device}` in a kernel, but `{host}` on the host"));
         }
     }
-    match build(&["--cfg=captures_a_reference"]) {
-        Err(refusal) if refusal.contains("borrowed") && refusal.contains("captures") => Ok(()),
-        _ => Err("a kernel that captures a reference is not refused for that".into()),
+    match build(&["--cfg=captures_a_pointer"]) {
+        Err(refusal) if refusal.contains("function") && refusal.contains("captures") => Ok(()),
+        _ => Err("a kernel that captures a function pointer is not refused for that".into()),
     }
 }
 
@@ -125,6 +126,6 @@ fn builder(program: &Compilation, launcher: &Path, folder: &Path) -> Command {
     for name in ["WARPWAY_DUMP", "WARPWAY_TIMINGS", "WARPWAY_RUSTC_WRAPPER"] {
         wrapper.env_remove(name);
     }
-    wrapper.env("WARPWAY_TARGETS", "cpu");
+    wrapper.env("WARPWAY_TARGETS", "cpu,emulate:ptx");
     wrapper
 }

@@ -54,7 +54,9 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
 /// On to `portable`, for the kernel and for its reporter: supplies what it still calls, and refuses it
 /// if something cannot be supplied.
 pub(super) fn complete(run: &Run<'_>, is_kernel: bool) -> Vec<Pass> {
-    let returns_pointers = run.job().source.plan().is_some_and(|plan| plan.results.is_some());
+    let plan = run.job().source.plan();
+    let (borrows, returns_pointers) =
+        (plan.is_some(), plan.is_some_and(|plan| plan.results.is_some()));
     list![
         frontends::supply_routines,
         rust::place_device_statics,
@@ -62,6 +64,7 @@ pub(super) fn complete(run: &Run<'_>, is_kernel: bool) -> Vec<Pass> {
         passes::dispatch_indirect_calls,
         passes::inline_marked,
         frontends::validate,
+        rust::check_static_addresses where is_kernel && borrows,
         c::check_constructors,
         barriers::inline_collectives,
         memory::place_shared_memory,

@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 
 use super::reach::{Reach, at, word};
 use crate::drivers::Memory;
@@ -17,8 +17,9 @@ const DIRECT: usize = 32 << 10;
 /// Every address keeps its remainder by this, or by its type's alignment if that is more.
 const ALIGN: usize = 16;
 
-/// Held while atomics are lent, so that loops on several threads see each other's updates.
-static ATOMICS: Mutex<()> = Mutex::new(());
+/// Written while atomics are lent, and read while the CPU updates them where they are. So loops on several
+/// threads see each other's updates.
+pub(super) static ATOMICS: RwLock<()> = RwLock::new(());
 
 struct Region {
     host: Range<usize>,
@@ -36,7 +37,7 @@ pub(super) struct Loan {
     /// What the start of the memory was filled with.
     staged: Vec<u8>,
     reach: Reach,
-    _turn: Option<MutexGuard<'static, ()>>,
+    _turn: Option<RwLockWriteGuard<'static, ()>>,
 }
 
 /// Evaluates `$body` with `$atomic` as the atomic of `$size` bytes at `$address`.
@@ -61,7 +62,7 @@ impl Loan {
     /// The memory must stay borrowed for as long as the loan lasts.
     pub(super) unsafe fn new(device: &Device, mut reach: Reach) -> Result<Loan> {
         let _turn = (!reach.atomics.is_empty())
-            .then(|| ATOMICS.lock().unwrap_or_else(PoisonError::into_inner));
+            .then(|| ATOMICS.write().unwrap_or_else(PoisonError::into_inner));
         reach.pointers.sort_unstable();
         reach.atomics.sort_unstable_by_key(|(run, _)| run.start);
         let mut regions = merge(std::mem::take(&mut reach.spans));
@@ -88,6 +89,9 @@ impl Loan {
         span!("upload", device = device.name(), bytes = size);
         let align = regions.iter().map(|region| region.align).fold(ALIGN, usize::max);
         let memory = Memory::new(device.driver(), size.next_multiple_of(ALIGN) as u128, align)?;
+        if size > 0 && !(reach.exclusive.is_empty() && reach.atomics.is_empty()) {
+            device.driver().write_indirectly(memory.address());
+        }
         let by_offset = [&gathered[..], &direct].concat();
         let mut loan = Loan { memory, regions, by_offset, staged: Vec::new(), reach, _turn };
         let mut bytes = crate::buffer::host_vector(staged)?;

@@ -8,11 +8,11 @@ mod reach;
 mod results;
 pub(crate) mod sources;
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLockReadGuard};
 
 use warpway_image::plan::Plan;
 
-use self::loan::Loan;
+use self::loan::{ATOMICS, Loan};
 use self::reach::{Reach, word};
 pub(crate) use self::results::relocated;
 use crate::raw::{Argument, Value};
@@ -33,6 +33,7 @@ pub(crate) struct Call<'a> {
     copies: Vec<u8>,
     /// The heap of its launches, if they allocate. Results may have to be read from there.
     pub(crate) heap: Option<Heap>,
+    _turn: Option<RwLockReadGuard<'static, ()>>,
 }
 
 impl<'a> Call<'a> {
@@ -65,6 +66,9 @@ impl<'a> Call<'a> {
             let hoisted = hoist(plan, root, loan.as_ref());
             (loan, moved, hoisted)
         };
+        let updates_host =
+            loan.is_none() && plan.layouts.iter().any(|it| plan.has_atomics(&it.fields));
+        let _turn = updates_host.then(|| ATOMICS.read().unwrap_or_else(PoisonError::into_inner));
         let general = kernel.general.as_ref().map(|general| &general.build);
         let allocates = general.unwrap_or(&kernel.build).needs.heap;
         let heap = allocates.then(|| device.session().take_heap()).transpose()?;
@@ -77,6 +81,7 @@ impl<'a> Call<'a> {
             hoisted,
             copies,
             heap,
+            _turn,
         }))
     }
 

@@ -1,6 +1,7 @@
 //! Gives the references in a loop's results addresses that the host can follow.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use warpway_image::Static;
@@ -71,14 +72,15 @@ impl Call<'_> {
             if let Some(host) = self.loan.as_ref().and_then(|loan| loan.to_host(address)) {
                 return Ok(host as u64);
             }
-            match own.iter().find(|(span, _)| span.contains(&address)) {
+            // One range may start where another ends, so it is the whole target that counts.
+            let end = address.saturating_add(count as u64 * layout.size);
+            let holds = |span: &RangeInclusive<u64>| span.contains(&address) && span.contains(&end);
+            match own.iter().find(|(span, _)| holds(span)) {
                 Some((span, Some(copy))) => return Ok(copy + (address - span.start())),
-                // On the CPU, the host's memory may start where the device's own ends.
-                Some((span, None)) if address < *span.end() => {}
-                _ if self.loan.is_none() => return Ok(address),
+                None if self.loan.is_none() => return Ok(address),
                 _ => {}
             }
-            match homes.iter().zip(&mut mirrors).find(|(home, _)| home.span.contains(&address)) {
+            match homes.iter().zip(&mut mirrors).find(|(home, _)| holds(&home.span)) {
                 _ if count == 0 || layout.size == 0 => Ok(layout.align),
                 Some(_) if pointer.is_exclusive => Err(Error::Invalid(format!(
                     "a result of `{}` is a `&mut` into a buffer, which the host cannot write; return its index",

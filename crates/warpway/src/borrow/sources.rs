@@ -69,12 +69,30 @@ impl<'a, T: Element> From<SliceMut<'a, T>> for LentMut<'a, T> {
     }
 }
 
+impl<T: Element> Slice<'_, T> {
+    /// Frees the host's copies of these elements. The caller has borrowed them mutably, so no reference to
+    /// such a copy is left.
+    pub(crate) fn drop_mirrors(self) {
+        let mut mirrors =
+            self.buffer.storage.mirrors.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = Lent::from(self).0.span();
+        mirrors.retain(|(span, _)| !(own.contains(span.start()) && own.contains(span.end())));
+    }
+}
+
 impl<T> Raw<'_, T> {
+    fn span(&self) -> RangeInclusive<u64> {
+        let start = self.start.addr() as u64;
+        start..=start + (self.len * size_of::<T>()) as u64
+    }
+
     /// Adds the buffer that holds the elements, if one does.
     pub(crate) fn add_home<'s>(&'s self, homes: &mut Vec<Home<'s>>) {
-        let start = self.start.addr() as u64;
-        let span = start..=start + (self.len * size_of::<T>()) as u64;
-        homes.extend(self.home.map(|storage| Home { storage, span, align: align_of::<T>() }));
+        homes.extend(self.home.map(|storage| Home {
+            storage,
+            span: self.span(),
+            align: align_of::<T>(),
+        }));
     }
 }
 
@@ -86,7 +104,7 @@ pub struct Home<'a> {
 }
 
 impl Home<'_> {
-    /// The address of a copy on the host, which lasts until the buffer is next borrowed mutably.
+    /// The address of a copy on the host, which lasts until that part is next borrowed mutably.
     pub(super) fn mirror(&self) -> Result<u64> {
         let (size, memory) = ((self.span.end() - self.span.start()) as usize, &self.storage.memory);
         let copy = Memory::new(&(Arc::new(Host) as Arc<dyn Driver>), size as u128, self.align)?;
@@ -101,17 +119,13 @@ impl Home<'_> {
         // SAFETY: each of these has `size` bytes, which nothing writes any more.
         let bytes =
             |it: &Memory| unsafe { std::slice::from_raw_parts(pointer(it.address()), size) };
-        let is_same = |old: &&Memory| {
-            old.span().count() == size + 1
-                && old.address().is_multiple_of(self.align as u64)
-                && bytes(old) == bytes(&copy)
-        };
+        let is_same = |(span, old): &&(_, Memory)| *span == self.span && bytes(old) == bytes(&copy);
         let mut mirrors = self.storage.mirrors.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(old) = mirrors.iter().find(is_same) {
+        if let Some((_, old)) = mirrors.iter().find(is_same) {
             return Ok(old.address());
         }
         let address = copy.address();
-        mirrors.push(copy);
+        mirrors.push((self.span.clone(), copy));
         Ok(address)
     }
 }

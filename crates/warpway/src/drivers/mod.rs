@@ -58,6 +58,8 @@ pub(crate) trait Driver: Send + Sync {
     fn alignment(&self) -> usize;
     /// Frees an allocation, once the queue is done with it.
     unsafe fn free(&self, address: u64, size: usize);
+    /// Notes that kernels may write to an allocation through pointers that are not their parameters.
+    fn write_indirectly(&self, _address: u64) {}
 
     // These four are for the host's memory, unless a driver has its own.
 

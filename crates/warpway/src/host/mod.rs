@@ -16,6 +16,7 @@ use warpway_image::{Needs, Parameter};
 pub(crate) use self::item::message_of;
 use crate::drivers::pointer;
 use crate::grid::Geometry;
+use crate::iter::with_installed;
 use crate::raw::{Argument, Value};
 use crate::{Device, Error, Fault, Grid, Result};
 
@@ -70,7 +71,8 @@ pub(crate) unsafe fn launch(
     silence_faults();
     let threads =
         (rayon::current_num_threads() as u64).min(MOST_WAITING / geometry.items_in_group());
-    (0..threads.min(geometry.groups())).into_par_iter().try_for_each(|_| crew::work(&launch))?;
+    let crews = (0..threads.min(geometry.groups())).into_par_iter();
+    with_installed(None, || crews.try_for_each(|_| crew::work(&launch)))?;
     let fault = launch.fault.into_inner().unwrap_or_else(PoisonError::into_inner);
     fault.map_or(Ok(()), |fault| Err(Error::Fault(Box::new(fault))))
 }
@@ -103,5 +105,6 @@ pub(crate) fn share(
     };
     let run =
         |range| host::enter((&Position::default(), &item::Statics::of(device)), || work(range));
-    panic::catch_unwind(AssertUnwindSafe(|| rayon::iter::split(0..total, halve).for_each(run)))
+    let run_all = AssertUnwindSafe(|| rayon::iter::split(0..total, halve).for_each(run));
+    with_installed(None, || panic::catch_unwind(run_all))
 }

@@ -32,6 +32,17 @@ where
 
     forward!(span);
     walk!(|self, indices, state, step| {
+        if const { size_of::<T>() > 64 && I::FORM.has_one_item_at_most() } {
+            // Rustc updates a local in place. Handed from step to step, it would be copied for each item.
+            let mut total = (self.identity)();
+            for index in indices {
+                let item = self.base.walk(once(index), None, |_, item| Break(Some(item)));
+                if let Some(item) = ended(item) {
+                    total = (self.op)(total, item);
+                }
+            }
+            return step(state, total);
+        }
         let add = |total, item| Continue((self.op)(total, item));
         step(state, ended(self.base.walk(indices, (self.identity)(), add)))
     });
@@ -75,14 +86,35 @@ impl<I: ParallelIterator> ParallelIterator for First<I> {
     });
 }
 
+/// A 1 for each item.
+pub(super) struct Ones<I> {
+    pub(super) base: I,
+}
+
+impl<I: ParallelIterator> ParallelIterator for Ones<I> {
+    type Item = usize;
+    type Name = I::Name;
+    const FORM: Form = I::FORM;
+
+    forward!(span);
+    walk!(|self, indices, state, step| self.base.walk(indices, state, |state, _| step(state, 1)));
+}
+
+macro_rules! is_among {
+    ($wanted:ty: $($ty:ty)*) => {{
+        let id = typeid::of::<$wanted>();
+        false $(|| id == TypeId::of::<$ty>())*
+    }};
+}
+
 /// The sum of each run.
 pub(super) struct Total<I, S> {
     base: I,
     sum: PhantomData<S>,
 }
 
-/// As many as a GPU runs in step.
-const LANES: usize = 32;
+/// So many `f32`s are a cache line, the widest vector of a CPU, and whole sectors of a GPU's memory.
+const LANES: usize = 16;
 
 #[inline]
 pub(super) fn add<S: Sum<S>>(left: S, right: S) -> S {
@@ -117,16 +149,18 @@ impl<I: ParallelIterator, S: Send + Sum<I::Item> + Sum<S>> ParallelIterator for 
         self.add_all(empty::<I::Item>().sum(), indices)
     ));
 
-    /// Only numbers may be added in another order. For floats that order must be the same everywhere; host
-    /// code is fastest with integers in their own.
+    #[inline]
+    fn is_exact() -> bool {
+        I::FORM.folds == 0 && is_among!(S: u8 u16 u32 u64 usize i8 i16 i32 i64 isize)
+    }
+
+    /// Only numbers may be added in another order, and not signed integers, which could then overflow. For
+    /// floats that order must be the same everywhere; host code is fastest with integers in their own.
     #[inline]
     fn lanes(is_native: bool) -> usize {
-        macro_rules! is_among {
-            ($($ty:ty)*) => {{ let id = typeid::of::<S>(); false $(|| id == TypeId::of::<$ty>())* }};
-        }
-        let takes_turns = is_among!(f32 f64)
-            || !is_native && is_among!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
-        if takes_turns && I::FORM.folds == 0 { LANES } else { 1 }
+        let is_reordered =
+            is_among!(S: f32 f64) || !is_native && is_among!(S: u8 u16 u32 u64 usize);
+        if I::FORM.folds == 0 && is_reordered { LANES } else { 1 }
     }
 
     #[inline]

@@ -33,6 +33,11 @@ impl Form {
         Form { yields, has_effects: true, ..self }
     }
 
+    /// Whether no index gives several items, and no item is made of several indices.
+    pub(super) const fn has_one_item_at_most(self) -> bool {
+        self.folds == 0 && !matches!(self.yields, Yield::Any)
+    }
+
     /// Folded into a `T`. A large one, or one with a destructor, is slow to make and to combine.
     pub(super) const fn folded<T>(self) -> Form {
         let most = match size_of::<T>() {

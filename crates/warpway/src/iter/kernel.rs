@@ -1,7 +1,7 @@
 //! The one kernel of all loops: each work item walks an index or a run, and writes the items.
 
 use std::iter::once;
-use std::mem::{ManuallyDrop, needs_drop};
+use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::ops::ControlFlow::Continue;
 use std::ops::Range;
 
@@ -52,25 +52,27 @@ pub(super) struct Kernel<I>(pub(super) I);
 // SAFETY: threads may share an iterator to walk it.
 unsafe impl<I: ParallelIterator> Sync for Kernel<I> {}
 
-/// Indices that are `step` apart.
-struct Stride {
-    next: usize,
-    end: usize,
-    step: usize,
+/// The indices of one lane of a block. All lanes count the same rows, so that vector code needs no masks.
+struct Lane {
+    rows: Range<usize>,
+    lane: usize,
+    lanes: usize,
 }
 
-impl Iterator for Stride {
+impl Iterator for Lane {
     type Item = usize;
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let index = self.next;
-        if index >= self.end {
+        let row = self.rows.start;
+        if row >= self.rows.end {
             return None;
         }
         // SAFETY: a loop would take centuries to get near the greatest index.
-        self.next = unsafe { index.unchecked_add(self.step) };
-        Some(index)
+        unsafe {
+            self.rows.start = row.unchecked_add(self.lanes);
+            Some(row.unchecked_add(self.lane))
+        }
     }
 }
 
@@ -83,6 +85,13 @@ impl<I: ParallelIterator> Kernel<I> {
         Form { folds: 0, .. } => Mode::ByIndex,
         _ => Mode::ByRun,
     };
+
+    /// Whether an index without an item writes zeros, which the next overwrites. A small store costs less than
+    /// a branch that is hard to predict.
+    const WRITES_GAPS: bool = matches!(Self::MODE, Mode::Counted)
+        && I::FORM.has_one_item_at_most()
+        && !needs_drop::<I::Item>()
+        && size_of::<I::Item>() <= 16;
 
     /// The items that there is room for in each run.
     #[inline(always)]
@@ -113,6 +122,16 @@ impl<I: ParallelIterator> Kernel<I> {
                 let mut all = ManuallyDrop::new(ended(self.0.walk(indices, Vec::new(), push)));
                 let address = all.as_mut_ptr().expose_provenance();
                 note.write(Note { len: all.len(), address, capacity: all.capacity() });
+            } else if const { Self::WRITES_GAPS } {
+                let mut count = 0;
+                for index in indices {
+                    let put = |_, item| Continue((MaybeUninit::new(item), 1));
+                    let (item, kept) =
+                        ended(self.0.walk(once(index), (MaybeUninit::zeroed(), 0), put));
+                    out.add(count).cast::<MaybeUninit<I::Item>>().write(item);
+                    count = count.unchecked_add(kept);
+                }
+                (*note).len = count;
             } else {
                 let put = |count: usize, item| {
                     out.add(count).write(item);
@@ -129,13 +148,13 @@ impl<I: ParallelIterator> Kernel<I> {
         }
     }
 
-    /// The indices of a block of `lanes` runs.
+    /// The indices of a block of `lanes` runs. Those that fill no whole row are a last block of their own.
     #[inline(always)]
     fn block(batch: &Batch, number: usize, lanes: usize) -> Range<usize> {
-        let size = batch.run_len.wrapping_mul(lanes);
-        let first = number.wrapping_mul(size);
-        batch.start.wrapping_add(first)
-            ..batch.start.wrapping_add(first.wrapping_add(size).min(batch.len))
+        let (size, whole) = (batch.run_len.wrapping_mul(lanes), batch.len / lanes * lanes);
+        let first = number.wrapping_mul(size).min(whole);
+        let end = if first == whole { batch.len } else { first.wrapping_add(size).min(whole) };
+        batch.start.wrapping_add(first)..batch.start.wrapping_add(end)
     }
 
     /// Runs some blocks of a batch as host code.
@@ -192,12 +211,11 @@ impl<I: ParallelIterator> Body<Inputs<I::Item>> for Kernel<I> {
                 let (number, lane) = if lanes == 1 { (x, 0) } else { (warpway_global_id(1), x) };
                 let run = number.wrapping_mul(lanes).wrapping_add(lane);
                 if (lane < lanes) & (run < batch.runs) {
-                    let block = Self::block(&batch, number, lanes);
-                    let indices = Stride {
-                        next: block.start.wrapping_add(lane),
-                        end: block.end,
-                        step: lanes,
-                    };
+                    let mut rows = Self::block(&batch, number, lanes);
+                    if lanes > 1 && lane >= rows.end.wrapping_sub(rows.start) {
+                        rows.end = rows.start;
+                    }
+                    let indices = Lane { rows, lane, lanes };
                     self.write(
                         indices,
                         out.add(run.unchecked_mul(Self::room(&batch))),

@@ -26,6 +26,7 @@ pub use collect::{FromParallelIterator, ParallelExtend};
 pub use folds::Fold;
 pub use indexed::{Enumerate, IndexedParallelIterator, Rev, Skip, StepBy, Take, Zip};
 pub use parallel::ParallelIterator;
+pub(crate) use place::with_installed;
 pub use ranges::RangeIter;
 pub use slices::{Chunks, ChunksMut, Iter, IterMut, ParallelSlice, ParallelSliceMut};
 pub use vectors::IntoIter;

@@ -5,7 +5,7 @@ use std::iter::{Product, Sum};
 use std::ops::ControlFlow;
 
 use super::adaptors::{Cloned, Copied, Filter, FilterMap, FlatMapIter, Inspect, Map};
-use super::folds::{Drain, First, Fold, Total};
+use super::folds::{Drain, First, Fold, Ones, Total};
 use super::form::Form;
 use super::{FromParallelIterator, run};
 use crate::borrow::sources::Home;
@@ -42,6 +42,13 @@ pub trait ParallelIterator: Sized + Send {
         state: State,
         step: impl FnMut(State, Self::Item) -> ControlFlow<State, State>,
     ) -> ControlFlow<State, State>;
+
+    /// Whether its result is the same however it is cut into runs, although it folds.
+    #[doc(hidden)]
+    #[inline]
+    fn is_exact() -> bool {
+        false
+    }
 
     /// How many runs take turns at the indices of a block. With more than one, neighbouring work items read
     /// neighbouring elements.
@@ -160,8 +167,7 @@ pub trait ParallelIterator: Sized + Send {
 
     /// The number of items.
     fn count(self) -> usize {
-        run::reduce(self.fold(|| 0, |count: usize, _| count.wrapping_add(1)), |a, b| a + b)
-            .unwrap_or(0)
+        run::reduce(Total::<_, usize>::new(Ones { base: self }), super::folds::add).unwrap_or(0)
     }
 
     /// The items combined in their order by an associative `op`, for which `identity` changes nothing.

@@ -23,7 +23,7 @@ thread_local!(static INSTALLED: RefCell<Option<Device>> = const { RefCell::new(N
 impl Device {
     /// Has the loops of the [prelude](crate::prelude) run on this device while `work` runs on this thread.
     ///
-    /// ```no_run
+    /// ```
     /// use warpway::prelude::*;
     ///
     /// let host = warpway::Device::open_named("host")?;
@@ -31,17 +31,22 @@ impl Device {
     /// # Ok::<(), warpway::Error>(())
     /// ```
     pub fn install<T>(&self, work: impl FnOnce() -> T) -> T {
-        struct Restore(Option<Device>);
-
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                INSTALLED.set(self.0.take());
-            }
-        }
-
-        let _restore = Restore(INSTALLED.replace(Some(self.clone())));
-        work()
+        with_installed(Some(self.clone()), work)
     }
+}
+
+/// With `None`, this is for a call that waits for rayon, and whose thread may meanwhile run unrelated jobs.
+pub(crate) fn with_installed<T>(device: Option<Device>, work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Device>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            _ = INSTALLED.try_with(|place| place.replace(self.0.take()));
+        }
+    }
+
+    let _restore = Restore(INSTALLED.try_with(|place| place.replace(device)).ok().flatten());
+    work()
 }
 
 fn installed() -> Option<Device> {

@@ -26,6 +26,7 @@ type Outcome = std::result::Result<(), Failure>;
 /// Below this many runs a GPU would idle, and above it runs are about as long as the next number says.
 const FEWEST_RUNS: usize = 4096;
 const RUN_LEN: usize = 256;
+const RUNS_OF_CPU: usize = 1024;
 /// The first batch of a loop that may stop, or whose results have no known size. Each next is larger.
 const FIRST_BATCH: usize = 4096;
 const GROWTH: usize = 4;
@@ -138,12 +139,13 @@ fn run<I: ParallelIterator>(
     let mut call = unsafe { place::lend(&device, &homes, Argument::bytes_of(kernel), find, load)? };
     let kept = out.len();
     let outcome = Loop { kernel, device: &call.device, call: Some(&call) }.run(out, stop);
-    // SAFETY: the launches have written these items. If they cannot be mended they are never used.
-    let restored = unsafe {
+    // SAFETY: the launches have written these items. They are forgotten if they cannot be mended, or if their
+    // source does not learn that they were taken.
+    let returned = unsafe {
         let restored = call.restore(out.as_mut_ptr().add(kept).cast(), out.len() - kept, &homes);
-        restored.inspect_err(|_| out.set_len(kept))
+        call.give_back().and(restored).inspect_err(|_| out.set_len(kept))
     };
-    outcome.and(call.give_back().and(restored).map_err(Failure::from))
+    outcome.and(returned.map_err(Failure::from))
 }
 
 struct Loop<'a, I> {
@@ -159,6 +161,10 @@ impl<I: ParallelIterator> Loop<'_, I> {
             (Kernel::<I>::MODE, self.kernel.0.span(), size_of::<I::Item>().max(1));
         let most = match mode {
             _ if I::FORM.folds > 0 => 1 << (usize::BITS - 2),
+            // The CPU is fastest if it stays in its cache.
+            Mode::Counted if self.device.driver().is_cpu() => {
+                (SCRATCH / 16 / size).max(FIRST_BATCH)
+            }
             Mode::Counted => (SCRATCH / size).max(FIRST_BATCH),
             _ => MOST_ITEMS,
         };
@@ -183,12 +189,17 @@ impl<I: ParallelIterator> Loop<'_, I> {
         let most = match (Kernel::<I>::MODE, I::FORM.folds) {
             (Mode::ByIndex, _) => return Batch { start, len, run_len: 1, runs: len },
             (Mode::OnHeap, 0) => FEWEST_RUNS,
+            // Where no result depends on it, the CPU has fewer and longer runs.
+            (_, folds) if self.device.driver().is_cpu() && (folds == 0 || I::is_exact()) => {
+                RUNS_OF_CPU
+            }
             (_, 0) => MOST_RUNS,
             (_, most) => most,
         };
         let run_len = len.div_ceil((len / RUN_LEN).max(FEWEST_RUNS).min(most)).max(1);
         let lanes = I::lanes(self.call.is_none());
-        Batch { start, len, run_len, runs: len.div_ceil(run_len * lanes).max(1) * lanes }
+        let blocks = (len / lanes).div_ceil(run_len) + usize::from(!len.is_multiple_of(lanes));
+        Batch { start, len, run_len, runs: blocks.max(1) * lanes }
     }
 
     /// Adds the items of a batch to `out`. After a failure, those are the ones that must be dropped.

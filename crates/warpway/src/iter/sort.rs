@@ -49,8 +49,8 @@ pub(super) fn sort<T: Send, F: Fn(&T, &T) -> Ordering + Sync, const IS_STABLE: b
         true => elements.sort_unstable_by(compare),
         false => on_host(|| match order_on_gpu(elements, compare) {
             Ok(Some(order)) => permute(elements, &order),
-            Ok(None) if IS_STABLE => place::as_host_code(|| Rayon::par_sort_by(elements, compare)),
-            Ok(None) => place::as_host_code(|| Rayon::par_sort_unstable_by(elements, compare)),
+            Ok(None) if IS_STABLE => by_rayon(|| Rayon::par_sort_by(elements, compare)),
+            Ok(None) => by_rayon(|| Rayon::par_sort_unstable_by(elements, compare)),
             Err(error) => place::raise(error),
         }),
     }
@@ -62,8 +62,12 @@ pub(super) fn sort_by_cached_key<T: Send, K: Ord + Send>(
 ) {
     match in_item() {
         true => elements.sort_by_cached_key(key),
-        false => on_host(|| place::as_host_code(|| Rayon::par_sort_by_cached_key(elements, key))),
+        false => on_host(|| by_rayon(|| Rayon::par_sort_by_cached_key(elements, key))),
     }
+}
+
+fn by_rayon(sort: impl FnOnce()) {
+    place::with_installed(None, || place::as_host_code(sort));
 }
 
 /// The indices of the elements in their sorted order, unless this is work for the CPU.

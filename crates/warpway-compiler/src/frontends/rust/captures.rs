@@ -194,7 +194,9 @@ impl<'m> Planner<'m> {
                 .map(|ty| self.members(ty, offset, access, path))
                 .unwrap_or_default(),
         };
-        let mut variants = Vec::from_iter(all.members().into_iter().map(describe));
+        // Rustc can give a variant that has no values a tag which is a value of another.
+        let possible = all.members().into_iter().filter(|&it| !rust_types::has_no_values(it));
+        let mut variants = Vec::from_iter(possible.map(describe));
         variants.retain(|variant| variant.tag.is_some() || !variant.fields.is_empty());
         match all.discriminator().filter(|_| variants.iter().any(|it| !it.fields.is_empty())) {
             Some(tag) => {
@@ -215,6 +217,10 @@ impl<'m> Planner<'m> {
         path: &Path,
     ) -> Vec<Field> {
         let target = match (access, holder.ownership) {
+            (Access::Exclusive | Access::Owned, Ownership::Source(_)) => {
+                let help = "make the inner iterator within the closure, from a slice";
+                return self.refuse(ty, path, "the source of a parallel iterator", help);
+            }
             (_, Ownership::Source(source)) => {
                 [Access::Shared, Access::Exclusive, Access::Owned][source]
             }

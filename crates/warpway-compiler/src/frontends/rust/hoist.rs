@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use warpway_image::plan::{Field, Hoisted, Layout, Part, Plan};
+use warpway_image::plan::{Hoisted, Layout, Part, Plan};
 use warpway_llvm::{Attribute, Module, Place};
 
 use super::forward_borrows::{COPY, EXCLUSIVE, LOADED};
@@ -32,7 +32,7 @@ pub(super) fn choose(plan: &mut Plan) {
                 continue;
             }
             room -= 16;
-            let is_single = pointer.length.is_none() && !has_atomics(plan, &target.fields);
+            let is_single = pointer.length.is_none() && !plan.has_atomics(&target.fields);
             let is_small =
                 target.size + COPY_ALIGN <= room.min(LARGEST_COPY) && target.align <= COPY_ALIGN;
             let copy = (is_single && is_small).then(|| copied.next_multiple_of(target.align));
@@ -46,15 +46,6 @@ pub(super) fn choose(plan: &mut Plan) {
         }
     }
     plan.hoisted = hoisted;
-}
-
-fn has_atomics(plan: &Plan, fields: &[Field]) -> bool {
-    fields.iter().any(|field| match &field.part {
-        Part::Atomic(_) => true,
-        Part::Array(element, _) => has_atomics(plan, &plan.layout(*element).fields),
-        Part::Tag(_, variants) => variants.iter().any(|it| has_atomics(plan, &it.fields)),
-        Part::Pointer(_) | Part::Table(..) => false,
-    })
 }
 
 /// Adds the parameters to the only kernel of a module. Its first one is the closure.
@@ -72,7 +63,7 @@ pub(super) fn declare(module: &Module, plan: &Plan) {
     for &Hoisted { parent, offset, pointer, copy } in &plan.hoisted {
         let &Layout { size, align, ref fields } = plan.layout(pointer.target);
         let mut attributes = vec![Attribute::Flag("nonnull"), Attribute::Number("align", align)];
-        if !pointer.is_exclusive && !has_atomics(plan, fields) {
+        if !pointer.is_exclusive && !plan.has_atomics(fields) {
             attributes.extend(constant);
         }
         if pointer.length.is_none() {

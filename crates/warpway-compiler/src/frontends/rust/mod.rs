@@ -2,6 +2,7 @@
 
 mod capture_panics;
 mod captures;
+mod check_static_addresses;
 mod feature_caches;
 mod forward_borrows;
 mod hide_host_state;
@@ -24,6 +25,7 @@ pub(super) use launches::load;
 
 crate::passes::table! {
     capture_panics,
+    check_static_addresses,
     expand_panic_messages = capture_panics::expand_panic_messages,
     forward_borrows,
     hide_host_state,

@@ -66,6 +66,18 @@ pub(super) fn is_transparent(scope: &str) -> bool {
     ["core::option", "core::result"].iter().any(|start| scope.starts_with(start))
 }
 
+/// Whether it is `!` or an empty enum, or must hold one.
+pub(super) fn has_no_values(ty: DebugType<'_>) -> bool {
+    match ty.kind() {
+        DebugKind::Scalar => ty.name() == "!",
+        DebugKind::Member => ty.base().is_some_and(has_no_values),
+        DebugKind::Array => ty.count() != Some(0) && ty.base().is_some_and(has_no_values),
+        DebugKind::Struct => ty.members().into_iter().any(has_no_values),
+        DebugKind::Variants => ty.members().into_iter().all(has_no_values),
+        _ => false,
+    }
+}
+
 pub(super) fn recognize(ty: DebugType<'_>) -> Option<Known<'_>> {
     let (name, scope) = (ty.name(), ty.scope());
     if ty.kind() == DebugKind::Pointer

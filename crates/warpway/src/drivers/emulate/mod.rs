@@ -99,6 +99,10 @@ impl Driver for Emulated {
         self.gpu().free(address);
     }
 
+    fn write_indirectly(&self, address: u64) {
+        self.gpu().write_indirectly(address);
+    }
+
     unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
         // SAFETY: the caller promises that `from` has `size` bytes.
         self.access(to, size, |to| unsafe { from.copy_to_nonoverlapping(to.as_mut_ptr(), size) })

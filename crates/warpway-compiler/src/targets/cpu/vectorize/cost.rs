@@ -160,7 +160,11 @@ fn costs<'m>(
         _ if is_opaque(instruction) => one_by_one + 4.0 * lanes,
         Load | Store => match plan.pattern(instruction) {
             Pattern::Scattered => {
-                lanes * if plan.divergence.lanes[block] == Lanes::All { 1.75 } else { 3.0 }
+                // In a loop, each item most often goes through memory of its own in order. Scalar code
+                // then streams, and may have that loop vectorised.
+                let is_in_loop = plan.graph.loops_around(block).next().is_some();
+                let each = if plan.divergence.lanes[block] == Lanes::All { 1.75 } else { 3.0 };
+                lanes * each * if is_in_loop { 3.0 } else { 1.0 }
             }
             Pattern::Same => 3.0,
             _ => registers(8 * plan.layout.size(moved(instruction))),
