@@ -64,6 +64,11 @@ impl From<warpway_llvm::Frame> for Frame {
 }
 
 impl Frame {
+    /// Whether it is in the user's code, or in a crate of their choice.
+    pub(crate) fn is_theirs(&self) -> bool {
+        self.owner().is_some_and(|owner| owner < Owner::Std)
+    }
+
     pub(crate) fn owner(&self) -> Option<Owner> {
         self.location.as_ref().map(Location::owner)
     }
@@ -171,8 +176,7 @@ pub(crate) fn primary(chain: &[Frame]) -> Option<&Location> {
 /// The frames of `chain`, which has the innermost first, that mean something to the user: not the
 /// launcher's, and of a run of calls within `std` only the outermost.
 pub(crate) fn abridge(chain: &[Frame]) -> Vec<&Frame> {
-    let is_theirs = |frame: &Frame| frame.owner().is_some_and(|owner| owner < Owner::Std);
-    let end = chain.iter().rposition(is_theirs).map_or(chain.len(), |outermost| outermost + 1);
+    let end = chain.iter().rposition(Frame::is_theirs).map_or(chain.len(), |outermost| outermost + 1);
     let in_std = |index: usize| chain[..end].get(index).and_then(Frame::owner) == Some(Owner::Std);
     let is_ours = |frame: &Frame| {
         frame.owner() == Some(Owner::Warpway) || crate::ir::is_own_or_routine(&frame.function)

@@ -35,6 +35,25 @@ fn a_reference_into_a_buffer_can_be_read() -> Result<(), Error> {
 }
 
 #[test]
+fn a_reference_into_a_view_is_read_anew_after_a_write() -> Result<(), Error> {
+    let mut buffer = device().upload(&[1u32, 2, 3, 4])?;
+    let mut view = buffer.slice_mut(..)?;
+    assert_eq!(view.par_iter().max(), Some(&4));
+    view.fill(9)?;
+    assert_eq!(view.par_iter().max(), Some(&9));
+    Ok(())
+}
+
+#[test]
+fn references_into_views_that_overlap_keep_their_values() -> Result<(), Error> {
+    let buffer = device().upload(&[1u32, 2, 3, 9])?;
+    let (left, right) = (buffer.slice(..3)?, buffer.slice(1..)?);
+    let steepest = left.par_iter().zip(right.par_iter()).max_by_key(|(a, b)| *b - *a);
+    assert_eq!(steepest, Some((&3, &9)));
+    Ok(())
+}
+
+#[test]
 fn buffers_of_two_devices_are_a_panic() -> Result<(), Error> {
     let (here, there) = (device().upload(&[1u8])?, device().upload(&[2u8])?);
     assert!(panic_of(|| here.par_iter().zip(&there).count()).contains("another `Device`"));

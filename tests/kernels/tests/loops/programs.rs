@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
@@ -259,7 +260,34 @@ programs! {
     }
     constants_that_point_to_each_other {
         static COLOURS: [(&str, &[u8]); 3] = [("red", &[1]), ("green", &[2, 3]), ("", &[])];
-        (0..5usize).into_par_iter().map(|x| (&COLOURS[x % 3], COLOURS[x % 2].0)).collect::<Vec<_>>()
+        const SHADES: &[(&str, &[u8])] = &[("dark", &[4]), ("pale", &[5, 6])];
+        (0..5usize).into_par_iter().map(|x| (&SHADES[x % 2], COLOURS[x % 3])).collect::<Vec<_>>()
+    }
+    a_borrowed_static_keeps_its_address {
+        static ROOTS: [u32; 2] = [7, 7];
+        let (first, all) = (&ROOTS[0], [&ROOTS[1], &ROOTS[0]]);
+        let same: Vec<_> = all.par_iter().map(|&it| (it, std::ptr::eq(it, first))).collect();
+        Vec::from_iter(same.into_iter().map(|(it, is_first)| (is_first, std::ptr::eq(it, first))))
+    }
+    variants_that_cannot_exist {
+        #[derive(Clone, Copy, Debug)]
+        #[allow(dead_code)]
+        enum Token<'a, E> { Bad(E), Word(Option<u64>, &'a str), End }
+        fn copies<E: Copy + Send + Sync + std::fmt::Debug>(bad: Option<E>) -> String {
+            let word = String::from("word");
+            let mut tokens = vec![Token::Word(None, &word), Token::End, Token::Word(Some(3), &word[1..])];
+            tokens.extend(bad.map(Token::Bad));
+            let shorten = |token: &_| match *token {
+                Token::Word(number, text) => Token::Word(number, &text[1..]),
+                other => other,
+            };
+            shown(tokens.par_iter().map(shorten).collect::<Vec<_>>())
+        }
+        (copies::<Infallible>(None), copies::<[Infallible; 0]>(Some([])))
+    }
+    a_sum_whose_signs_alternate {
+        let values = Vec::from_iter((0..2_000_000).map(|at| [10_000_000, -10_000_000][at % 2]));
+        values.par_iter().sum::<i32>()
     }
     generic_functions {
         fn total<T: Sync, S: Send + std::iter::Sum>(values: &[T], weigh: impl Fn(&T) -> S + Sync) -> S {

@@ -10,11 +10,12 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
 
+use super::captures::definition;
 use crate::analysis::addresses::origins;
 use crate::analysis::effects::is_block_operation;
 use crate::analysis::graph::{reachable, reachable_from};
 use crate::passes::{Run, refuse_as};
-use crate::{Code, Result, ir};
+use crate::{Code, Error, Frame, Result, ir};
 
 /// A value, or what lies in memory behind it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +37,7 @@ pub(super) fn check_static_addresses(run: &Run<'_>, module: &mut Module) -> Resu
         }
     }
     let sources = |source| reachable_from([source], |source| steps_back(source, &in_slots));
-    refuse_as(Code::HostPointer, module, |instruction| {
+    let mut verdict = refuse_as(Code::HostPointer, module, |instruction| {
         let (found, deed) = if instruction.is(Opcode::ICmp) && is_address(instruction.operand(0)) {
             let [left, right] =
                 [0, 1].map(|side| sources(Source::Itself(instruction.operand(side))));
@@ -56,7 +57,14 @@ pub(super) fn check_static_addresses(run: &Run<'_>, module: &mut Module) -> Resu
             format!("the kernel {deed} the address of the static `{path}`, of which a device has its own copy"),
             "take a reference to the static outside the closure, and use that; or if its address does not matter, make it a `const`".into(),
         ))
-    })
+    });
+    if let Err(Error::Refused(diagnostics)) = &mut verdict {
+        // It is the launcher that stores a result, after the user's closure has ended.
+        for it in diagnostics.iter_mut().filter(|it| !it.chain.iter().any(Frame::is_theirs)) {
+            it.chain = Vec::from_iter(definition(ir::kernel(module)));
+        }
+    }
+    verdict
 }
 
 /// Rustc marks the address of every other constant as meaningless.
