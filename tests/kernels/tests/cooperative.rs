@@ -483,7 +483,8 @@ fn math_is_fast_only_when_asked() -> Outcome {
     let (xs, mut out) = (device.upload(&[1.0])?, device.zeros(2)?);
     exact(&device, 1, &xs, &mut out.slice_mut(..1)?)?;
     fast(&device, 1, &xs, &mut out.slice_mut(1..)?)?;
-    assert_eq!(out.to_vec()?, [0.0, 1.0]);
+    // Stable Rust has no fast math for host code.
+    assert_eq!(out.to_vec()?, [0.0, if device.name() == "host" { 0.0 } else { 1.0 }]);
     Ok(())
 }
 
