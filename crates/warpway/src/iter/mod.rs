@@ -17,6 +17,7 @@ mod parallel;
 mod place;
 mod ranges;
 mod run;
+mod scratch;
 mod slices;
 mod sort;
 mod vectors;

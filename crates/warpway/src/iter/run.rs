@@ -13,6 +13,7 @@ use super::ParallelIterator;
 use super::form::{MOST_RUNS, ended};
 use super::kernel::{Batch, Inputs, Kernel, Mode, Note};
 use super::place::{self, Failure, Load};
+use super::scratch::{self, Scratch};
 use crate::borrow::Call;
 use crate::drivers::Memory;
 use crate::raw::Argument;
@@ -163,13 +164,13 @@ impl<I: ParallelIterator> Loop<'_, I> {
             _ if I::FORM.folds > 0 => 1 << (usize::BITS - 2),
             // The CPU is fastest if it stays in its cache.
             Mode::Counted if self.device.driver().is_cpu() => {
-                (SCRATCH / 16 / size).max(FIRST_BATCH)
+                (scratch::KEPT / size).max(FIRST_BATCH)
             }
             Mode::Counted => (SCRATCH / size).max(FIRST_BATCH),
             _ => MOST_ITEMS,
         };
         let mut len = if stop.is_some() || mode == Mode::OnHeap { FIRST_BATCH } else { most };
-        let (mut start, mut scratch) = (0, Vec::new());
+        let (mut start, mut scratch) = (0, Scratch::take());
         // Even of no items, a fold makes one run.
         while start < span || start == 0 && I::FORM.folds > 0 {
             let (batch, before) = (self.cut(start, len.min(span - start)), out.len());
@@ -207,15 +208,16 @@ impl<I: ParallelIterator> Loop<'_, I> {
         &self,
         batch: Batch,
         out: &mut Vec<I::Item>,
-        scratch: &mut Vec<I::Item>,
+        scratch: &mut Scratch,
     ) -> Outcome {
         let (mode, room) = (Kernel::<I>::MODE, Kernel::<I>::room(&batch));
         let has_notes = matches!(mode, Mode::Counted | Mode::OnHeap);
         let mut notes = vec![Note::default(); if has_notes { batch.runs } else { 0 }];
-        let target = if has_notes { &mut *scratch } else { &mut *out };
-        target.reserve(batch.runs * room);
-        let outcome =
-            self.launch(batch, &mut target.spare_capacity_mut()[..batch.runs * room], &mut notes);
+        let slots = batch.runs * room;
+        let scratch = scratch.room::<I::Item>(if has_notes { slots } else { 0 });
+        out.reserve(slots - scratch.len());
+        let target = if has_notes { &mut *scratch } else { &mut out.spare_capacity_mut()[..slots] };
+        let outcome = self.launch(batch, target, &mut notes);
         out.reserve(notes.iter().map(|note| note.len).sum());
         // SAFETY: a launch that has ended well has written an item for each run, or as many as the notes
         // say. They say that after a failure too.
@@ -227,7 +229,7 @@ impl<I: ParallelIterator> Loop<'_, I> {
                 let end = out.as_mut_ptr().add(out.len());
                 match (mode, self.call.and_then(|call| call.heap.as_ref())) {
                     (Mode::Counted, _) => {
-                        end.copy_from_nonoverlapping(scratch.as_ptr().add(run * room), note.len)
+                        end.copy_from_nonoverlapping(scratch.as_ptr().add(run * room).cast(), note.len)
                     }
                     _ if size_of::<I::Item>() == 0 => {}
                     (_, Some(heap)) => {
