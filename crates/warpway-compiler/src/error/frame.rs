@@ -176,7 +176,8 @@ pub(crate) fn primary(chain: &[Frame]) -> Option<&Location> {
 /// The frames of `chain`, which has the innermost first, that mean something to the user: not the
 /// launcher's, and of a run of calls within `std` only the outermost.
 pub(crate) fn abridge(chain: &[Frame]) -> Vec<&Frame> {
-    let end = chain.iter().rposition(Frame::is_theirs).map_or(chain.len(), |outermost| outermost + 1);
+    let end =
+        chain.iter().rposition(Frame::is_theirs).map_or(chain.len(), |outermost| outermost + 1);
     let in_std = |index: usize| chain[..end].get(index).and_then(Frame::owner) == Some(Owner::Std);
     let is_ours = |frame: &Frame| {
         frame.owner() == Some(Owner::Warpway) || crate::ir::is_own_or_routine(&frame.function)

@@ -204,12 +204,7 @@ impl<I: ParallelIterator> Loop<'_, I> {
     }
 
     /// Adds the items of a batch to `out`. After a failure, those are the ones that must be dropped.
-    fn run_batch(
-        &self,
-        batch: Batch,
-        out: &mut Vec<I::Item>,
-        scratch: &mut Scratch,
-    ) -> Outcome {
+    fn run_batch(&self, batch: Batch, out: &mut Vec<I::Item>, scratch: &mut Scratch) -> Outcome {
         let (mode, room) = (Kernel::<I>::MODE, Kernel::<I>::room(&batch));
         let has_notes = matches!(mode, Mode::Counted | Mode::OnHeap);
         let mut notes = vec![Note::default(); if has_notes { batch.runs } else { 0 }];
@@ -228,9 +223,10 @@ impl<I: ParallelIterator> Loop<'_, I> {
             for (run, note) in notes.iter().enumerate().filter(|(_, note)| note.len > 0) {
                 let end = out.as_mut_ptr().add(out.len());
                 match (mode, self.call.and_then(|call| call.heap.as_ref())) {
-                    (Mode::Counted, _) => {
-                        end.copy_from_nonoverlapping(scratch.as_ptr().add(run * room).cast(), note.len)
-                    }
+                    (Mode::Counted, _) => end.copy_from_nonoverlapping(
+                        scratch.as_ptr().add(run * room).cast(),
+                        note.len,
+                    ),
                     _ if size_of::<I::Item>() == 0 => {}
                     (_, Some(heap)) => {
                         let offset = note.address - heap.memory.address() as usize;

@@ -23,7 +23,10 @@ impl Scratch {
         let start = self.0.as_mut_ptr();
         // SAFETY: the vector is empty, and has room for the elements after any padding.
         unsafe {
-            std::slice::from_raw_parts_mut(start.add(start.addr().wrapping_neg() % align).cast(), len)
+            std::slice::from_raw_parts_mut(
+                start.add(start.addr().wrapping_neg() % align).cast(),
+                len,
+            )
         }
     }
 }

@@ -3,6 +3,7 @@
 //! The pool is our own, for its large stacks. The caller waits on a condition variable and not
 //! through rayon, which would have it run other jobs while it holds its device's lock.
 
+use std::iter::from_fn;
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
@@ -58,24 +59,41 @@ fn pool(stack: u64) -> Result<Arc<ThreadPool>> {
     Ok(current.insert((stack, Arc::new(pool))).1.clone())
 }
 
+/// The stretch of a job with which one worker starts. Since that is the same in each launch, a loop that runs
+/// again finds its data in the cache of the same core.
+#[repr(align(128))]
+struct Share {
+    next: AtomicU64,
+    end: u64,
+}
+
+impl Share {
+    /// Long ranges come first, then ever shorter ones, so that the workers end together.
+    fn take(&self) -> Option<Range<u64>> {
+        let end = |start: u64| start + ((self.end - start) / 8).max(1);
+        let advance = |start| (start < self.end).then(|| end(start));
+        #[allow(deprecated, reason = "its new name needs Rust 1.95")]
+        let start = self.next.fetch_update(Relaxed, Relaxed, advance).ok()?;
+        Some(start..end(start))
+    }
+}
+
 struct Job<F> {
     run: F,
     total: u64,
-    next: AtomicU64,
+    shares: Vec<Share>,
     done: Mutex<u64>,
     finished: Condvar,
 }
 
 impl<F: Fn(u32, Range<u64>)> Job<F> {
-    /// Takes ranges until none is left: long ones first, then ever shorter, to end together.
+    /// Runs the worker's own share, and then helps with the others.
     fn work(&self, worker: u32) {
-        let end = |start: u64| start + ((self.total - start) / (8 * count() as u64)).max(1);
-        let advance = |start| (start < self.total).then(|| end(start));
+        let (others, own) = self.shares.split_at(worker as usize);
         let mut mine = 0;
-        #[allow(deprecated, reason = "its new name needs Rust 1.95")]
-        while let Ok(start) = self.next.fetch_update(Relaxed, Relaxed, advance) {
-            (self.run)(worker, start..end(start));
-            mine += end(start) - start;
+        for range in own.iter().chain(others).flat_map(|share| from_fn(|| share.take())) {
+            mine += range.end - range.start;
+            (self.run)(worker, range);
         }
         let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
         *done += mine;
@@ -92,10 +110,13 @@ pub(super) fn share(
     stack: u64,
     run: impl Fn(u32, Range<u64>) + Send + Sync + 'static,
 ) -> Result<()> {
-    let job =
-        Arc::new(Job { run, total, next: 0.into(), done: 0.into(), finished: Condvar::new() });
+    let workers = total.min(count() as u64);
+    let border = |worker: u64| total / workers * worker + worker.min(total % workers);
+    let share = |worker| Share { next: border(worker).into(), end: border(worker + 1) };
+    let shares = (0..workers).map(share).collect();
+    let job = Arc::new(Job { run, total, shares, done: 0.into(), finished: Condvar::new() });
     let caller_works = stack <= CALLER_STACK && stack + CALLER_SPARE <= stacks::remaining();
-    let helpers = u32::from(caller_works)..total.min(count() as u64) as u32;
+    let helpers = u32::from(caller_works)..workers as u32;
     if !helpers.is_empty() {
         let pool = pool(stack)?;
         for worker in helpers {
