@@ -124,7 +124,7 @@ impl Source {
     /// What a Rust program's closure borrows.
     pub(crate) fn plan(&self) -> Option<&Plan> {
         match self {
-            Source::Rust(kernel) => kernel.plan.as_ref(),
+            Source::Rust(kernel) => kernel.plan.as_deref(),
             Source::Inputs(..) => None,
         }
     }
@@ -159,7 +159,7 @@ pub struct RustKernel {
     pub(crate) location: Option<Location>,
     /// Whether it is one of the prelude's loops.
     pub(crate) is_loop: bool,
-    pub(crate) plan: Option<Plan>,
+    pub(crate) plan: Option<Box<Plan>>,
     /// What is wrong with its captures. A job reports these with whatever else it finds.
     pub(crate) problems: Vec<Diagnostic>,
 }

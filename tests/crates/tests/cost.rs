@@ -90,8 +90,11 @@ fn a_borrowed_slice_is_read_as_an_input_is() {
     // The instructions of each loop, without their operands.
     let loops = |text: &str| {
         let blocks = text.split("\n$").filter_map(|block| block.split_once(':'));
-        let bodies = blocks.filter_map(|(label, body)| Some(body.split_once(&format!("${label};"))?.0));
-        let opcode = |line: &str| line.split_whitespace().find(|word| !word.starts_with('@')).map(String::from);
+        let bodies =
+            blocks.filter_map(|(label, body)| Some(body.split_once(&format!("${label};"))?.0));
+        let opcode = |line: &str| {
+            line.split_whitespace().find(|word| !word.starts_with('@')).map(String::from)
+        };
         Vec::from_iter(bodies.map(|body| Vec::from_iter(body.lines().filter_map(opcode))))
     };
     let table = vec![1.0, 2.0];

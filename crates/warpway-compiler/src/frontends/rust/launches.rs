@@ -99,7 +99,7 @@ pub(crate) fn gather(
             fingerprint,
             location,
             is_loop,
-            plan,
+            plan: plan.map(Box::new),
             problems,
         });
     }
