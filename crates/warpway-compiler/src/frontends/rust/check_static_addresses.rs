@@ -10,7 +10,6 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
 
-use super::captures::definition;
 use crate::analysis::addresses::origins;
 use crate::analysis::effects::is_block_operation;
 use crate::analysis::graph::{reachable, reachable_from};
@@ -58,10 +57,13 @@ pub(super) fn check_static_addresses(run: &Run<'_>, module: &mut Module) -> Resu
             "take a reference to the static outside the closure, and use that; or if its address does not matter, make it a `const`".into(),
         ))
     });
-    if let Err(Error::Refused(diagnostics)) = &mut verdict {
+    if let (Err(Error::Refused(diagnostics)), crate::Source::Rust(kernel)) =
+        (&mut verdict, &run.job().source)
+    {
         // It is the launcher that stores a result, after the user's closure has ended.
         for it in diagnostics.iter_mut().filter(|it| !it.chain.iter().any(Frame::is_theirs)) {
-            it.chain = Vec::from_iter(definition(ir::kernel(module)));
+            it.chain =
+                vec![Frame { function: kernel.name.clone(), location: kernel.location.clone() }];
         }
     }
     verdict
