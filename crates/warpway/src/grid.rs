@@ -33,6 +33,7 @@ enum Padding {
 /// A grid as a driver runs it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Geometry {
+    #[cfg_attr(not(has_drivers), expect(dead_code, reason = "only `cpu` cuts a group short"))]
     pub(crate) items: [u64; 3],
     pub(crate) group_size: [u64; 3],
     pub(crate) group_count: [u64; 3],

@@ -14,10 +14,10 @@ const OTHER_HOSTS: [&str; 3] =
 const CROSS: Checker = Checker {
     name: "rust-for-other-hosts",
     packages: &[
-        "rust=1.95",
-        "rust-std-aarch64-apple-darwin=1.95",
-        "rust-std-x86_64-pc-windows-msvc=1.95",
-        "rust-std-aarch64-unknown-linux-gnu=1.95",
+        "rust=1.94.0",
+        "rust-std-aarch64-apple-darwin=1.94.0",
+        "rust-std-x86_64-pc-windows-msvc=1.94.0",
+        "rust-std-aarch64-unknown-linux-gnu=1.94.0",
     ],
 };
 

@@ -89,7 +89,8 @@ impl Loan {
         span!("upload", device = device.name(), bytes = size);
         let align = regions.iter().map(|region| region.align).fold(ALIGN, usize::max);
         let memory = Memory::new(device.driver(), size.next_multiple_of(ALIGN) as u128, align)?;
-        if size > 0 && !(reach.exclusive.is_empty() && reach.atomics.is_empty()) {
+        // Even what is never copied back may be written, as the counts of an `Arc` are.
+        if size > 0 {
             device.driver().write_indirectly(memory.address());
         }
         let by_offset = [&gathered[..], &direct].concat();
