@@ -269,6 +269,21 @@ programs! {
         let same: Vec<_> = all.par_iter().map(|&it| (it, std::ptr::eq(it, first))).collect();
         Vec::from_iter(same.into_iter().map(|(it, is_first)| (is_first, std::ptr::eq(it, first))))
     }
+    statics_whose_addresses_do_not_matter {
+        static WORDS: [&str; 3] = ["GET", "PUT", "é3"];
+        static WEIGHTS: [u32; 4] = [3, 1, 4, 1];
+        #[inline(never)]
+        fn total(values: &[u32]) -> u32 { values.iter().rev().zip(1..).map(|(x, at)| x * at).sum() }
+        let (lines, rows) = (lines(), rows());
+        let known = lines[..20].par_iter().flat_map_iter(|line| {
+            let mut words = Vec::from_iter(line.split_whitespace().chain(WORDS));
+            words.sort_unstable();
+            words.retain(|word| word.to_uppercase().chars().any(char::is_alphabetic) || word.parse::<f32>() == Ok(7.0));
+            words
+        });
+        let weigh = |row: &Vec<u32>| Vec::from_iter(row.iter().chain(&WEIGHTS)).into_iter().max().unwrap() + total(row) + total(&WEIGHTS);
+        shown((known.collect::<Vec<_>>(), rows.par_iter().map(weigh).collect::<Vec<_>>()))
+    }
     variants_that_cannot_exist {
         #[derive(Clone, Copy, Debug)]
         #[allow(dead_code)]

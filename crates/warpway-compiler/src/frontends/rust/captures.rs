@@ -292,7 +292,9 @@ pub(super) fn definition(entry: Value<'_>) -> Option<Frame> {
     reachable_from([entry], |symbol| {
         if found.is_none() && symbol.is_function() {
             let frames = symbol.instructions().into_iter().filter_map(|it| it.frames().pop());
-            found = frames.map(Frame::from).find(|it| it.location.as_ref().is_some_and(is_theirs));
+            // That is the one other crate that the launcher's own code calls in a kernel.
+            let mut frames = frames.map(Frame::from).filter(|it| !it.function.contains("typeid::"));
+            found = frames.find(|it| it.location.as_ref().is_some_and(is_theirs));
         }
         if found.is_none() { mentioned(symbol) } else { Vec::new() }
     });
