@@ -4,9 +4,12 @@
 //! ```text
 //! benches [--json] [NAME..]
 //! benches --loops [--json] [NAME..]      programs of the prelude, in place of the kernels
+//! benches --algorithms [--json] [NAME..] the algorithms, against rayon or on `cuda` against CUB
+//! benches --sectors | --calls            their counts on `emulate:ptx`, or with the mock of CUDA
 //! benches --nvrtc LIBRARIES compute_NN OUTPUT.ptx
 //! ```
 
+mod algorithms;
 mod cases;
 mod host;
 mod kernels;
@@ -25,7 +28,17 @@ fn main() -> Result {
         return peers::nvrtc::run(folder.as_ref(), architecture, output.as_ref());
     }
     let (flags, only): (Vec<_>, Vec<_>) =
-        std::env::args().skip(1).partition(|it| it == "--json" || it == "--loops");
+        std::env::args().skip(1).partition(|it| it.starts_with("--"));
+    let has = |flag: &str| flags.iter().any(|it| it == flag);
+    if has("--sectors") || has("--calls") {
+        let rows = if has("--calls") {
+            algorithms::counts::calls()
+        } else {
+            algorithms::counts::sectors()
+        }?;
+        println!("{}", serde_json::Value::from(rows));
+        return Ok(());
+    }
     let wanted = std::env::var("WARPWAY_DEVICE").unwrap_or("cpu".into());
     let peer = peers::open(&wanted)?;
     let mut devices =
@@ -35,8 +48,11 @@ fn main() -> Result {
     }
     let names: Vec<_> = devices.iter().map(|(_, device)| device.to_string()).collect();
     let mut race = race::Race { devices, peer, only, results: Vec::new() };
-    let has = |flag: &str| flags.iter().any(|it| it == flag);
-    if has("--loops") { loops::run_all(&mut race) } else { cases::run_all(&mut race) }?;
+    match (has("--loops"), has("--algorithms")) {
+        (true, _) => loops::run_all(&mut race),
+        (_, true) => algorithms::run_all(&mut race),
+        _ => cases::run_all(&mut race),
+    }?;
     if has("--json") {
         println!("{}", serde_json::json!({"devices": names, "results": race.results}));
         return Ok(());
@@ -49,8 +65,14 @@ fn main() -> Result {
             format!("  {name} {:>9.2} {:>3.0}%", median * 1e6, spread * 100.0)
         };
         let cells: String = result["seconds"].as_object().into_iter().flatten().map(cell).collect();
+        let median = |side: &str| result["seconds"][side]["median"].as_f64();
+        let pairs = [("device", "cub"), ("device", "c"), ("cpu", "rayon")];
+        let ratio = pairs.into_iter().find_map(|(ours, theirs)| {
+            Some(format!("  {ours}/{theirs} {:.2}", median(ours)? / median(theirs)?))
+        });
+        let ratio = ratio.unwrap_or_default();
         println!(
-            "{:<19}{:>9}{cells}",
+            "{:<31}{:>9}{cells}{ratio}",
             result["benchmark"].as_str().unwrap_or(""),
             result["size"].as_u64().map(|size| size.to_string()).unwrap_or_default()
         );

@@ -1,5 +1,6 @@
 //! Checks the contenders of one benchmark against each other, then times them in turns.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, cast_slice};
@@ -119,6 +120,22 @@ pub fn summary(mut seconds: Vec<f64>) -> Value {
     json!({"median": median, "spread": (high - low) / median})
 }
 
+thread_local! {
+    /// While jobs take turns, the time of this turn that does not count.
+    static UNTIMED: Cell<Option<Duration>> = const { Cell::new(None) };
+}
+
+pub fn is_timing() -> bool {
+    UNTIMED.get().is_some()
+}
+
+/// Does a part of a job that is not to be timed.
+pub fn untimed<T>(work: impl FnOnce() -> T) -> T {
+    let (start, value) = (Instant::now(), work());
+    UNTIMED.set(UNTIMED.get().map(|before| before + start.elapsed()));
+    value
+}
+
 /// For each job, the seconds that one run of it took in each round.
 pub fn take_turns(jobs: &mut [Job<'_>]) -> Result<Vec<Vec<f64>>> {
     let mut times = vec![Vec::new(); jobs.len()];
@@ -127,12 +144,16 @@ pub fn take_turns(jobs: &mut [Job<'_>]) -> Result<Vec<Vec<f64>>> {
             // The threads of the last contender stop spinning, and this one's wake up.
             std::thread::sleep(Duration::from_millis(2));
             job()?;
+            UNTIMED.set(Some(Duration::ZERO));
             let (start, mut runs) = (Instant::now(), 0);
             while runs == 0 || start.elapsed() < TURN {
                 job()?;
                 runs += 1;
             }
-            times.push(start.elapsed().as_secs_f64() / f64::from(runs));
+            times.push(
+                (start.elapsed() - UNTIMED.take().unwrap_or_default()).as_secs_f64()
+                    / f64::from(runs),
+            );
         }
     }
     Ok(times)

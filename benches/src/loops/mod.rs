@@ -67,7 +67,7 @@ impl Tree {
     }
 }
 
-fn scramble(seed: u32) -> u32 {
+pub fn scramble(seed: u32) -> u32 {
     let mixed = (seed ^ seed >> 16).wrapping_mul(0x7feb_352d);
     let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x846c_a68b);
     mixed ^ mixed >> 16

@@ -108,10 +108,10 @@ fn a_full_or_missing_gpu_is_named() {
 
 #[test]
 fn every_failure_of_a_driver_is_reported_and_leaks_nothing() {
-    let cuda = "Init DeviceTotalMem_v2 DevicePrimaryCtxRetain StreamCreate MemAlloc_v2 MemsetD8Async ModuleLoadDataEx \
+    let cuda = "Init DeviceTotalMem_v2 DevicePrimaryCtxRetain StreamCreate MemAlloc_v2 MemHostAlloc MemsetD8Async ModuleLoadDataEx \
         ModuleGetFunction ModuleGetGlobal_v2 FuncGetAttribute MemcpyHtoDAsync_v2 CtxGetLimit \
         CtxSetLimit LaunchKernel StreamSynchronize MemcpyDtoHAsync_v2";
-    let hip = "Init DeviceTotalMem RuntimeGetVersion GetDevicePropertiesR0600 StreamCreateWithFlags Malloc MemsetD8Async \
+    let hip = "Init DeviceTotalMem RuntimeGetVersion GetDevicePropertiesR0600 StreamCreateWithFlags Malloc HostMalloc MemsetD8Async \
         ModuleLoadData ModuleGetFunction ModuleGetGlobal FuncGetAttribute MemcpyHtoDAsync \
         DeviceGetLimit DeviceSetLimit ModuleLaunchKernel StreamSynchronize MemcpyDtoHAsync";
     for (kind, prefix, functions) in [("cuda", "cu", cuda), ("hip", "hip", hip)] {
@@ -150,5 +150,46 @@ fn the_default_heap_grows_with_the_gpu() {
     for kind in KINDS {
         run(kind, allocating, "--grid 1 -- u64[1]", &[])
             .failed_with(&format!("cannot allocate {bytes} bytes on {kind}:1 for the device heap"));
+    }
+}
+
+/// Uses both GPUs through the library, in a process that has the mock.
+fn use_queues_and_pools(kind: &str) -> Result<(), warpway::Error> {
+    let open = |number| warpway::raw::open_device(Some(&format!("{kind}:{number}")));
+    let (first, second) = (open(0)?, open(1)?);
+    let (copier, host) = (first.new_queue()?, first.pinned(3, 7u32)?);
+    assert_ne!(first.native_queue(), copier.native_queue());
+    let mut values = copier.zeros(3)?;
+    values.start_write(&host)?;
+    values.move_to(&first)?;
+    assert_eq!(values.to_device(&second)?.to_vec()?, [7; 3]);
+
+    // No launch, and so by the mock's clock no time.
+    let pause = || {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        Ok(())
+    };
+    assert!(first.time(pause)?.1.is_zero());
+
+    // The mock has 256 MiB. Each queue's pool gives its part back before another is refused.
+    drop((first.zeros::<u8>(32 << 20)?, copier.zeros::<u8>(24 << 20)?));
+    let large = first.zeros::<u8>(250 << 20)?;
+    assert!(matches!(copier.zeros::<u8>(24 << 20), Err(warpway::Error::OutOfMemory { .. })));
+    drop(large);
+    Ok(())
+}
+
+#[test]
+fn queues_events_and_pools_follow_the_references() {
+    const NAME: &str = "queues_events_and_pools_follow_the_references";
+    if let Ok(kind) = std::env::var("MOCK_PROGRAM") {
+        return use_queues_and_pools(&kind).unwrap();
+    }
+    for kind in KINDS {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        let outcome =
+            finish(again.arg(NAME).env("LD_LIBRARY_PATH", &*MOCK).env("MOCK_PROGRAM", kind));
+        assert_eq!(logged(&outcome, "held"), Some("0"), "{outcome:#?}");
+        assert!(outcome.succeeded().contains("1 passed"));
     }
 }

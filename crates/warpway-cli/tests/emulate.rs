@@ -312,3 +312,15 @@ fn atomics_for_nvidia_have_the_narrowest_scope_and_a_float_sum_is_one_instructio
     }
     assert!(!assembly.contains(".sys"), "{assembly}");
 }
+
+#[test]
+fn traffic_shows_a_missing_barrier() {
+    let count = |text: &str| {
+        Kernel::new(text).run("emulate:ptx", "--grid 64 --group 64 --traffic -- u64[64]").errors
+    };
+    let counted = "k: 0 sectors read and 16 written in 2 requests; 0 bank conflicts in 4 requests to shared memory";
+    assert_eq!(count(REVERSE).trim(), counted);
+    // Each of the last 32 items writes what one of the first has read, and reads what it has written.
+    let racing = REVERSE.replace("  call void @warpway_barrier()\n", "");
+    assert_eq!(count(&racing).trim(), format!("{counted}, of which 64 accesses race"));
+}

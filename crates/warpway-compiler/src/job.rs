@@ -159,6 +159,8 @@ pub struct RustKernel {
     pub(crate) location: Option<Location>,
     /// Whether it is one of the prelude's loops.
     pub(crate) is_loop: bool,
+    /// Whether it is a form of an algorithm that the CPU is never asked to run.
+    pub(crate) is_for_gpus: bool,
     pub(crate) plan: Option<Box<Plan>>,
     /// What is wrong with its captures. A job reports these with whatever else it finds.
     pub(crate) problems: Vec<Diagnostic>,
@@ -173,6 +175,16 @@ impl RustKernel {
     /// Where its code starts in the source.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
+    }
+
+    /// Those of a program's targets that it is built for. An algorithm has other kernels for the CPU than for GPUs.
+    pub fn targets(&self, all: &[String]) -> Vec<String> {
+        let is_for_cpu = self.plan.as_ref().is_some_and(|plan| plan.is_for_cpu);
+        let is_wanted = |name: &&String| match name.split(':').next() {
+            Some("cpu") => !self.is_for_gpus,
+            _ => !is_for_cpu,
+        };
+        all.iter().filter(is_wanted).cloned().collect()
     }
 
     /// Says where the [`Program`]'s output is now.

@@ -9,6 +9,7 @@ use core::panic::Location;
 
 use crate::builtins::{Site, note_site, warpway_barrier};
 use crate::position::{group_len, local_index};
+use crate::subgroup::{self, SIZE, Shuffle};
 
 /// An item's right to read shared memory, and to start a phase of writing.
 ///
@@ -139,5 +140,70 @@ impl<T, A: Block<Item = T> + ?Sized> Shared<'_, A> {
     {
         // SAFETY: as above, and each slot comes once.
         self.owned().map(|(index, slot)| (index, unsafe { &mut *slot }))
+    }
+}
+
+/// These combine a value of each item by an associative `combine`, in the order of [`local_index`] and in the same
+/// way on every device. The whole group must come to the call. They write each item's first slot, so the array must
+/// have one for each.
+impl<T: Shuffle, A: Block<Item = T> + ?Sized> Shared<'_, A> {
+    /// The values of the items up to and with this one.
+    #[inline(always)]
+    #[track_caller]
+    pub fn scan(&mut self, group: &mut Group, value: T, combine: impl Fn(T, T) -> T) -> T {
+        self.scan_subgroups(group, value, &combine);
+        self.up_to(group, local_index(), combine)
+    }
+
+    /// `first`, and the values of the items before this one.
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_scan(
+        &mut self,
+        group: &mut Group,
+        value: T,
+        first: T,
+        combine: impl Fn(T, T) -> T,
+    ) -> T {
+        // Nobody needs the last item's value, which could overflow the total.
+        let is_last = local_index() == group_len().wrapping_sub(1);
+        self.scan_subgroups(
+            group,
+            value,
+            |left, right| if is_last { left } else { combine(left, right) },
+        );
+        local_index()
+            .checked_sub(1)
+            .map_or(first, |last| combine(first, self.up_to(group, last, &combine)))
+    }
+
+    /// The values of all items.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce(&mut self, group: &mut Group, value: T, combine: impl Fn(T, T) -> T) -> T {
+        self.scan_subgroups(group, value, &combine);
+        self.up_to(group, group_len().wrapping_sub(1), combine)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn scan_subgroups(&mut self, group: &mut Group, value: T, combine: impl Fn(T, T) -> T) {
+        let (slots, items) = (A::as_slice(self.0).len(), group_len());
+        assert!(
+            items <= slots,
+            "a group of {items} items cannot scan in a shared array of {slots}"
+        );
+        let total = subgroup::scan(value, combine);
+        group.write(|writing| *self.slot(writing) = total);
+    }
+
+    /// Combines the totals of the subgroups before that of item `last` with what that has in its own.
+    #[inline(always)]
+    fn up_to(&self, _: &Group, last: usize, combine: impl Fn(T, T) -> T) -> T {
+        // SAFETY: there is a slot for every item, and no item is writing.
+        let slot = |index: usize| unsafe { *A::as_slice(self.0).cast::<T>().add(index.min(last)) };
+        let end_of = |subgroup: usize| slot(subgroup.wrapping_mul(SIZE) | (SIZE - 1));
+        (0..last / SIZE)
+            .fold(end_of(0), |total, earlier| combine(total, end_of(earlier.wrapping_add(1))))
     }
 }

@@ -130,3 +130,11 @@ pub fn scan<T: Shuffle>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
     }
     value
 }
+
+/// Gives each lane `first` and the values of the lanes before its own, combined in order.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: Shuffle>(value: T, first: T, combine: impl Fn(T, T) -> T) -> T {
+    let earlier = shuffle(value, lane().wrapping_sub(1));
+    scan(if lane() == 0 { first } else { earlier }, combine)
+}

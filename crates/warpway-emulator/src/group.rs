@@ -4,6 +4,7 @@
 use crate::address::{MEMORY, REGION, Space};
 use crate::item::{Item, Pause};
 use crate::memory::Region;
+use crate::traffic::{Counter, Counts};
 use crate::{Buffer, Family, Function, Gpu, Instruction, Misuse, Program, Query, UNDEFINED, Warp};
 
 const MOST_LANES: usize = 64;
@@ -71,6 +72,21 @@ impl Gpu {
 
     /// Runs a kernel to its end, or to its first misuse.
     pub fn launch(&mut self, module: &Module, launch: &Launch<'_>) -> Result<(), Misuse> {
+        self.run(module, launch, None)
+    }
+
+    /// The same, and counts how its warps use memory.
+    pub fn count(&mut self, module: &Module, launch: &Launch<'_>) -> Result<Counts, Misuse> {
+        let mut counter = Counter::of(&module.program);
+        self.run(module, launch, Some(&mut counter)).map(|()| counter.counts)
+    }
+
+    fn run(
+        &mut self,
+        module: &Module,
+        launch: &Launch<'_>,
+        counter: Option<&mut Counter>,
+    ) -> Result<(), Misuse> {
         // `hidden_block_count_*`, `hidden_group_size_*` and `hidden_remainder_*`.
         let mut hidden = launch.group_count.map(u32::to_le_bytes).concat();
         hidden.extend(launch.group_size.map(|size| (size as u16).to_le_bytes()).concat());
@@ -92,6 +108,7 @@ impl Gpu {
                 blocks,
             },
             idle: Vec::new(),
+            counter,
         };
         let outcome = group.run_all();
         blocks.into_iter().for_each(|address| self.free(address));
@@ -155,6 +172,7 @@ pub(crate) struct Group<'a> {
     pub(crate) place: Place,
     /// Items that have ended, whose memory the next ones take over.
     idle: Vec<Item>,
+    pub(crate) counter: Option<&'a mut Counter>,
 }
 
 impl Group<'_> {
@@ -199,6 +217,7 @@ impl Group<'_> {
                 self.meet(lanes.0, lanes.1).map_err(|(lane, what)| (warp * width + lane, what))?;
             }
             if !pauses.contains(&Pause::Ready) {
+                self.counter.iter_mut().for_each(|counter| counter.settle());
                 let Some(first) = pauses.iter().position(|&it| it != Pause::Done) else {
                     return Ok(());
                 };

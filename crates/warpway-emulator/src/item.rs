@@ -4,6 +4,7 @@ use crate::address::{self, Space};
 use crate::arithmetic::{compute, divide, fused, mask, signed};
 use crate::group::Group;
 use crate::memory::{Fences, Stack, View};
+use crate::traffic::Trail;
 use crate::{Family, Function, Instruction, Misuse, Op};
 
 /// After this many jumps an item lets the others run, since it may be waiting for one of them.
@@ -19,6 +20,7 @@ pub(crate) struct Item {
     pub(crate) callers: Vec<Frame>,
     stack: Stack,
     fences: Fences,
+    trail: Trail,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +46,7 @@ impl Item {
     pub(crate) fn start(&mut self, kernel: &Function) {
         self.stack.restore(0);
         self.fences = Fences::default();
+        self.trail.clear();
         self.enter(kernel, Frame::default());
     }
 
@@ -75,6 +78,9 @@ impl Item {
                     self.stack.top += CALL_BYTES;
                     self.stack.push(0, 1, group.launch.stack)?;
                     self.callers.push(self.frame);
+                    group.counter.iter().for_each(|it| {
+                        it.call(&mut self.trail, frame.function, self.frame.next - 1)
+                    });
                     let callee = Frame { function: step.a as usize, next: 0, base, stack };
                     self.enter(&functions[callee.function], callee);
                     for (to, &from) in listed() {
@@ -84,6 +90,7 @@ impl Item {
                 Op::Return => {
                     let Some(caller) = self.callers.pop() else { return Ok(Pause::Done) };
                     self.stack.restore(frame.stack);
+                    self.trail.leave_call();
                     self.frame = caller;
                     let first = functions[caller.function].code[caller.next - 1].to;
                     for (to, &from) in listed() {
@@ -121,6 +128,15 @@ impl Item {
             let step = &code[next];
             next += 1;
             let bits = step.bits;
+            if let Some(counter) = &mut group.counter {
+                counter.step(
+                    &mut self.trail,
+                    item,
+                    (self.frame.function, next - 1),
+                    step,
+                    registers,
+                );
+            }
             macro_rules! get {
                 ($field:ident) => {
                     registers[step.$field as usize]

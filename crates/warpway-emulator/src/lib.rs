@@ -12,14 +12,17 @@ mod arithmetic;
 mod encoding;
 mod group;
 mod item;
+mod loops;
 mod memory;
 mod program;
+mod traffic;
 
 pub use group::{Launch, Module};
 pub use memory::Gpu;
 pub use program::{
     Buffer, Constant, Family, Field, Function, Instruction, Op, Program, Query, Variable, Warp,
 };
+pub use traffic::{Counts, SECTOR};
 
 /// What a kernel did that the hardware does not allow, or leaves undefined.
 pub type Misuse = String;

@@ -18,6 +18,8 @@ record! {
         cost: u64,
         /// Whether the kernel uses a device static.
         has_statics: bool,
+        /// Whether it is a form of an algorithm that no GPU is ever asked to run.
+        is_for_cpu: bool,
         /// The kernel's constants, if its results may point to them.
         constants: Option<Constants>,
     }
@@ -124,6 +126,21 @@ impl Plan {
             Part::Tag(_, variants) => variants.iter().any(|it| self.has_atomics(&it.fields)),
             Part::Pointer(_) | Part::Table(..) => false,
         })
+    }
+
+    /// Whether the kernel can change anything that it borrows.
+    pub fn has_writable_data(&self) -> bool {
+        fn is_writable(field: &Field) -> bool {
+            match &field.part {
+                Part::Atomic(_) => true,
+                Part::Pointer(pointer) => pointer.is_exclusive,
+                Part::Tag(_, variants) => {
+                    variants.iter().flat_map(|it| &it.fields).any(is_writable)
+                }
+                Part::Array(..) | Part::Table(..) => false,
+            }
+        }
+        self.layouts.iter().flat_map(|layout| &layout.fields).any(is_writable)
     }
 
     /// The bytes of the parameter that holds the copies.

@@ -4,24 +4,23 @@ use std::sync::Arc;
 
 use warpway_image::{Image, Parameter};
 
-use crate::drivers::{Driver, Memory};
+use crate::drivers::{Memory, Queue};
 use crate::raw::{Argument, Value};
 use crate::{Error, Result};
 
 /// Matches arguments with parameters. Values of no size have no place in the result. Those that
-/// the kernel takes in memory are added to `copies`, which must outlast the launch.
+/// the kernel takes in memory come with copies, which must last until the launch is queued.
 pub(crate) fn bind(
     image: &Image,
     arguments: &[Argument<'_>],
-    driver: &Arc<dyn Driver>,
-    copies: &mut Vec<Memory>,
-) -> Result<Vec<Value>> {
+    queue: &Arc<Queue>,
+) -> Result<(Vec<Value>, Vec<Memory>)> {
     let Image { name, parameters, .. } = image;
     if arguments.len() != parameters.len() {
         let (takes, given) = (parameters.len(), arguments.len());
         return Err(Error::Invalid(format!("`{name}` takes {takes} arguments, but got {given}")));
     }
-    let mut values = Vec::with_capacity(arguments.len());
+    let (mut values, mut copies) = (Vec::with_capacity(arguments.len()), Vec::new());
     for (index, (argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
         match (argument.value, parameter) {
             (Value::Bytes(_, 0), Parameter::Bytes(0, _)) => {}
@@ -34,7 +33,7 @@ pub(crate) fn bind(
             (Value::Bytes(start, size), Parameter::Copied(expected, align))
                 if size as u64 == expected =>
             {
-                let copy = Memory::new(driver, size as u128, align as usize)?;
+                let copy = Memory::stale(queue, size as u128, align as usize)?;
                 // SAFETY: the argument borrows `size` bytes, and the memory is new.
                 unsafe { copy.write(0, start, size)? };
                 values.push(Value::word(copy.address(), Parameter::Pointer));
@@ -54,7 +53,7 @@ pub(crate) fn bind(
             }
         }
     }
-    Ok(values)
+    Ok((values, copies))
 }
 
 fn size_by_value(parameter: Parameter) -> Option<u64> {

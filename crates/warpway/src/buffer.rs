@@ -5,14 +5,14 @@ use std::marker::PhantomData;
 use std::sync::Mutex;
 
 use crate::drivers::Memory;
-use crate::trace::span;
-use crate::{Destination, Device, Element, Error, Result};
+use crate::lanes::Writer;
+use crate::{Destination, Device, Element, Error, Result, Source};
 
 /// An array in a device's memory, made by [`Device::upload`], [`Device::zeros`] or
 /// [`Device::filled`].
 ///
-/// It can be used only with the `Device` that made it, and that one's clones. Launches borrow it as
-/// Rust would, and it may be dropped while they run.
+/// It can be used only with the `Device` that made it, and that one's clones and other queues. Launches
+/// borrow it as Rust would. It may be dropped while they run, and a drop never waits.
 pub struct Buffer<T> {
     pub(crate) storage: Storage,
     len: usize,
@@ -22,6 +22,7 @@ pub struct Buffer<T> {
 pub(crate) struct Storage {
     pub(crate) memory: Memory,
     pub(crate) device: Device,
+    pub(crate) writer: Writer,
     /// Copies on the host of parts of the buffer, each with its addresses there, to which the results of loops may point.
     pub(crate) mirrors: Mutex<Vec<(std::ops::RangeInclusive<u64>, Memory)>>,
 }
@@ -38,7 +39,11 @@ impl Device {
     /// or may not be, this does not compile: use [`Device::filled`].
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         const { assert!(T::ZEROABLE, "zeros may be no value of this type: use `Device::filled`") };
-        self.allocate(len)
+        Ok(Buffer::new(
+            self,
+            len,
+            Memory::zeroed(self.queue(), bytes_of::<T>(len), align_of::<T>())?,
+        ))
     }
 
     /// A buffer of `len` copies of `value`.
@@ -47,17 +52,31 @@ impl Device {
         buffer.fill(value).map(|()| buffer)
     }
 
-    /// Zeroed memory, which the caller must fill with values before anything reads it. An item that
-    /// panics leaves zeros, which may be no value, so a launch that fills it must be awaited.
+    /// A buffer of stale bytes, which the caller must fill with values before anything reads it. An item that
+    /// panics leaves such bytes, so a launch that fills it must be awaited.
     pub(crate) fn allocate<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        let bytes = len as u128 * size_of::<T>() as u128;
-        let memory = Memory::new(self.driver(), bytes, align_of::<T>())?;
-        let storage = Storage { memory, device: self.clone(), mirrors: Mutex::default() };
-        Ok(Buffer { storage, len, elements: PhantomData })
+        Ok(Buffer::new(
+            self,
+            len,
+            Memory::stale(self.queue(), bytes_of::<T>(len), align_of::<T>())?,
+        ))
     }
 }
 
+pub(crate) fn bytes_of<T>(len: usize) -> u128 {
+    len as u128 * size_of::<T>() as u128
+}
+
 impl<T: Element> Buffer<T> {
+    pub(crate) fn new(device: &Device, len: usize, memory: Memory) -> Buffer<T> {
+        let (writer, mirrors) = Default::default();
+        Buffer {
+            storage: Storage { memory, device: device.clone(), writer, mirrors },
+            len,
+            elements: PhantomData,
+        }
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
@@ -75,20 +94,7 @@ impl<T: Element> Buffer<T> {
 
     /// Waits for the device, as [`Device::synchronize`] does, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        self.download(0, self.len)
-    }
-
-    /// Copies `len` elements from `start`, which the caller has checked.
-    pub(crate) fn download(&self, start: usize, len: usize) -> Result<Vec<T>> {
-        self.storage.device.synchronize()?;
-        let (mut values, bytes) = (host_vector::<T>(len)?, len * size_of::<T>());
-        span!("download", device = self.storage.device.name(), bytes = bytes);
-        // SAFETY: the vector has room, and a buffer only ever holds values of its type.
-        unsafe {
-            self.storage.memory.read(start * size_of::<T>(), values.as_mut_ptr().cast(), bytes)?;
-            values.set_len(len);
-        }
-        Ok(values)
+        self.as_slice().to_vec()
     }
 
     /// Replaces the elements, after the launches that are under way. The lengths must be equal.
@@ -102,8 +108,9 @@ impl<T: Element> Buffer<T> {
         self.device().copy(&mut copy, self).map(|()| copy)
     }
 
-    /// The device's address of the first element, for a vendor's library. Call [`Device::synchronize`]
-    /// before that library reads it.
+    /// The device's address of the first element, for a vendor's library. Have that library work on
+    /// [`Device::native_queue`], or else call [`Device::synchronize`] before it starts, and keep the buffer until it
+    /// has finished.
     pub fn device_ptr(&self) -> u64 {
         self.memory().address()
     }
@@ -115,7 +122,7 @@ impl<T: Element> Buffer<T> {
 
 /// An empty vector with room for `len` elements.
 pub(crate) fn host_vector<T>(len: usize) -> Result<Vec<T>> {
-    let (mut values, bytes) = (Vec::new(), len as u128 * size_of::<T>() as u128);
+    let (mut values, bytes) = (Vec::new(), bytes_of::<T>(len));
     let no_room = |_| Error::OutOfMemory { bytes, device: "the host".into() };
     values.try_reserve_exact(len).map_err(no_room)?;
     Ok(values)

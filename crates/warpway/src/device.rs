@@ -1,14 +1,14 @@
 //! Opening a device, and waiting for it.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::drivers::choice::{self, Choice, PassedOver};
-use crate::drivers::{self, Driver, Host};
+use crate::drivers::{self, Driver, Host, Queue, lock};
+use crate::lanes::Scope;
+use crate::queues::Common;
 use crate::session::Session;
 use crate::settings::{self, Settings};
-use crate::trace::span;
 use crate::{Error, Result, linked};
 
 /// A GPU, or the CPU, with a queue of launches that run in order.
@@ -21,16 +21,16 @@ use crate::{Error, Result, linked};
 /// A launch may return before its work is done. A panic in it is returned once, as
 /// [`Error::Fault`]: by the launch, or by the next call that waits.
 ///
-/// Once a thread other than the one that opened it has used a `Device`, each launch that can fault
-/// or print waits for its work, so that every thread gets its own faults and shows its own output.
-/// For launches that overlap with the host, open a `Device` on each thread.
+/// Threads can share a `Device`, and each gets the faults of its own launches. A thread that uses what
+/// another has launched into, before that one has waited, takes over its fault.
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
 struct Inner {
-    driver: Arc<dyn Driver>,
+    queue: Arc<Queue>,
+    common: Arc<Common>,
     /// Unless the device was asked for by name.
-    choice: Option<Choice>,
+    choice: Option<Arc<Choice>>,
     /// Whether its kernels are the program's own code.
     is_native: bool,
     session: Mutex<Session>,
@@ -79,9 +79,28 @@ impl Device {
 
     fn chosen(driver: Arc<dyn Driver>, choice: Option<Choice>) -> Result<Device> {
         let settings = Settings::from_environment(&*driver)?;
-        let session = Mutex::new(Session::new(driver.clone(), settings));
+        Ok(Device::assemble(driver, Arc::default(), choice.map(Arc::new), settings))
+    }
+
+    /// The device with another of its queues.
+    pub(crate) fn sibling(&self, driver: Arc<dyn Driver>) -> Device {
+        let settings = self.session().settings();
+        Device::assemble(driver, self.0.common.clone(), self.0.choice.clone(), settings)
+    }
+
+    fn assemble(
+        driver: Arc<dyn Driver>,
+        common: Arc<Common>,
+        choice: Option<Arc<Choice>>,
+        settings: Settings,
+    ) -> Device {
         let is_native = driver.is_cpu() && (driver.name() == Host.name() || !linked::has_images());
-        Ok(Device(Arc::new(Inner { driver, choice, is_native, session })))
+        let (queue, mut queues) = (Queue::new(driver), lock(&common.queues));
+        queues.retain(|other| other.strong_count() > 0);
+        queues.push(Arc::downgrade(&queue));
+        drop(queues);
+        let session = Mutex::new(Session::new(queue.clone(), common.clone(), settings));
+        Device(Arc::new(Inner { queue, common, choice, is_native, session }))
     }
 
     /// The GPUs that [`Device::open`] would have preferred to this device, each with the reason why
@@ -95,40 +114,25 @@ impl Device {
     /// # Ok::<(), warpway::Error>(())
     /// ```
     pub fn passed_over(&self) -> Vec<PassedOver> {
-        self.0.choice.as_ref().map(Choice::passed_over).unwrap_or_default()
+        self.0.choice.as_deref().map(Choice::passed_over).unwrap_or_default()
     }
 
     /// The name that opens this device, such as `cpu` or `cuda:0`.
     pub fn name(&self) -> String {
-        self.driver().name()
+        self.queue().name()
     }
 
     /// Waits for all launches, shows what they printed, and returns a fault if there was one.
     pub fn synchronize(&self) -> Result<()> {
-        span!("wait", device = self.name());
-        let findings = self.session().wait();
-        findings.report()
+        // SAFETY: there are no copies.
+        unsafe { self.wait_and_fetch(Scope::AllIfIdle, &[]) }
     }
 
-    /// Runs `work`, waits for what it launched, and returns its value and how long that took.
+    /// Gives the memory of all dropped buffers back to the drivers, for other libraries and programs.
     ///
-    /// Earlier launches are waited for first, and do not count. The clock is the host's, so the time
-    /// includes that of launching and waiting. A kernel's first launch also loads it: time a later one.
-    ///
-    /// ```
-    /// let device = warpway::Device::open()?;
-    /// let values = device.upload(&[1u32; 1000])?;
-    /// let (sum, took) = device.time(|| device.reduce(&values, |a, b| a + b))?;
-    /// println!("summed in {took:?}");
-    /// assert_eq!(sum, Some(1000));
-    /// # Ok::<(), warpway::Error>(())
-    /// ```
-    pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
-        self.synchronize()?;
-        let start = Instant::now();
-        let value = work()?;
-        self.synchronize()?;
-        Ok((value, start.elapsed()))
+    /// A device keeps that memory for its next buffers, and gives it back by itself before it would run out.
+    pub fn trim(&self) -> Result<()> {
+        self.queue().trim_to(0).map(|()| Queue::trim_all())
     }
 
     /// Sets the bytes that all items of a launch can allocate at one time. The default is
@@ -136,14 +140,16 @@ impl Device {
     /// Only kernels that allocate cause it to be reserved.
     pub fn set_heap_size(&self, bytes: usize) -> Result<()> {
         let bytes = settings::checked(bytes)?;
-        self.session().configure(|settings| settings.heap_size = bytes)
+        self.session().configure(|settings| settings.heap_size = bytes);
+        Ok(())
     }
 
     /// Sets the stack that each item can fill by recursion. The default is `WARPWAY_STACK_SIZE`,
     /// else 8 MiB on the CPU, 16 KiB on OpenCL and 8 KiB on other GPUs.
     pub fn set_stack_size(&self, bytes: usize) -> Result<()> {
         let bytes = settings::checked(bytes)?;
-        self.session().configure(|settings| settings.stack_size = bytes)
+        self.session().configure(|settings| settings.stack_size = bytes);
+        Ok(())
     }
 
     pub(crate) fn is_native(&self) -> bool {
@@ -154,27 +160,18 @@ impl Device {
         self.0.choice.is_none()
     }
 
-    pub(crate) fn driver(&self) -> &Arc<dyn Driver> {
-        &self.0.driver
+    pub(crate) fn queue(&self) -> &Arc<Queue> {
+        &self.0.queue
+    }
+
+    pub(crate) fn common(&self) -> &Arc<Common> {
+        &self.0.common
     }
 
     pub(crate) fn session(&self) -> MutexGuard<'_, Session> {
-        let mut session = self.0.session.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut session = lock(&self.0.session);
         session.note_thread();
         session
-    }
-
-    /// Fails unless `owner` is this device or a clone of it.
-    pub(crate) fn check_same(&self, owner: &Device) -> Result<()> {
-        if self == owner {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
-            "a buffer of another `Device` ({}) was passed to {}; clone one `Device` to share \
-             buffers, or copy with `device.upload(&buffer.to_vec()?)`",
-            owner.name(),
-            self.name()
-        )))
     }
 }
 
@@ -204,7 +201,7 @@ impl Eq for Device {}
 /// The name, then the make and model.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.name(), self.driver().description())
+        write!(f, "{} ({})", self.name(), self.queue().description())
     }
 }
 

@@ -21,6 +21,37 @@ use crate::sealed::Sealed;
 pub unsafe trait Element: Copy + Send + Sync + 'static {
     /// Whether all-zero bytes are a value, as [`Device::zeros`](crate::Device::zeros) requires.
     const ZEROABLE: bool;
+
+    /// Whether it is known to hold no float. Then the order of an associative operation cannot matter.
+    #[doc(hidden)]
+    const IS_EXACT: bool = false;
+
+    /// If the order of `Ord` is that of a number with 1 to 64 bits, how many. Otherwise 0.
+    #[doc(hidden)]
+    const KEY_BITS: u32 = 0;
+
+    /// That number.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn key_bits(self) -> u64 {
+        0
+    }
+}
+
+/// The bits of a key that is made of these parts.
+const fn joined(parts: &[u32], times: usize) -> u32 {
+    let (mut sum, mut index) = (0, 0);
+    while index < parts.len() {
+        sum += if parts[index] == 0 { 65 } else { parts[index] as usize };
+        index += 1;
+    }
+    if sum.saturating_mul(times) <= 64 { (sum * times) as u32 } else { 0 }
+}
+
+/// Puts the bits of a key's next part after those so far.
+#[inline(always)]
+fn append<T: Element>(bits: u64, part: T) -> u64 {
+    bits.unbounded_shl(T::KEY_BITS) | part.key_bits()
 }
 
 /// An element that work items can update together, through
@@ -49,17 +80,29 @@ unsafe impl<T: Element> Visible for T {
 }
 
 macro_rules! elements {
-    ($([$($parameters:tt)*] $ty:ty => $zeroable:expr;)*) => {$(
+    ($([$($parameters:tt)*] $ty:ty => $zeroable:expr $(, $is_exact:expr, $bits:expr, |$this:ident| $key:expr)?;)*) => {$(
         // SAFETY: each type listed holds only numbers and other elements.
         unsafe impl<$($parameters)*> Element for $ty {
             const ZEROABLE: bool = $zeroable;
+            $(
+                const IS_EXACT: bool = $is_exact;
+                const KEY_BITS: u32 = $bits;
+
+                #[inline(always)]
+                fn key_bits($this) -> u64 {
+                    $key
+                }
+            )?
         }
     )*};
 }
 
 macro_rules! integers {
     ($($ty:ty),*) => {$(
-        elements! { [] $ty => true; [] NonZero<$ty> => false; }
+        elements! {
+            [] $ty => true, true, joined(&[<$ty>::BITS], 1), |self| self.abs_diff(<$ty>::MIN) as u64;
+            [] NonZero<$ty> => false, true, <$ty>::KEY_BITS, |self| self.get().key_bits();
+        }
     )*};
 }
 
@@ -68,7 +111,16 @@ macro_rules! tuples {
     ($first:ident $($rest:ident)*) => {
         elements! {
             [$first: Element, $($rest: Element),*] ($first, $($rest),*)
-                => $first::ZEROABLE $(&& $rest::ZEROABLE)*;
+                => $first::ZEROABLE $(&& $rest::ZEROABLE)*,
+                $first::IS_EXACT $(&& $rest::IS_EXACT)*,
+                joined(&[$first::KEY_BITS, $($rest::KEY_BITS),*], 1),
+                |self| {
+                    #[allow(non_snake_case)]
+                    let ($first, $($rest),*) = self;
+                    let bits = $first.key_bits();
+                    $(let bits = append(bits, $rest);)*
+                    bits
+                };
         }
         tuples!($($rest)*);
     };
@@ -78,19 +130,19 @@ integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 tuples!(A B C D E F G H I J K L);
 elements! {
     [] () => true;
-    [] bool => true;
-    [] char => true;
+    [] bool => true, true, 1, |self| self.into();
+    [] char => true, true, 21, |self| self.into();
     [] crate::f16 => true;
     [] f32 => true;
     [] f64 => true;
     [] std::cmp::Ordering => true;
     [] std::time::Duration => true;
-    [T: Element, const N: usize] [T; N] => N == 0 || T::ZEROABLE;
+    [T: Element, const N: usize] [T; N] => N == 0 || T::ZEROABLE, T::IS_EXACT, joined(&[T::KEY_BITS], N), |self| self.into_iter().fold(0, append);
     [T: Element] Option<T> => false;
     [T: Element, E: Element] Result<T, E> => false;
-    [T: Element] Wrapping<T> => T::ZEROABLE;
-    [T: Element] Saturating<T> => T::ZEROABLE;
-    [T: Element] std::cmp::Reverse<T> => T::ZEROABLE;
+    [T: Element] Wrapping<T> => T::ZEROABLE, T::IS_EXACT, T::KEY_BITS, |self| self.0.key_bits();
+    [T: Element] Saturating<T> => T::ZEROABLE, T::IS_EXACT, T::KEY_BITS, |self| self.0.key_bits();
+    [T: Element] std::cmp::Reverse<T> => T::ZEROABLE, T::IS_EXACT, T::KEY_BITS, |self| self.0.key_bits() ^ u64::MAX.unbounded_shr(64 - T::KEY_BITS);
     [T: ?Sized + Send + Sync + 'static] PhantomData<T> => true;
 }
 

@@ -13,11 +13,8 @@ use crate::{Device, Error, Fault, Grid, Result};
 /// The host's copy of a record.
 pub(crate) struct Record(Box<abi::Fault>);
 
-/// Reads the record, if an item has claimed it, and frees it for the next launch.
-pub(crate) fn take(memory: &Memory) -> Result<Option<Record>> {
-    if memory.read_bytes(0, 4)? == [0; 4] {
-        return Ok(None);
-    }
+/// Reads a record that an item has claimed, and frees it for the next launch.
+pub(crate) fn take(memory: &Memory) -> Result<Record> {
     let mut record = Box::<abi::Fault>::new_uninit();
     // SAFETY: the memory holds a record, of which any bytes are a value.
     let record = unsafe {
@@ -25,7 +22,7 @@ pub(crate) fn take(memory: &Memory) -> Result<Option<Record>> {
         record.assume_init()
     };
     memory.zero(0, offset_of!(abi::Fault, text))?;
-    Ok(Some(Record(record)))
+    Ok(Record(record))
 }
 
 impl Record {

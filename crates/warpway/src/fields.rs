@@ -54,7 +54,7 @@ unsafe impl<T: Visible, I: Input<Shape = Elements<T>>> Input for Option<I> {
 }
 
 fn push_none<T, S>(arguments: &mut Arguments<'_, S>) -> Result<()> {
-    arguments.push_own(Memory::new(arguments.device.driver(), 0, align_of::<T>())?, 0);
+    arguments.push_own(Memory::stale(arguments.device.queue(), 0, align_of::<T>())?, 0);
     Ok(())
 }
 
@@ -72,17 +72,20 @@ impl<T: Element> Shape for Buffers<T> {
     }
 }
 
-fn push_buffers<T: Element, S>(
-    buffers: &[Buffer<T>],
-    arguments: &mut Arguments<'_, S>,
+fn push_buffers<'a, T: Element, S>(
+    buffers: &'a [Buffer<T>],
+    arguments: &mut Arguments<'a, S>,
 ) -> Result<()> {
-    buffers.iter().try_for_each(|buffer| arguments.device.check_same(buffer.device()))?;
+    buffers.iter().try_for_each(|buffer| arguments.visit(buffer, false))?;
     let slice = |it: &Buffer<T>| {
         std::ptr::slice_from_raw_parts(pointer(it.memory().address()).cast::<T>(), it.len())
     };
     let list = Vec::from_iter(buffers.iter().map(slice));
-    let memory =
-        Memory::new(arguments.device.driver(), size_of_val(&list[..]) as u128, align_of::<&[T]>())?;
+    let memory = Memory::stale(
+        arguments.device.queue(),
+        size_of_val(&list[..]) as u128,
+        align_of::<&[T]>(),
+    )?;
     // SAFETY: the list has this size, and the memory is new.
     unsafe { memory.write(0, list.as_ptr().cast(), size_of_val(&list[..]))? };
     arguments.push_own(memory, list.len());

@@ -10,6 +10,7 @@ use warpway_image::Needs;
 
 use crate::drivers::Memory;
 use crate::element::Visible;
+use crate::queues::Visit;
 use crate::raw::Argument;
 use crate::{
     AtomicElement, Buffer, Destination, Device, Element, Grid, Result, Slice, SliceMut, Source,
@@ -56,6 +57,7 @@ pub struct Arguments<'a, S> {
     pub(crate) needs: Needs,
     /// Memory that the arguments lead to, and that was made for this launch.
     kept: Vec<Memory>,
+    visits: Vec<Visit<'a>>,
     shape: PhantomData<S>,
 }
 
@@ -65,8 +67,9 @@ impl<'a, S> Arguments<'a, S> {
         grid: Grid,
         input: &'a mut I,
     ) -> Result<Self> {
-        let (list, needs, kept) = Default::default();
-        let mut arguments = Arguments { device, grid, list, needs, kept, shape: PhantomData };
+        let (list, needs, kept, visits) = Default::default();
+        let mut arguments =
+            Arguments { device, grid, list, needs, kept, visits, shape: PhantomData };
         input.flatten(&mut arguments)?;
         Ok(arguments)
     }
@@ -74,10 +77,21 @@ impl<'a, S> Arguments<'a, S> {
     /// Adds elements, as an address and a length.
     pub(crate) fn push<T: Element>(
         &mut self,
-        Slice { buffer, start, len }: Slice<'a, T>,
+        Slice { buffer, start, len, is_written }: Slice<'a, T>,
     ) -> Result<()> {
-        self.device.check_same(buffer.device())?;
+        self.visit(buffer, is_written)?;
         self.list.extend([Argument::buffer_at(buffer, start), Argument::int(len as u64, 64)]);
+        Ok(())
+    }
+
+    /// Notes that the launch uses a buffer.
+    pub(crate) fn visit<T: Element>(
+        &mut self,
+        buffer: &'a Buffer<T>,
+        is_written: bool,
+    ) -> Result<()> {
+        let visit = self.device.visit(&buffer.storage, is_written)?;
+        self.visits.extend(visit.if_needed());
         Ok(())
     }
 
@@ -91,6 +105,7 @@ impl<'a, S> Arguments<'a, S> {
         let part = Arguments::of(self.device, self.grid, input)?;
         self.list.extend(part.list);
         self.kept.extend(part.kept);
+        self.visits.extend(part.visits);
         Ok(())
     }
 

@@ -1,13 +1,18 @@
-//! Choosing a kernel's build, and the steps of loading and launching that the session's lock must
-//! not be held for.
+//! Choosing a kernel's build, loading it, and launching it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, MutexGuard, OnceLock, PoisonError};
 
+use warpway_device::abi::slot;
 use warpway_image::{Build, Image};
 
+use crate::binding::bind;
+use crate::drivers::Launch;
 use crate::drivers::choice::add_target;
-use crate::raw::Argument;
-use crate::session::{General, Loaded};
+use crate::grid::Geometry;
+use crate::lanes::Scope;
+use crate::raw::{Argument, Value};
+use crate::session::{General, Loaded, Session};
 use crate::shortcut::Facts;
 use crate::trace::span;
 use crate::{Device, Error, Grid, Result};
@@ -19,7 +24,7 @@ impl Device {
         mut image: Image,
         place: &OnceLock<Arc<Loaded>>,
     ) -> Result<Arc<Loaded>> {
-        let Some(best) = self.driver().best_build(&image) else {
+        let Some(best) = self.queue().best_build(&image) else {
             let built: Vec<_> = image.builds.iter().map(|build| build.target.as_str()).collect();
             let others: String = self.passed_over().iter().map(|it| format!("\n{it}")).collect();
             return Err(Error::NotBuilt(format!(
@@ -27,10 +32,10 @@ impl Device {
                 image.name,
                 built.join(", "),
                 self.name(),
-                add_target(&self.driver().target()),
+                add_target(&self.queue().target()),
             )));
         };
-        let takes_shortcuts = self.session().takes_shortcuts();
+        let takes_shortcuts = self.session().settings().takes_shortcuts;
         let build = std::mem::take(&mut image.builds).swap_remove(best);
         let mut shortcuts = std::mem::take(&mut image.shortcuts).into_iter();
         match shortcuts.find(|it| it.of as usize == best && takes_shortcuts) {
@@ -79,7 +84,7 @@ impl Device {
             device = self.name(),
             items = tracing::field::debug(grid.extent()),
         );
-        let mut session = self.session();
+        let session = self.session();
         let geometry = session.geometry(kernel, grid)?;
         if let Some(general) = &kernel.general
             && !general.premise.holds(&Facts { geometry: &geometry, arguments })
@@ -96,9 +101,65 @@ impl Device {
             return unsafe { self.launch(&loaded, grid, arguments) };
         }
         // SAFETY: the premise holds, and the rest is the caller's promise.
-        let findings = unsafe { session.launch(kernel, grid, geometry, arguments)? };
-        drop(session);
-        let Some(findings) = findings else { return Ok(()) };
+        unsafe { self.start(session, kernel, (grid, geometry), arguments) }
+    }
+
+    /// Queues a launch, and waits for it if it must.
+    ///
+    /// # Safety
+    ///
+    /// The same, and a shortcut's premise must hold.
+    unsafe fn start(
+        &self,
+        mut session: MutexGuard<'_, Session>,
+        kernel: &Loaded,
+        (grid, geometry): (Grid, Geometry),
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        let (queue, build) = (self.queue(), &kernel.build);
+        let (values, _copies) = bind(&kernel.image, arguments, queue)?;
+        if geometry.groups() == 0 {
+            return Ok(());
+        }
+        let pointer = |value: &Value| match value {
+            Value::Word(word, _) => (&raw const *word).cast(),
+            Value::Bytes(start, _) => *start,
+        };
+        let launch = Launch {
+            name: &kernel.image.name,
+            queue,
+            geometry,
+            arguments: &Vec::from_iter(values.iter().map(pointer)),
+            state: &session.state(kernel, grid)?,
+            shared: grid.shared as u64,
+            parameters: &kernel.image.parameters,
+        };
+        if kernel.is_new.load(Relaxed) {
+            let mut state = launch.state.to_vec();
+            state[slot::CONSTRUCT as usize] = 1;
+            let geometry = Grid::groups([1], [1]).resolve(|_, _| 1)?;
+            // SAFETY: as below. This launch does not look at its arguments.
+            unsafe { kernel.executable.launch(&Launch { geometry, state: &state, ..launch })? };
+            kernel.is_new.store(false, Relaxed);
+        }
+        // On the CPU the launch is the work itself. Other threads may launch meanwhile, unless the kernel uses
+        // the session's heap or output, or is from a file and may have variables of its own.
+        let uses_session = build.needs.output || build.needs.heap && grid.heap.is_none();
+        let runs_beside_others = queue.is_cpu() && kernel.image.key.is_some() && !uses_session;
+        session.lanes.hold(true);
+        let held = (!runs_beside_others).then_some(session);
+        let running = self.common().running.read().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the arguments fit the parameters, and the rest is the caller's promise.
+        let launched = queue.making_room(|| unsafe { kernel.executable.launch(&launch) });
+        drop(running);
+        let mut session = held.unwrap_or_else(|| self.session());
+        session.lanes.hold(false);
+        launched?;
+        if !grid.is_awaited && !queue.is_cpu() && session.may_leave_launch() {
+            return Ok(());
+        }
+        // SAFETY: there are no copies.
+        let findings = unsafe { self.collect(session, Scope::Own, &[]) };
         span!("wait", device = self.name());
         findings.report()
     }

@@ -80,14 +80,17 @@ mod grid;
 mod host;
 mod input;
 pub mod iter;
+mod lanes;
 mod launch;
 mod linked;
 mod output;
 #[cfg(has_drivers)]
 mod perf_map;
+mod pinned;
 #[cfg(feature = "bytemuck")]
 mod pod;
 pub mod prelude;
+mod queues;
 mod range;
 pub mod raw;
 mod scatter;
@@ -98,7 +101,11 @@ mod slot;
 mod statics;
 mod tabulate;
 mod trace;
+mod traffic;
+mod transfer;
 
+pub use algorithms::sort::FloatOrd;
+pub use algorithms::{Index, Items};
 pub use buffer::Buffer;
 pub use device::Device;
 pub use drivers::choice::PassedOver;
@@ -106,12 +113,15 @@ pub use element::{AtomicElement, Element};
 pub use error::{Error, Fault};
 pub use grid::Grid;
 pub use input::{Input, View};
+pub use pinned::Pinned;
 #[cfg(feature = "bytemuck")]
 pub use pod::Pod;
+pub use queues::Event;
 pub use range::{Destination, Slice, SliceMut, Source};
 pub use scatter::{Scatter, Tile};
 pub use slot::{GroupSlot, Slot};
 pub use statics::{DeviceStatic, State};
+pub use traffic::Traffic;
 pub use warpway_device::{
     AtomicF32, AtomicF64, Group, Shared, Writing, barrier, f16, global_id, group_count, group_id,
     group_len, group_size, local_id, local_index, subgroup,
@@ -123,4 +133,5 @@ type Result<T> = std::result::Result<T, Error>;
 /// No other crate can name this, so none can implement the traits that require it.
 mod sealed {
     pub trait Sealed {}
+    pub trait Index {}
 }

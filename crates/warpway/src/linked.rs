@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::{Arc, LazyLock};
 
-use warpway_image::{Image, Key};
+use warpway_image::{Image, Key, Needs};
 
 use crate::borrow::Call;
 use crate::input::{Arguments, Kind, Layout, Shape};
@@ -27,12 +27,23 @@ struct Marker {
     entry: unsafe fn(*const *mut u8),
     layout: &'static Layout,
     is_loop: u64,
+    devices: Devices,
+}
+
+/// Where a kernel can be launched, and so what it is compiled for.
+#[derive(Clone, Copy)]
+#[repr(u64)]
+pub(crate) enum Devices {
+    All = 0,
+    Cpu = 1,
+    Gpus = 2,
 }
 
 /// What each item of a kernel runs.
 pub(crate) trait Body<S: Shape> {
     #[cfg_attr(not(warpway_wrapper), allow(dead_code))]
     const IS_LOOP: bool;
+    const DEVICES: Devices = Devices::All;
     /// What a loop makes, which may point into what it borrows.
     type Results;
 
@@ -63,6 +74,7 @@ where
             entry: enter::<S, B, B::Results>,
             layout: Signature::<Name, S, B>::LAYOUT,
             is_loop: B::IS_LOOP as u64,
+            devices: B::DEVICES,
         }
     }
 }
@@ -135,17 +147,30 @@ impl Device {
         // SAFETY: the kernel is `body`, or was compiled from it, whose types keep it within its inputs.
         unsafe {
             if self.is_native() {
-                let kernel = (type_name::<Name>(), enter::<S, F, ()> as host::Entry);
-                return host::launch(
-                    self,
-                    kernel,
+                let all = [&[body], list].concat();
+                return self.run_as_host_code::<S, F>(
+                    type_name::<Name>(),
                     &arguments.needs,
                     grid,
-                    &[&[body], list].concat(),
+                    &all,
                 );
             }
             self.run_compiled(self.kernel::<Name, S, F>()?, grid, body, list)
         }
+    }
+
+    /// # Safety
+    ///
+    /// The arguments must be a `B`, and then what it takes.
+    pub(crate) unsafe fn run_as_host_code<S: Shape, B: Body<S>>(
+        &self,
+        name: &str,
+        needs: &Needs,
+        grid: Grid,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { host::launch(self, (name, enter::<S, B, ()>), needs, grid, arguments) }
     }
 
     unsafe fn run_compiled(
@@ -162,7 +187,7 @@ impl Device {
             }
             let mut call =
                 Call::new(self, kernel, body, usize::MAX)?.expect("nothing is past that limit");
-            let outcome = call.launch(grid, inputs);
+            let outcome = call.start(grid.awaited(), inputs);
             outcome.and(call.give_back())
         }
     }
@@ -227,12 +252,13 @@ static INDEX: LazyLock<std::result::Result<Index, warpway_image::Error>> = LazyL
     Ok(images.map(|(key, bytes)| (key.id, (key.fingerprint, bytes))).collect())
 });
 
-/// The program's images, the smallest first. Each is decoded when it is reached.
+/// The images that a GPU would have to run, the smallest first. Each is decoded when it is reached.
 pub(crate) fn images() -> impl Iterator<Item = Image> {
     let mut stored: Vec<_> =
         INDEX.iter().flat_map(Index::values).map(|&(_, bytes)| bytes).collect();
     stored.sort_by_key(|bytes| (bytes.len(), bytes.as_ptr()));
-    stored.into_iter().filter_map(|bytes| Image::from_bytes(bytes).ok())
+    let images = stored.into_iter().filter_map(|bytes| Image::from_bytes(bytes).ok());
+    images.filter(|image| !image.plan.as_ref().is_some_and(|plan| plan.is_for_cpu))
 }
 
 fn image(key: &Key, name: &str) -> Result<Image> {

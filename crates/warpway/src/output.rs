@@ -10,16 +10,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use warpway_device::abi::{self, Printed};
 
 use crate::Result;
-use crate::drivers::{Driver, Memory};
+use crate::drivers::{Memory, Queue};
 
 /// The device's buffer of records.
 pub(crate) struct Output(Memory);
 
 impl Output {
-    pub(crate) fn new(driver: &Arc<dyn Driver>, capacity: usize) -> Result<Output> {
+    pub(crate) fn new(queue: &Arc<Queue>, capacity: usize) -> Result<Output> {
         let capacity = capacity.min(1 << 31) as u32;
         let memory =
-            Memory::new(driver, size_of::<abi::Output>() as u128 + u128::from(capacity), 8)?;
+            Memory::stale(queue, size_of::<abi::Output>() as u128 + u128::from(capacity), 8)?;
+        memory.zero(0, size_of::<abi::Output>())?;
         memory.write_bytes(offset_of!(abi::Output, capacity), &capacity.to_le_bytes())?;
         Ok(Output(memory))
     }

@@ -2,6 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use crate::buffer::host_vector;
+use crate::lanes::Scope;
 use crate::sealed::Sealed;
 use crate::trace::span;
 use crate::{Buffer, Device, Element, Error, Result};
@@ -12,6 +14,8 @@ pub struct Slice<'a, T> {
     pub(crate) buffer: &'a Buffer<T>,
     pub(crate) start: usize,
     pub(crate) len: usize,
+    /// Whether it stands for a [`SliceMut`].
+    pub(crate) is_written: bool,
 }
 
 /// Some elements of a buffer, to write, from [`Buffer::slice_mut`].
@@ -54,18 +58,37 @@ impl<'a, T: Element> Slice<'a, T> {
 
     /// Waits for the device, as [`Device::synchronize`] does, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        self.buffer.download(self.start, self.len)
+        let mut values = host_vector(self.len)?;
+        // SAFETY: the vector has room, and a buffer only ever holds values of its type.
+        unsafe { self.read_to(values.as_mut_ptr()).map(|()| values.set_len(self.len))? };
+        Ok(values)
     }
 
     /// The same, into `out`. The lengths must be equal.
     pub fn read(&self, out: &mut [T]) -> Result<()> {
         check_lengths(self.len, out.len())?;
-        self.buffer.device().synchronize()?;
-        span!("download", device = self.buffer.device().name(), bytes = size_of_val(out));
         // SAFETY: `out` has room, and a buffer only ever holds values of its type.
+        unsafe { self.read_to(out.as_mut_ptr()) }
+    }
+
+    /// # Safety
+    ///
+    /// `out` must have room for the elements.
+    pub(crate) unsafe fn read_to(&self, out: *mut T) -> Result<()> {
+        let (device, bytes) = (self.buffer.device(), self.len * size_of::<T>());
+        let _visit = device.visit(&self.buffer.storage, false)?;
+        span!("download", device = device.name(), bytes = bytes);
+        // SAFETY: the caller's promise.
         unsafe {
-            self.buffer.memory().read(self.offset(), out.as_mut_ptr().cast(), size_of_val(out))
+            device.wait_and_fetch(
+                Scope::Own,
+                &[self.buffer.memory().fetch(self.offset(), out.cast(), bytes)],
+            )
         }
+    }
+
+    pub(crate) fn address(&self) -> u64 {
+        self.buffer.memory().at(self.offset(), self.len * size_of::<T>())
     }
 
     /// A part of this slice.
@@ -145,7 +168,7 @@ impl<'a, T: Element> SliceMut<'a, T> {
     }
 
     pub(crate) fn into_slice(self) -> Slice<'a, T> {
-        self.0
+        Slice { is_written: true, ..self.0 }
     }
 }
 
@@ -192,18 +215,19 @@ impl Device {
         from: &impl Source<Element = T>,
     ) -> Result<()> {
         let (to, from) = (to.as_slice_mut().0, from.as_slice());
-        self.check_same(to.buffer.device()).and(self.check_same(from.buffer.device()))?;
+        // What it gets may be what a faulting launch has left, so it counts as written by one.
+        let _visits =
+            (self.visit(&to.buffer.storage, true)?, self.visit(&from.buffer.storage, false)?);
         check_lengths(from.len, to.len)?;
-        to.buffer.memory().copy_from(
-            to.offset(),
-            from.buffer.memory(),
-            from.offset(),
-            from.len * size_of::<T>(),
-        )
+        match from.len * size_of::<T>() {
+            0 => Ok(()),
+            // SAFETY: both ranges have this size, and are borrowed.
+            size => unsafe { self.queue().copy(from.address(), to.address(), size) },
+        }
     }
 }
 
-fn check_lengths(from: usize, to: usize) -> Result<()> {
+pub(crate) fn check_lengths(from: usize, to: usize) -> Result<()> {
     if from == to {
         Ok(())
     } else {
@@ -219,7 +243,7 @@ impl<T: Element> Source for Buffer<T> {
     type Element = T;
 
     fn as_slice(&self) -> Slice<'_, T> {
-        Slice { buffer: self, start: 0, len: self.len() }
+        Slice { buffer: self, start: 0, len: self.len(), is_written: false }
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use warpway_image::{Image, Parameter};
 
+use crate::buffer::Storage;
 use crate::drivers::{Driver, choice};
 use crate::session::Loaded;
 use crate::{Buffer, Device, Element, Grid, PassedOver, Result};
@@ -28,8 +29,18 @@ impl fmt::Debug for Program {
 #[derive(Clone, Copy, Debug)]
 pub struct Argument<'a> {
     pub(crate) value: Value,
-    pub(crate) owner: Option<&'a Device>,
+    pub(crate) owner: Option<Owner<'a>>,
     borrow: PhantomData<&'a ()>,
+}
+
+/// The buffer of an argument.
+#[derive(Clone, Copy)]
+pub(crate) struct Owner<'a>(&'a Storage);
+
+impl fmt::Debug for Owner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.device.fmt(f)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +69,7 @@ impl<'a> Argument<'a> {
 
     pub(crate) fn buffer_at<T: Element>(buffer: &'a Buffer<T>, start: usize) -> Argument<'a> {
         let address = buffer.memory().address() + (start * size_of::<T>()) as u64;
-        Argument { owner: Some(buffer.device()), ..Argument::address(address) }
+        Argument { owner: Some(Owner(&buffer.storage)), ..Argument::address(address) }
     }
 
     pub(crate) fn address(address: u64) -> Argument<'a> {
@@ -109,9 +120,9 @@ impl Program {
     /// The kernel must stay within its buffers, leave only values of their types in them, and
     /// have no data race, within itself or with other threads that use those buffers.
     pub unsafe fn launch(&self, grid: Grid, arguments: &[Argument<'_>]) -> Result<()> {
-        for owner in arguments.iter().filter_map(|argument| argument.owner) {
-            self.device.check_same(owner)?;
-        }
+        let owners = arguments.iter().filter_map(|argument| argument.owner);
+        let _visits: Vec<_> =
+            owners.map(|owner| self.device.visit(owner.0, true)).collect::<Result<_>>()?;
         // SAFETY: the caller's promise.
         unsafe { self.device.launch(&self.loaded, grid, arguments) }
     }
@@ -127,7 +138,7 @@ pub fn open_device(name: Option<&str>) -> Result<Device> {
 
 /// The target whose builds `device` runs, as `WARPWAY_TARGETS` spells it.
 pub fn target_of(device: &Device) -> String {
-    device.driver().target()
+    device.queue().target()
 }
 
 /// A device, with what some kernels need and it lacks; or why a GPU cannot be opened.

@@ -71,7 +71,7 @@ unsafe impl<T: Element> Input for ScatterInput<'_, T> {
     fn flatten<'a>(&'a mut self, arguments: &mut Arguments<'a, Scattered<T>>) -> Result<()> {
         let words = self.0.len().div_ceil(32);
         arguments.push(self.0)?;
-        arguments.push_own(Memory::new(arguments.device.driver(), 4 * words as u128, 4)?, words);
+        arguments.push_own(Memory::zeroed(arguments.device.queue(), 4 * words as u128, 4)?, words);
         Ok(())
     }
 }

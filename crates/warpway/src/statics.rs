@@ -3,10 +3,13 @@
 use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
+use std::sync::{Arc, PoisonError};
 
 use warpway_device::builtins::{in_item, warpway_static};
 
+use crate::drivers::{Memory, Queue, lock};
 use crate::linked::id_bytes;
+use crate::queues::Common;
 use crate::sealed::Sealed;
 use crate::{Device, Element, Result};
 
@@ -127,37 +130,68 @@ impl Device {
     pub(crate) unsafe fn static_address(&self, declaration: *const u8) -> Result<u64> {
         // SAFETY: the caller's promise. They all have one form.
         let state = unsafe { &*declaration.cast::<DeviceStatic<u8>>() };
-        let mut session = self.session();
-        let (memory, is_new) =
-            session.static_memory(id_bytes(state.id), state.size, state.align)?;
-        if is_new {
-            // SAFETY: the first value has this size, and nothing else knows the memory yet.
-            unsafe { memory.write(0, state.initial, state.size)? };
-        }
-        Ok(memory.address())
+        // SAFETY: the first value has this size, and nothing else knows the memory yet.
+        let fill = |memory: &Memory| unsafe { memory.write(0, state.initial, state.size) };
+        self.common().static_address(
+            self.queue(),
+            id_bytes(state.id),
+            (state.size, state.align),
+            fill,
+        )
+    }
+
+    /// Calls `access` with the memory of a static, while no launch of any queue is under way.
+    fn with_static<T: State>(
+        &self,
+        state: &DeviceStatic<T>,
+        access: impl FnOnce(&Memory) -> Result<()>,
+    ) -> Result<()> {
+        // SAFETY: it is one.
+        unsafe { self.static_address((&raw const *state).cast())? };
+        let common = self.common();
+        let _alone = common.running.write().unwrap_or_else(PoisonError::into_inner);
+        common.wait_for_all()?;
+        access(&lock(&common.statics)[&id_bytes(state.id)]).and_then(|()| common.wait_for_all())
     }
 
     /// Waits, as [`Device::synchronize`] does, and returns this device's value of a static.
     pub fn read<T: State>(&self, state: &DeviceStatic<T>) -> Result<T::Value> {
-        self.synchronize()?;
-        let session = self.session();
-        let Some(memory) = session.statics.get(&id_bytes(state.id)) else {
-            // SAFETY: `new` was promised that.
-            return Ok(unsafe { state.initial.read() });
-        };
+        self.wait()?;
         let mut value = MaybeUninit::<T::Value>::uninit();
         // SAFETY: the memory holds a `T`, which has the representation of its value.
         unsafe {
-            memory.read(0, value.as_mut_ptr().cast(), state.size)?;
+            self.with_static(state, |memory| {
+                memory.read(0, value.as_mut_ptr().cast(), state.size)
+            })?;
             Ok(value.assume_init())
         }
     }
 
     /// Sets this device's value of a static, after the launches that are under way.
     pub fn write<T: State>(&self, state: &DeviceStatic<T>, value: T::Value) -> Result<()> {
-        let mut session = self.session();
-        let (memory, _) = session.static_memory(id_bytes(state.id), state.size, state.align)?;
-        // SAFETY: `value` has this size, and no launch starts while the session is held.
-        unsafe { memory.write(0, (&raw const value).cast(), state.size) }
+        // SAFETY: `value` has this size, and no launch is under way.
+        self.with_static(state, |memory| unsafe {
+            memory.write(0, (&raw const value).cast(), state.size)
+        })
+    }
+}
+
+impl Common {
+    /// The address of a static with this size and alignment, which `fill` gives its first value if it is new.
+    pub(crate) fn static_address(
+        &self,
+        queue: &Arc<Queue>,
+        id: [u8; 16],
+        (size, align): (usize, usize),
+        fill: impl FnOnce(&Memory) -> Result<()>,
+    ) -> Result<u64> {
+        let mut statics = lock(&self.statics);
+        if let Some(memory) = statics.get(&id) {
+            return Ok(memory.address());
+        }
+        let memory = Memory::stale(queue, size as u128, align)?;
+        // Another queue may be the next to use it.
+        fill(&memory).and_then(|()| queue.wait())?;
+        Ok(statics.entry(id).or_insert(memory).address())
     }
 }

@@ -513,3 +513,47 @@ fn a_kernel_that_fixes_its_groups_gets_them_and_no_others() -> Outcome {
     assert!(message.contains("the len is 200"), "{message}");
     Ok(())
 }
+
+/// Composes maps `x -> a * x + b`, whose order matters.
+fn compose(first: (u32, u32), second: (u32, u32)) -> (u32, u32) {
+    (first.0.wrapping_mul(second.0), first.1.wrapping_mul(second.0).wrapping_add(second.1))
+}
+
+#[kernel]
+fn combine_group(
+    group: &mut Group,
+    maps: &[(u32, u32)],
+    mut out: Slot<[(u32, u32); 4]>,
+    mut room: Shared<[(u32, u32)]>,
+) {
+    let own = maps[global_id()[0]];
+    out.set([
+        room.scan(group, own, compose),
+        room.exclusive_scan(group, own, (3, 5), compose),
+        room.reduce(group, own, compose),
+        subgroup::exclusive_scan(own, (3, 5), compose),
+    ]);
+}
+
+#[test]
+fn a_group_scans_and_reduces_in_order() -> Outcome {
+    let device = device();
+    for size in [1, 33, 100] {
+        let maps = Vec::from_iter(words(2 * size).into_iter().map(|word| (word | 1, word >> 7)));
+        let mut out = device.zeros(maps.len())?;
+        combine_group(&device, Grid::groups([2], [size]), &device.upload(&maps)?, &mut out, size)?;
+        let all = |first, maps: &[_]| maps.iter().copied().fold(first, compose);
+        let expected = maps.chunks(size).flat_map(|maps| {
+            (0..size).map(move |i| {
+                [
+                    all((1, 0), &maps[..=i]),
+                    all((3, 5), &maps[..i]),
+                    all((1, 0), maps),
+                    all((3, 5), &maps[i & !31..i]),
+                ]
+            })
+        });
+        assert_eq!(out.to_vec()?, Vec::from_iter(expected));
+    }
+    Ok(())
+}

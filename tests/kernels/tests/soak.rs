@@ -12,14 +12,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use kernels::{device, mix};
 use warpway::{Buffer, Device, Error, Group, Shared, Slot, global_id, kernel, local_index};
 
-/// Two threads share one `Device`, and each of the others opens its own.
+/// Two threads share one queue, a third has another queue of that device, and the last opens its own.
 const THREADS: u64 = 4;
 /// Memory is measured after each round.
 const ROUNDS: u64 = 10;
 const GROUP: usize = 32;
 /// One length for all, since PoCL compiles a kernel again for each size of group.
 const LEN: usize = 2 * GROUP;
-const KINDS: u64 = 5;
+const KINDS: u64 = 7;
 
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 
@@ -100,6 +100,25 @@ fn launch(device: &Device, job: Job, dice: u64, words: &Buffer<u64>) -> Result<V
             let value = move |word| NonZero::new(job.value(word as usize & 0xff, word)).unwrap();
             return Ok(device.map(words, value)?.to_vec()?.into_iter().map(NonZero::get).collect());
         }
+        4 => {
+            // Sizes from all over the pool, for which the other thread of a queue competes.
+            let mut wide = device.zeros::<u64>(LEN << (dice / KINDS % 11))?;
+            device.tabulate(&mut wide.slice_mut(..LEN)?, words, move |i, words| {
+                job.value(i, words[i])
+            })?;
+            assert_eq!(wide.slice(wide.len() - 1..)?.to_vec()? == [0], wide.len() > LEN);
+            device.copy(&mut out, &wide.slice(..LEN)?)?
+        }
+        5 => {
+            // Through pinned memory, a queue that lasts only for this job, and an event.
+            let (copier, mut host) = (device.new_queue()?, device.pinned(LEN, 0)?);
+            device.tabulate(&mut out, words, move |i, words| job.value(i, words[i]))?;
+            copier.wait_for(&device.record()?)?;
+            out.move_to(&copier)?;
+            out.start_read(&mut host)?;
+            let values = host.get()?.to_vec();
+            return device.synchronize().map(|()| values);
+        }
         _ => {
             mirror(device, words.len(), job, words, &mut out)?;
             let mut values = out.to_vec()?;
@@ -137,17 +156,20 @@ fn run(device: &Device, number: u64) -> bool {
 fn threads_get_their_own_results_and_faults_in_flat_memory() {
     let launches = std::env::var("WARPWAY_SOAK").map_or(1000, |count| count.parse().unwrap());
     let each = u64::div_ceil(launches, THREADS * ROUNDS);
-    let open = || {
-        let device = device();
+    let open = |device: Device| {
         device.set_heap_size(1 << 20).unwrap();
-        // This loads every kernel. The first device leaves them in the driver's cache.
+        // This loads every kernel, and fills the pool. The first device leaves the kernels in the driver's cache.
         let (job, words) = (Job { number: 0, faulty: None }, device.zeros(LEN).unwrap());
-        (0..KINDS).for_each(|kind| drop(launch(&device, job, kind, &words).unwrap()));
+        (0..11 * KINDS).for_each(|kind| drop(launch(&device, job, kind, &words).unwrap()));
         device
     };
-    let (shared, meeting) = (open(), std::sync::Barrier::new(THREADS as usize));
+    let (shared, meeting) = (open(device()), std::sync::Barrier::new(THREADS as usize));
     let work = |thread: u64| {
-        let device = if thread < 2 { shared.clone() } else { open() };
+        let device = match thread {
+            0 | 1 => shared.clone(),
+            2 => open(shared.new_queue().unwrap()),
+            _ => open(device()),
+        };
         let (mut faults, mut memory) = (Ok(0), Vec::with_capacity(ROUNDS as usize));
         for round in 0..ROUNDS {
             let first = (round * THREADS + thread) * each;

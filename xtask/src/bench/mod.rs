@@ -4,6 +4,7 @@
 mod builds;
 mod code;
 mod compiling;
+pub(crate) mod counts;
 mod running;
 mod sass;
 
@@ -20,9 +21,11 @@ pub(crate) const CUDA: Checker =
 
 type Part = fn(&Bench) -> Result<Vec<Comparison>>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 8] = [
     ("run", running::run),
     ("loops", running::loops),
+    ("algorithms", running::algorithms),
+    ("counts", counts::compare),
     ("code", code::run),
     ("compile", compiling::against_nvrtc),
     ("scale", compiling::scale),
@@ -89,8 +92,10 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         )
         .into());
     }
-    let times_compiler =
-        names.is_empty() || names.iter().any(|it| !["run", "loops", "code"].contains(&it.as_str()));
+    let times_compiler = names.is_empty()
+        || names
+            .iter()
+            .any(|it| !["run", "loops", "algorithms", "counts", "code"].contains(&it.as_str()));
     let (project, dump) = (
         Project::build_in(if times_compiler { "release" } else { "dev" })?,
         target().join("dump/benches"),
@@ -98,7 +103,9 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     // The host's side of each comparison gets every instruction of this machine.
     let mut cargo = project.warpway("build", ".");
     cargo.env("RUSTFLAGS", "-Ctarget-cpu=native").env("CARGO_TARGET_DIR", target().join("native"));
-    cargo.env("WARPWAY_TARGETS", "cpu,spirv,ptx:sm_90,gcn:gfx942").env("WARPWAY_DUMP", &dump);
+    cargo
+        .env("WARPWAY_TARGETS", "cpu,spirv,ptx:sm_90,gcn:gfx942,emulate:ptx")
+        .env("WARPWAY_DUMP", &dump);
     let program = executables(cargo.args(["--release", "--package=benches"]))?.remove("benches");
     let bench = Bench { project, program: program.ok_or("cargo built no benchmarks")?, dump };
 
@@ -125,7 +132,7 @@ fn print_table(all: &[Comparison]) {
     for Comparison { title, unit, rows, .. } in all {
         println!("{title}, in {unit}");
         rows.iter().for_each(|row| {
-            println!("  {:<28}{}{}{:>7.2}", row.name, cell(row.ours), cell(row.theirs), row.ratio())
+            println!("  {:<48}{}{}{:>7.2}", row.name, cell(row.ours), cell(row.theirs), row.ratio())
         });
     }
     println!("\n{:<64}{:>7}{:>7}  goal", "geometric means", "mean", "worst");

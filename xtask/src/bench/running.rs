@@ -72,6 +72,36 @@ pub(super) fn loops(bench: &Bench) -> Result<Vec<Comparison>> {
     Ok([("cpu", "0.7, none above 1.15"), ("host", "1.15")].map(compare).into())
 }
 
+pub(super) fn algorithms(bench: &Bench) -> Result<Vec<Comparison>> {
+    let mut command = Command::new(&bench.program);
+    let report = output(command.args(["--algorithms", "--json"]).env("WARPWAY_DEVICE", "cpu"))?;
+    let results = serde_json::from_str::<Value>(&report)?["results"].take();
+    // Memory comes in pages of 2 MiB, so only the larger size shows it.
+    let largest =
+        results.as_array().into_iter().flatten().filter(|it| it["size"].as_u64() > Some(1 << 20));
+    let memory = |it: &Value| {
+        Row::exact(
+            it["benchmark"].as_str().unwrap_or_default(),
+            1.0 + it["copies"].as_f64().unwrap_or(f64::NAN),
+            2.0,
+        )
+    };
+    Ok(vec![
+        Comparison {
+            title: "the algorithms on cpu against rayon".into(),
+            unit: "microseconds",
+            goal: "0.7, none above 1.1",
+            rows: rows(&results, "cpu", "rayon", false),
+        },
+        Comparison {
+            title: "their input and temporaries against two copies".into(),
+            unit: "copies of the input",
+            goal: "none above 1, but for the rounding to pages",
+            rows: largest.map(memory).collect(),
+        },
+    ])
+}
+
 fn rows(results: &Value, ours: &str, theirs: &str, are_empty: bool) -> Vec<Row> {
     let row = |result: &Value| {
         let time = |side: &str| {

@@ -1,6 +1,7 @@
 //! `cargo xtask test`: the suites, and what they share.
 
 mod costs;
+mod counts;
 mod crates;
 mod differ;
 mod docs;
@@ -42,6 +43,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("spirv", opencl::validate_kernels),
     ("opencl", opencl::run),
     ("emulate", emulate::run),
+    ("counts", counts::run),
     ("races", races::run),
     ("languages", languages::run),
     ("metal", metal::run),

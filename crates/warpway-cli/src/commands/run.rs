@@ -39,6 +39,9 @@ pub(super) struct Arguments {
     /// Print buffer argument K (from 0) afterwards, one value a line; may be repeated
     #[arg(long, value_name = "K")]
     print: Vec<usize>,
+    /// On an emulated GPU, show the sectors that the kernel's warps touch, and their bank conflicts
+    #[arg(long)]
+    traffic: bool,
     /// Each a scalar (u32:7), a vector (f32:1,2), a zeroed buffer (u64[256]), a .npy file (`-` is standard input), or
     /// the bytes behind a `local` pointer of OpenCL's (local:1024)
     #[arg(last = true, value_name = "ARG")]
@@ -94,13 +97,25 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let grid = Grid::items(arguments.grid);
     let grid = arguments.group.map_or(grid, |size| grid.in_groups_of(size));
     let grid = grid.with_shared_bytes(shared);
-    printed::pass_on(|| {
-        let _guard = crashes::Guard::new();
+    let launch = || {
         // SAFETY: the image is fresh from the compiler. A kernel from a file is as unchecked as any
         // C program that the user runs, and this process holds nothing else of theirs.
         unsafe { Program::load(&device, image)?.launch(grid, &passed)? };
-        Ok(device.synchronize()?)
+        device.synchronize()
+    };
+    let mut traffic = Vec::new();
+    printed::pass_on(|| {
+        let _guard = crashes::Guard::new();
+        match arguments.traffic {
+            true => traffic = device.count_traffic(launch)?.1,
+            false => launch()?,
+        }
+        Ok(())
     })?;
+    traffic
+        .iter()
+        .filter(|it| it.requests + it.shared_requests > 0)
+        .for_each(|launch| eprintln!("{launch}"));
 
     for &index in &arguments.print {
         if let Placed::Buffer(number, buffer) = &placed[index] {

@@ -69,8 +69,8 @@ impl Inputs {
                         kernel.symbol(),
                         catalog.warpway_program
                     ),
+                    targets: kernel.targets(&catalog.targets),
                     source: Source::Rust(kernel),
-                    targets: catalog.targets.clone(),
                     toolchain: toolchain.clone(),
                     is_refused,
                 });

@@ -24,17 +24,19 @@ pub(super) fn compile(
     let toolchain = Toolchain::of(&root.invocation.rustc)?;
     let mut first = crate::worker::new(&toolchain)?;
     progress.say(format!("finding the kernels of {}", root.name()));
+    let mut kernels = first.gather(&program)?;
+    kernels.retain(|kernel| !kernel.targets(&settings.targets).is_empty());
     let catalog = Catalog {
         warpway_program: root.name().into(),
         rustc: root.invocation.rustc.clone(),
         targets: settings.targets.clone(),
-        kernels: first.gather(&program)?,
+        kernels,
     };
     let (kernels, catalog_path) = (&catalog.kernels, root.kept(catalog::EXTENSION));
     catalog.write(&catalog_path)?;
 
     let job = |kernel: &RustKernel| {
-        let mut job = Job::new(Source::Rust(kernel.clone()), settings.targets.clone());
+        let mut job = Job::new(Source::Rust(kernel.clone()), kernel.targets(&settings.targets));
         job.dump = settings.dump.as_ref().map(|dump| dump.of(kernel));
         job
     };

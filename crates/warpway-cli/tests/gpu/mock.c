@@ -6,6 +6,7 @@
 // MOCK_FAULT=1           has each launch claim the fault record
 // MOCK_SM=70             the compute capability, and MOCK_GFX=gfx1103 the processor
 // MOCK_ROCM=60300000     the version of the HIP runtime
+// MOCK_PROGRAM=1         serves a whole program: any kernel, 256 MiB whose words start as 1000, and little log
 
 #define _GNU_SOURCE
 #include <stdint.h>
@@ -13,18 +14,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOG(...) fprintf(stderr, "mock: " __VA_ARGS__)
-#define REQUIRE(condition) do { if (!(condition)) { LOG("MISUSE in %s: %s\n", __func__, #condition); abort(); } } while (0)
+#define PROGRAM (getenv("MOCK_PROGRAM") != NULL)
+#define LOG(...) (PROGRAM || fprintf(stderr, "mock: " __VA_ARGS__))
+#define REQUIRE(condition) do { if (!(condition)) { fprintf(stderr, "mock: MISUSE in %s: %s\n", __func__, #condition); abort(); } } while (0)
 #define ENTER int failure = injected(__func__); if (failure) return failure
 
 enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_FOUND = 500, MEMORY = 1 << 20, MOST_STACK = 1 << 16 };
 
 // What the program holds, and how deep its stack of contexts is.
-static int blocks, modules, streams, contexts, depth;
-// The GPU that is current, the one that the last stream belongs to, and whether work is queued.
-static int current, owner, busy;
-// A stream is the address of its GPU's element.
-static char queues[2];
+static int modules, streams, events, contexts, depth;
+// The GPU that is current, and the one that the last stream belongs to.
+static int current, owner;
+static struct Stream { int gpu, busy; } queues[16];
+static int queues_made;
+struct Event { struct Stream *stream; uint64_t time; };
+// Each allocation of a GPU's memory or of pinned memory.
+static struct Block { char *start; size_t size; int is_pinned; } blocks[1024];
+static size_t used;
+// The allocations, and the calls that wait or may.
+static uint64_t counts[2], launches;
 static size_t stack = 1024;
 static int has_state;
 // The last word is not part of the variable.
@@ -32,7 +40,9 @@ static uint64_t state[9];
 static const char *code;
 
 __attribute__((destructor)) static void leave(void) {
-  LOG("held %d\n", blocks + modules + streams + contexts + depth + current);
+  int held = modules + streams + events + contexts + depth + current;
+  for (int i = 0; i < 1024; i++) held += blocks[i].size > 0;
+  fprintf(stderr, "mock: held %d\n", held);
 }
 
 static int injected(const char *name) {
@@ -48,39 +58,89 @@ static void dump(const void *bytes, size_t size) {
   for (size_t i = 0; i < size; i++) fprintf(stderr, "%02x", ((const uint8_t *)bytes)[i]);
 }
 
-static int allocate(void **address, size_t size) {
-  REQUIRE(current == owner && size > 0);
-  if (size > MEMORY) return OUT_OF_MEMORY;
-  *address = memset(aligned_alloc(256, (size + 255) & -256), 0xee, size);
-  blocks++;
+void mock_counts(uint64_t *out) { memcpy(out, counts, sizeof counts); }
+
+static struct Block *block_of(const void *address) {
+  for (struct Block *it = blocks; it < blocks + 1024; it++)
+    if ((size_t)((const char *)address - it->start) < it->size) return it;
+  return NULL;
+}
+
+static int is_idle(void) {
+  for (int i = 0; i < queues_made; i++) if (queues[i].gpu == current && queues[i].busy) return 0;
+  return 1;
+}
+
+static int allocate(void **address, size_t size, int is_pinned) {
+  REQUIRE(size > 0 && (PROGRAM || current == owner));
+  if (!is_pinned && size > (PROGRAM ? 256 * MEMORY : MEMORY) - used) return OUT_OF_MEMORY;
+  struct Block *block = blocks;
+  while (block->size) block++;
+  *block = (struct Block){*address = aligned_alloc(4096, (size + 4095) & -4096), size, is_pinned};
+  for (size_t i = 0; i < (size + 7) / 8; i++) ((uint64_t *)*address)[i] = PROGRAM ? 1000 : 0xeeeeeeeeeeeeeeee;
+  used += is_pinned ? 0 : size;
+  counts[0]++;
   return 0;
 }
 
-static int release(void *address) { REQUIRE(!busy); free(address); blocks--; return 0; }
-static int enqueue(void *stream) { REQUIRE(stream == &queues[current]); busy = 1; return 0; }
-static int synchronize(void *stream) { enqueue(stream); busy = 0; return 0; }
+// A real driver waits here. With only one stream, it must not have to.
+static int release(void *address, int is_pinned) {
+  struct Block *block = block_of(address);
+  REQUIRE(block && block->start == address && block->is_pinned == is_pinned && (PROGRAM || is_idle()));
+  used -= is_pinned ? 0 : block->size;
+  free(address);
+  block->size = 0;
+  counts[1]++;
+  return 0;
+}
+
+static int enqueue(struct Stream *stream) { REQUIRE(stream->gpu == current); stream->busy = 1; return 0; }
+static int synchronize(struct Stream *stream) { enqueue(stream); stream->busy = 0; counts[1]++; return 0; }
 static int fill(void *to, int byte, size_t size, void *stream) { memset(to, byte, size); return enqueue(stream); }
 
+// A copy from or to memory that is not pinned may wait.
 static int copy(void *to, const void *from, size_t size, void *stream) {
   memcpy(to, from, size);
-  REQUIRE(state[8] == 0);
+  REQUIRE(PROGRAM || state[8] == 0);
   if (to == state) LOG("state of %zu bytes, stack %lu\n", size, state[2]);
+  counts[1] += !block_of(from) || (to != state && !block_of(to));
   return enqueue(stream);
 }
 
-static int create_stream(void **stream) { LOG("opened %d\n", current); *stream = &queues[current]; owner = current; streams++; return 0; }
-static int destroy_stream(void) { REQUIRE(!busy); streams--; return 0; }
-static int unload(void *module) { REQUIRE(module == &modules && !busy); modules--; return 0; }
+static int copy_peer(void *to, int to_gpu, const void *from, int from_gpu, size_t size, void *stream) {
+  REQUIRE(to_gpu == current && from_gpu >= 0 && from_gpu < 2 && block_of(to) && block_of(from));
+  return copy(to, from, size, stream);
+}
+
+static int create_stream(void **stream) {
+  LOG("opened %d\n", current);
+  REQUIRE(queues_made < 16);
+  queues[queues_made].gpu = owner = current;
+  *stream = &queues[queues_made++];
+  streams++;
+  return 0;
+}
+
+static int destroy_stream(struct Stream *stream) { REQUIRE(!stream->busy); streams--; return 0; }
+static int unload(void *module) { REQUIRE(module == &modules && (PROGRAM || is_idle())); modules--; return 0; }
+
+// By the GPU's clock, each launch takes two milliseconds.
+static int create_event(void **event) { *event = calloc(1, sizeof(struct Event)); events++; return 0; }
+static int record(struct Event *event, void *stream) { *event = (struct Event){stream, 2 * launches}; return enqueue(stream); }
+static int follow(void *stream, struct Event *event, unsigned flags) { REQUIRE(event->stream && !flags); return enqueue(stream); }
+static int reach(struct Event *event) { REQUIRE(event->stream); counts[1]++; return 0; }
+static int elapse(float *time, struct Event *first, struct Event *last) { *time = (float)last->time - first->time; return 0; }
+static int destroy_event(void *event) { free(event); events--; return 0; }
 
 static int load(void **module, const char *image, size_t size) {
-  REQUIRE(current == owner);
+  REQUIRE(PROGRAM || current == owner);
   has_state = memmem(image, size, "__warpway_state", 15) != NULL;
   *module = &modules;
   modules++;
   return 0;
 }
 
-static int find_function(void **function, const char *name) { *function = &code; return strcmp(name, "k") ? NOT_FOUND : 0; }
+static int find_function(void **function, const char *name) { *function = &code; return !PROGRAM && strcmp(name, "k") ? NOT_FOUND : 0; }
 
 static int find_variable(void **address, size_t *size, const char *name) {
   if (!has_state || strcmp(name, "__warpway_state")) return NOT_FOUND;
@@ -99,6 +159,7 @@ static int set_limit(int limit, size_t value) { REQUIRE(limit == 0 && current ==
 static int launch(void *function, SHAPE) {
   REQUIRE(function == &code && x * y * z <= 512);
   LOG("launch on %d: %ux%ux%u groups of %ux%ux%u, shared %u, stack %zu\n", current, gx, gy, gz, x, y, z, shared, stack);
+  launches++;
   if (getenv("MOCK_FAULT")) *(uint32_t *)state[0] = 1;
   return enqueue(stream);
 }
@@ -129,20 +190,29 @@ int cuCtxGetLimit(size_t *value, int limit) { IN_CONTEXT; return get_limit(value
 int cuCtxSetLimit(int limit, size_t value) { IN_CONTEXT; return set_limit(limit, value); }
 int cuStreamCreate(void **stream, unsigned flags) { IN_CONTEXT; return create_stream(stream); }
 int cuStreamSynchronize(void *stream) { synchronize(stream); IN_CONTEXT; return 0; }
-int cuStreamDestroy_v2(void *stream) { return destroy_stream(); }
-int cuMemAlloc_v2(void **address, size_t size) { IN_CONTEXT; return allocate(address, size); }
-int cuMemFree_v2(void *address) { IN_CONTEXT; return release(address); }
+int cuStreamDestroy_v2(void *stream) { return destroy_stream(stream); }
+int cuMemAlloc_v2(void **address, size_t size) { IN_CONTEXT; return allocate(address, size, 0); }
+int cuMemFree_v2(void *address) { IN_CONTEXT; return release(address, 0); }
 int cuMemsetD8Async(void *to, uint8_t byte, size_t size, void *stream) { IN_CONTEXT; return fill(to, byte, size, stream); }
 int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size, void *stream) { IN_CONTEXT; return copy(to, from, size, stream); }
 int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size, void *stream) { IN_CONTEXT; return copy(to, from, size, stream); }
 int cuMemcpyDtoDAsync_v2(void *to, void *from, size_t size, void *stream) { IN_CONTEXT; return copy(to, from, size, stream); }
+int cuMemcpyPeerAsync(void *to, intptr_t own, void *from, intptr_t peer, size_t size, void *stream) { IN_CONTEXT; return copy_peer(to, own - 1, from, peer - 1, size, stream); }
+int cuMemHostAlloc(void **address, size_t size, unsigned flags) { IN_CONTEXT; REQUIRE(flags == 1); return allocate(address, size, 1); }
+int cuMemFreeHost(void *address) { IN_CONTEXT; return release(address, 1); }
+int cuEventCreate(void **event, unsigned flags) { IN_CONTEXT; REQUIRE(!flags); return create_event(event); }
+int cuEventRecord(void *event, void *stream) { IN_CONTEXT; return record(event, stream); }
+int cuEventSynchronize(void *event) { IN_CONTEXT; return reach(event); }
+int cuEventElapsedTime(float *time, void *first, void *last) { IN_CONTEXT; return elapse(time, first, last); }
+int cuEventDestroy_v2(void *event) { IN_CONTEXT; return destroy_event(event); }
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { IN_CONTEXT; return follow(stream, event, flags); }
 int cuModuleUnload(void *module) { IN_CONTEXT; return unload(module); }
 int cuModuleGetFunction(void **function, void *module, const char *name) { IN_CONTEXT; return find_function(function, name); }
 int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char *name) { IN_CONTEXT; return find_variable(address, size, name); }
 int cuFuncGetAttribute(int *value, int attribute, void *function) { IN_CONTEXT; return describe(value, attribute); }
 
 int cuModuleLoadDataEx(void **module, const char *text, unsigned count, int *options, void **values) {
-  REQUIRE(count == 2 && options[0] == 5 && options[1] == 6 && strstr(text, ".entry k("));
+  REQUIRE(count == 2 && options[0] == 5 && options[1] == 6 && strstr(text, PROGRAM ? ".entry " : ".entry k("));
   snprintf(values[0], (size_t)values[1], "line 7 is wrong");
   IN_CONTEXT;
   return load(module, text, strlen(text));
@@ -156,7 +226,7 @@ int cuLaunchKernel(void *function, SHAPE, void **arguments, void **extra) {
     fputc(' ', stderr);
     dump(*arguments++, strtoul(sizes, &sizes, 10));
   }
-  fputc('\n', stderr);
+  if (!PROGRAM) fputc('\n', stderr);
   return launch(function, gx, gy, gz, x, y, z, shared, stream);
 }
 
@@ -184,13 +254,22 @@ int hipDeviceGetLimit(size_t *value, int limit) { ENTER; return get_limit(value,
 int hipDeviceSetLimit(int limit, size_t value) { ENTER; return set_limit(limit, value); }
 int hipStreamCreateWithFlags(void **stream, unsigned flags) { ENTER; return create_stream(stream); }
 int hipStreamSynchronize(void *stream) { synchronize(stream); ENTER; return 0; }
-int hipStreamDestroy(void *stream) { return destroy_stream(); }
-int hipMalloc(void **address, size_t size) { ENTER; return allocate(address, size); }
-int hipFree(void *address) { return release(address); }
+int hipStreamDestroy(void *stream) { return destroy_stream(stream); }
+int hipMalloc(void **address, size_t size) { ENTER; return allocate(address, size, 0); }
+int hipFree(void *address) { return release(address, 0); }
 int hipMemsetD8Async(void *to, uint8_t byte, size_t size, void *stream) { ENTER; return fill(to, byte, size, stream); }
 int hipMemcpyHtoDAsync(void *to, void *from, size_t size, void *stream) { ENTER; return copy(to, from, size, stream); }
 int hipMemcpyDtoHAsync(void *to, void *from, size_t size, void *stream) { ENTER; return copy(to, from, size, stream); }
 int hipMemcpyDtoDAsync(void *to, void *from, size_t size, void *stream) { ENTER; return copy(to, from, size, stream); }
+int hipMemcpyPeerAsync(void *to, int own, void *from, int peer, size_t size, void *stream) { ENTER; return copy_peer(to, own, from, peer, size, stream); }
+int hipHostMalloc(void **address, size_t size, unsigned flags) { ENTER; REQUIRE(flags == 1); return allocate(address, size, 1); }
+int hipHostFree(void *address) { return release(address, 1); }
+int hipEventCreate(void **event) { ENTER; return create_event(event); }
+int hipEventRecord(void *event, void *stream) { ENTER; return record(event, stream); }
+int hipEventSynchronize(void *event) { ENTER; return reach(event); }
+int hipEventElapsedTime(float *time, void *first, void *last) { ENTER; return elapse(time, first, last); }
+int hipEventDestroy(void *event) { return destroy_event(event); }
+int hipStreamWaitEvent(void *stream, void *event, unsigned flags) { ENTER; return follow(stream, event, flags); }
 int hipModuleUnload(void *module) { return unload(module); }
 int hipModuleGetFunction(void **function, void *module, const char *name) { ENTER; return find_function(function, name); }
 int hipModuleGetGlobal(void **address, size_t *size, void *module, const char *name) { ENTER; return find_variable(address, size, name); }

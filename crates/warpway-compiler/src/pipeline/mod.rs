@@ -271,7 +271,9 @@ impl<'a> Pipeline<'a> {
         target: &dyn Target,
         portable: &Module,
     ) -> Result<Option<Shortcut>> {
-        let is_wanted = self.run.job.makes_shortcuts && !self.run.is_function();
+        // An algorithm's stages are long to compile, and have few checks and little arithmetic to save.
+        let is_stage = matches!(&self.run.job.source, Source::Rust(kernel) if kernel.is_for_gpus);
+        let is_wanted = self.run.job.makes_shortcuts && !self.run.is_function() && !is_stage;
         let Some(pass) = target.shortcut().filter(|_| is_wanted) else { return Ok(None) };
         let mut module = portable.clone();
         self.run.apply(&mut module, &[pass])?;

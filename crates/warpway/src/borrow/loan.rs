@@ -88,10 +88,10 @@ impl Loan {
         });
         span!("upload", device = device.name(), bytes = size);
         let align = regions.iter().map(|region| region.align).fold(ALIGN, usize::max);
-        let memory = Memory::new(device.driver(), size.next_multiple_of(ALIGN) as u128, align)?;
+        let memory = Memory::stale(device.queue(), size.next_multiple_of(ALIGN) as u128, align)?;
         // Even what is never copied back may be written, as the counts of an `Arc` are.
         if size > 0 {
-            device.driver().write_indirectly(memory.address());
+            device.queue().write_indirectly(memory.address());
         }
         let by_offset = [&gathered[..], &direct].concat();
         let mut loan = Loan { memory, regions, by_offset, staged: Vec::new(), reach, _turn };
@@ -162,7 +162,7 @@ impl Loan {
     ///
     /// # Safety
     ///
-    /// As for [`Loan::new`], and no launch may be under way.
+    /// As for [`Loan::new`], and no launch may come after this.
     pub(super) unsafe fn give_back(&mut self) -> Result<()> {
         let (small, large): (Vec<_>, Vec<_>) =
             self.reach.exclusive.iter().partition(|range| range.len() < DIRECT);

@@ -54,7 +54,7 @@ impl<'a> Call<'a> {
         let root = start.expose_provenance();
         // SAFETY: the plan describes the closure, which borrows all that it leads to for `'a`.
         let (loan, moved, (hoisted, copies)) = unsafe {
-            let loan = match device.driver().is_cpu() {
+            let loan = match device.queue().is_cpu() {
                 true => None,
                 false => match Reach::of(plan, root, limit) {
                     Some(reach) => Some(Loan::new(device, reach)?),
@@ -69,35 +69,41 @@ impl<'a> Call<'a> {
         let updates_host =
             loan.is_none() && plan.layouts.iter().any(|it| plan.has_atomics(&it.fields));
         let _turn = updates_host.then(|| ATOMICS.read().unwrap_or_else(PoisonError::into_inner));
-        let general = kernel.general.as_ref().map(|general| &general.build);
-        let allocates = general.unwrap_or(&kernel.build).needs.heap;
-        let heap = allocates.then(|| device.session().take_heap()).transpose()?;
-        Ok(Some(Call {
-            device: device.clone(),
-            kernel,
-            closure,
-            loan,
-            moved,
-            hoisted,
-            copies,
-            heap,
-            _turn,
-        }))
+        let device = device.clone();
+        let mut call =
+            Call { device, kernel, closure, loan, moved, hoisted, copies, heap: None, _turn };
+        call.provide_heap().map(|()| Some(call))
     }
 
-    /// Launches the kernel, and waits for it.
+    /// Goes on with another kernel of a closure that has the same fields, and so needs no other copies.
+    pub(crate) fn switch_to(&mut self, kernel: Arc<Loaded>) -> Result<()> {
+        let [old, new] = [&self.kernel, &kernel]
+            .map(|it| it.image.plan.as_ref().map(|it| (&it.layouts, &it.hoisted)));
+        assert!(old == new, "the kernels of an algorithm have one closure");
+        self.kernel = kernel;
+        self.provide_heap()
+    }
+
+    fn provide_heap(&mut self) -> Result<()> {
+        if self.heap.is_none() && self.kernel.whole_build().needs.heap {
+            self.heap = Some(self.device.session().take_heap()?);
+        }
+        Ok(())
+    }
+
+    /// Queues a launch.
     ///
     /// # Safety
     ///
     /// `inputs` must be what the closure takes.
-    pub(crate) unsafe fn launch(&self, mut grid: Grid, inputs: &[Argument<'_>]) -> Result<()> {
+    pub(crate) unsafe fn start(&self, mut grid: Grid, inputs: &[Argument<'_>]) -> Result<()> {
         let closure =
             if self.loan.is_some() { Argument::bytes_of(&self.moved[..]) } else { self.closure };
         let mut arguments = [&[closure], inputs, &self.hoisted].concat();
         arguments.extend((!self.copies.is_empty()).then(|| Argument::bytes_of(&self.copies[..])));
         grid.heap = self.heap.as_ref().map(Heap::clear).transpose()?;
         // SAFETY: the caller's promise, and that of `new`.
-        unsafe { self.device.launch(&self.kernel, grid.awaited(), &arguments) }
+        unsafe { self.device.launch(&self.kernel, grid, &arguments) }
     }
 
     /// Copies back what the launches have changed, also if one has faulted.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use warpway_image::Static;
 use warpway_image::plan::{Constants, Pointer};
@@ -10,7 +10,7 @@ use warpway_image::plan::{Constants, Pointer};
 use super::Call;
 use super::reach::{Found, at, visit, word};
 use super::sources::Home;
-use crate::drivers::{Driver, Host, Memory};
+use crate::drivers::{Memory, Queue, lock};
 use crate::{Error, Result};
 
 /// The bytes of a kernel's constants, for when they lie at `address`.
@@ -30,8 +30,7 @@ fn mirror(pool: &Static, constants: &Constants) -> Result<u64> {
     if let Some(memory) = mirrors.get(&pool.id) {
         return Ok(memory.address());
     }
-    let host: Arc<dyn Driver> = Arc::new(Host);
-    let memory = Memory::new(&host, pool.initial.len() as u128, pool.align as usize)?;
+    let memory = Memory::stale(Queue::host(), pool.initial.len() as u128, pool.align as usize)?;
     memory.write_bytes(0, &relocated(&pool.initial, constants, memory.address()))?;
     Ok(mirrors.entry(pool.id).or_insert(memory).address())
 }
@@ -58,7 +57,7 @@ impl Call<'_> {
         // Each range of the device's own, with the address of the host's copy if there can be one.
         let mut own = Vec::from_iter(self.heap.iter().map(|heap| (heap.memory.span(), None)));
         for (index, item) in (0..).zip(&image.statics) {
-            let span = self.device.session().statics.get(&item.id).map(Memory::span);
+            let span = lock(&self.device.common().statics).get(&item.id).map(Memory::span);
             let constants = plan.constants.as_ref().filter(|constants| constants.index == index);
             let copy = constants.map(|constants| mirror(item, constants)).transpose()?;
             own.extend(span.map(|span| (span, copy)));

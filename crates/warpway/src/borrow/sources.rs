@@ -4,10 +4,10 @@
 
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 
 use crate::buffer::Storage;
-use crate::drivers::{Driver, Host, Memory, pointer};
+use crate::drivers::{Memory, Queue, pointer};
 use crate::{Element, Result, Slice, SliceMut};
 
 #[repr(C)]
@@ -57,7 +57,7 @@ impl<'a, T> From<&'a mut [T]> for LentMut<'a, T> {
 }
 
 impl<'a, T: Element> From<Slice<'a, T>> for Lent<'a, T> {
-    fn from(Slice { buffer, start, len }: Slice<'a, T>) -> Self {
+    fn from(Slice { buffer, start, len, .. }: Slice<'a, T>) -> Self {
         let start = pointer(buffer.memory().address()).cast::<T>().wrapping_add(start);
         Lent(Raw { start, len, home: Some(&buffer.storage) }, PhantomData)
     }
@@ -107,7 +107,7 @@ impl Home<'_> {
     /// The address of a copy on the host, which lasts until that part is next borrowed mutably.
     pub(super) fn mirror(&self) -> Result<u64> {
         let (size, memory) = ((self.span.end() - self.span.start()) as usize, &self.storage.memory);
-        let copy = Memory::new(&(Arc::new(Host) as Arc<dyn Driver>), size as u128, self.align)?;
+        let copy = Memory::stale(Queue::host(), size as u128, self.align)?;
         // SAFETY: the copy is new, and has room.
         unsafe {
             memory.read(

@@ -135,7 +135,7 @@ impl Choice {
 
 /// Opens the first GPU that can run all of the program's kernels, or else the CPU, and nothing else.
 pub(crate) fn best() -> (Arc<dyn Driver>, Choice) {
-    // All images have the same targets.
+    // All images have the same targets among the GPUs.
     let (image, mut choice) = (linked::images().next(), Choice::default());
     for kind in KINDS {
         let has_code = |it: &Image| it.builds.iter().any(|it| it.target.starts_with(kind.target));

@@ -35,6 +35,11 @@ impl Size {
     }
 }
 
+/// Drivers give the time between two events in milliseconds, and below zero if they are the wrong way round.
+pub(super) fn duration(milliseconds: f32) -> std::time::Duration {
+    std::time::Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default()
+}
+
 /// The most that a launch may have in each dimension.
 pub(super) struct Limits {
     group_size: [u64; 3],
@@ -62,11 +67,6 @@ pub(super) trait Stream {
     /// Waits for the stream, within [`Stream::enter`].
     fn synchronize(&self) -> Result<()>;
 
-    /// Makes `calls`, then waits for the stream.
-    fn finish(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.enter(|| calls().and_then(|()| self.synchronize()))
-    }
-
     /// Releases something once the stream is done with it. There is nobody to tell of a failure.
     fn release(&self, call: impl FnOnce() -> Result<()>) {
         let _ = self.enter(|| self.synchronize().and(call()));
@@ -75,12 +75,6 @@ pub(super) trait Stream {
 
 /// A kernel in a vendor's driver.
 pub(super) trait Function: Send + Sync {
-    /// Writes device memory, after the launches so far.
-    ///
-    /// # Safety
-    ///
-    /// The range must lie within a variable of the module.
-    unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()>;
     /// The bytes of stack that the driver gives an item whose need it cannot work out.
     fn stack_size(&self) -> Result<usize>;
     fn set_stack_size(&self, size: usize) -> Result<()>;
@@ -168,9 +162,10 @@ impl<F: Function> Executable for Kernel<F> {
         let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((address, size)) = self.facts.state.filter(|_| *written != launch.state) {
             let words = launch.state.iter().flat_map(|word| word.to_le_bytes());
+            let bytes = Vec::from_iter(words.take(size));
             written.clear();
             // SAFETY: no more is written than the variable has.
-            unsafe { self.function.write(address, &words.take(size).collect::<Vec<_>>())? };
+            unsafe { launch.queue.send(address, bytes.as_ptr(), bytes.len())? };
             written.extend(launch.state);
         }
         if self.needs.recursion {

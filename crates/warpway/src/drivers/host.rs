@@ -1,6 +1,7 @@
 //! The device `host`: the host's memory, for kernels that run as the program's own code.
 
 use std::alloc::{self, Layout};
+use std::sync::Arc;
 
 use warpway_image::{Build, Image};
 
@@ -33,10 +34,15 @@ impl Driver for Host {
         true
     }
 
-    fn allocate(&self, size: usize) -> Result<Option<u64>> {
+    fn sibling(&self) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(Host))
+    }
+
+    fn allocate(&self, size: usize, is_zeroed: bool) -> Result<Option<u64>> {
         let layout = Layout::from_size_align(size, ALIGN).ok();
+        let allocate = if is_zeroed { alloc::alloc_zeroed } else { alloc::alloc };
         // SAFETY: the size is not 0.
-        let start = layout.map(|layout| unsafe { alloc::alloc_zeroed(layout) });
+        let start = layout.map(|layout| unsafe { allocate(layout) });
         Ok(start.filter(|start| !start.is_null()).map(|start| start.expose_provenance() as u64))
     }
 
@@ -56,9 +62,5 @@ impl Driver for Host {
 
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {
         processor().load(build)
-    }
-
-    fn wait(&self) -> Result<()> {
-        Ok(())
     }
 }

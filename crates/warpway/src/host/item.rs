@@ -4,12 +4,12 @@ use std::alloc::Layout;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, Location};
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 
 use warpway_device::host::{self, Collective, Position, Services};
 
 use super::crew::{Crew, Meeting};
-use crate::drivers::{Driver, Host, Memory, pointer};
+use crate::drivers::{Memory, Queue, pointer};
 use crate::{Device, Fault};
 
 /// All that the item of a loop has.
@@ -59,11 +59,7 @@ impl Blocks {
     fn get(&self, number: usize, layout: Layout) -> *mut u8 {
         let mut blocks = self.0.borrow_mut();
         if blocks.len() == number {
-            let block = Memory::new(
-                &(Arc::new(Host) as Arc<dyn Driver>),
-                layout.size() as u128,
-                layout.align(),
-            );
+            let block = Memory::stale(Queue::host(), layout.size() as u128, layout.align());
             blocks.push(block.unwrap_or_else(|error| panic!("{error} as shared memory")));
         }
         pointer(blocks[number].address())

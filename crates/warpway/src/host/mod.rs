@@ -65,7 +65,8 @@ pub(crate) unsafe fn launch(
         &Value::Word([word, _], _) => pointer(word),
         Value::Bytes(start, _) => start.cast_mut(),
     };
-    let (words, stack_size) = (arguments.iter().map(word).collect(), device.session().stack_size());
+    let (words, stack_size) =
+        (arguments.iter().map(word).collect(), device.session().settings().stack_size);
     let (shared, next, fault) = (grid.shared, 0.into(), Mutex::new(None));
     let launch = Launch { device, name, entry, words, geometry, shared, stack_size, next, fault };
     silence_faults();

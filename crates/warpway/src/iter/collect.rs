@@ -78,7 +78,7 @@ impl<T: Send, E: Send, C: FromParallelIterator<T> + FromIterator<T>>
     }
 }
 
-/// The buffer is on the device of the loop. If there is one item for each index, they never leave that.
+/// The buffer is on the device of the loop. Unless there is a `flat_map_iter` or a `fold`, they never leave that.
 impl<T: Element> FromParallelIterator<T> for Buffer<T> {
     fn from_par_iter<I: IntoParallelIterator<Item = T>>(par_iter: I) -> Buffer<T> {
         let items = par_iter.into_par_iter();
@@ -89,8 +89,10 @@ impl<T: Element> FromParallelIterator<T> for Buffer<T> {
                 run::for_each(Store { base: items, out: buffer.as_slice_mut().into() });
                 buffer
             })
+        } else if const { I::Iter::FORM.has_one_item_at_most() } {
+            device.filter_items::<<I::Iter as ParallelIterator>::Name, _>(items, |_| true)
         } else {
-            device.upload(&run::to_vec(items, None))
+            device.upload_vec(run::to_vec(items, None))
         };
         made.unwrap_or_else(|error| place::raise(error))
     }

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::ParallelIterator;
 use super::form::{Form, Yield, ended, forward, walk};
+use super::together::{self, Runs};
 
 /// From [`ParallelIterator::fold`].
 #[must_use = "iterators are lazy, and do nothing unless consumed"]
@@ -29,6 +30,13 @@ where
     type Item = T;
     type Name = I::Name;
     const FORM: Form = I::FORM.folded::<T>();
+    const TEAM: (usize, usize) = together::plan::<I, T>();
+
+    #[inline]
+    unsafe fn walk_together(&self, runs: Runs) -> Option<T> {
+        // SAFETY: the caller's promise.
+        unsafe { runs.fold(&self.base, &self.identity, &self.op) }
+    }
 
     forward!(span);
     walk!(|self, indices, state, step| {

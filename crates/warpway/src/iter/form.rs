@@ -33,8 +33,12 @@ impl Form {
         Form { yields, has_effects: true, ..self }
     }
 
+    pub(crate) const fn has_effects(self) -> bool {
+        self.has_effects
+    }
+
     /// Whether no index gives several items, and no item is made of several indices.
-    pub(super) const fn has_one_item_at_most(self) -> bool {
+    pub(crate) const fn has_one_item_at_most(self) -> bool {
         self.folds == 0 && !matches!(self.yields, Yield::Any)
     }
 
@@ -105,7 +109,7 @@ pub(super) use walk;
 
 /// The state that a walk has ended with.
 #[inline(always)]
-pub(super) fn ended<T>(walk: std::ops::ControlFlow<T, T>) -> T {
+pub(crate) fn ended<T>(walk: std::ops::ControlFlow<T, T>) -> T {
     let (std::ops::ControlFlow::Break(state) | std::ops::ControlFlow::Continue(state)) = walk;
     state
 }

@@ -10,7 +10,7 @@ use warpway_device::builtins::warpway_global_id;
 use super::ParallelIterator;
 use super::form::{Form, Yield, ended};
 use crate::input::ByValue;
-use crate::linked::Body;
+use crate::linked::{Body, Devices};
 use crate::tabulate::Written;
 
 /// Where the items of a work item go.
@@ -194,6 +194,7 @@ impl<I: ParallelIterator> Kernel<I> {
 
 impl<I: ParallelIterator> Body<Inputs<I::Item>> for Kernel<I> {
     const IS_LOOP: bool = true;
+    const DEVICES: Devices = if I::TEAM.0 > 0 { Devices::Cpu } else { Devices::All };
     type Results = I::Item;
 
     #[inline(always)]

@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use super::adaptors::{Cloned, Copied, Filter, FilterMap, FlatMapIter, Inspect, Map};
 use super::folds::{Drain, First, Fold, Ones, Total};
 use super::form::Form;
+use super::together::Runs;
 use super::{FromParallelIterator, run};
 use crate::borrow::sources::Home;
 
@@ -62,6 +63,16 @@ pub trait ParallelIterator: Sized + Send {
     #[doc(hidden)]
     unsafe fn walk_block(&self, _: std::ops::Range<usize>, _: *mut Self::Item) {
         unreachable!("it has one lane")
+    }
+
+    /// If a GPU walks its runs in teams, their size and their bytes of shared memory.
+    #[doc(hidden)]
+    const TEAM: (usize, usize) = (0, 0);
+
+    /// Walks the runs of a team, and gives the item of this work item's own, if it has one.
+    #[doc(hidden)]
+    unsafe fn walk_together(&self, _: Runs) -> Option<Self::Item> {
+        unreachable!("it has no team")
     }
 
     /// Gives `map_op` of each item.

@@ -9,6 +9,7 @@ use super::ParallelIterator;
 use crate::borrow::Call;
 use crate::borrow::sources::Home;
 use crate::host::message_of;
+use crate::queues::Visit;
 use crate::raw::Argument;
 use crate::session::Loaded;
 use crate::{Device, Error, Result, drivers};
@@ -60,7 +61,7 @@ fn opened_once(place: &'static OnceLock<Device>, open: fn() -> Result<Device>) -
     }
 }
 
-pub(super) fn homes_of<I: ParallelIterator>(items: &I) -> Vec<Home<'_>> {
+pub(crate) fn homes_of<I: ParallelIterator>(items: &I) -> Vec<Home<'_>> {
     let mut homes = Vec::new();
     items.homes(&mut homes);
     homes
@@ -69,18 +70,48 @@ pub(super) fn homes_of<I: ParallelIterator>(items: &I) -> Vec<Home<'_>> {
 /// The device of a loop that reads these buffers.
 pub(super) fn device_of(homes: &[Home<'_>]) -> Result<Device> {
     static DEFAULT: OnceLock<Device> = OnceLock::new();
-    let Some(first) = homes.first().map(|home| &home.storage.device) else {
-        return installed().map_or_else(|| opened_once(&DEFAULT, Device::open), Ok);
-    };
-    homes.iter().try_for_each(|home| first.check_same(&home.storage.device)).map(|()| first.clone())
+    match homes.first() {
+        Some(home) => Ok(home.storage.device.clone()),
+        None => installed().map_or_else(|| opened_once(&DEFAULT, Device::open), Ok),
+    }
+}
+
+/// Lets `device` use the buffers of a loop, for as long as the result lives.
+pub(crate) fn visit<'a>(device: &'a Device, homes: &[Home<'a>]) -> Result<Vec<Visit<'a>>> {
+    let visits = homes.iter().map(|home| device.visit(home.storage, false).map(Visit::if_needed));
+    visits.filter_map(Result::transpose).collect()
 }
 
 /// How much a loop has to do.
 pub(super) struct Load {
     /// How often it does what the kernel's cost is an estimate of.
     pub(super) rounds: usize,
+    /// What a GPU's kernel has in that estimate, and the CPU would not have to do.
+    pub(super) overhead: u64,
     /// The bytes of its results.
     pub(super) results: usize,
+}
+
+/// The most bytes that it is worth copying to `device` for this work, unless that is not even worth a launch.
+pub(super) fn copy_limit(
+    device: &Device,
+    homes: &[Home<'_>],
+    kernel: &Loaded,
+    load: Load,
+) -> Option<usize> {
+    let plan = kernel.image.plan.as_ref().expect("a loop has a plan");
+    // A device static has a value of its own on each device.
+    let is_bound =
+        device.was_named() || installed().is_some() || !homes.is_empty() || plan.has_statics;
+    if is_bound || device.queue().is_cpu() {
+        return Some(usize::MAX);
+    }
+    let work = plan
+        .cost
+        .saturating_sub(load.overhead)
+        .saturating_mul(load.rounds as u64)
+        .checked_sub(LAUNCH_COST)?;
+    ((work / BYTE_COST) as usize).checked_sub(load.results)
 }
 
 /// Lends `body` to `device`. If nobody has asked for that device, and the copies would cost more than the
@@ -98,17 +129,7 @@ pub(super) unsafe fn lend<'a>(
 ) -> Result<Call<'a>> {
     static CPU: OnceLock<Device> = OnceLock::new();
     let kernel = find(device)?;
-    let plan = kernel.image.plan.as_ref().expect("a loop has a plan");
-    // A device static has a value of its own on each device.
-    let is_bound =
-        device.was_named() || installed().is_some() || !homes.is_empty() || plan.has_statics;
-    let limit = match is_bound || device.driver().is_cpu() {
-        true => Some(usize::MAX),
-        false => {
-            let work = plan.cost.saturating_mul(load.rounds as u64).checked_sub(LAUNCH_COST);
-            work.and_then(|work| ((work / BYTE_COST) as usize).checked_sub(load.results))
-        }
-    };
+    let limit = copy_limit(device, homes, &kernel, load);
     // SAFETY: the caller's promise.
     let call = |device, kernel, limit| unsafe { Call::new(device, kernel, body, limit) };
     if let Some(call) =

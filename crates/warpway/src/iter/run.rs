@@ -14,10 +14,13 @@ use super::form::{MOST_RUNS, ended};
 use super::kernel::{Batch, Inputs, Kernel, Mode, Note};
 use super::place::{self, Failure, Load};
 use super::scratch::{self, Scratch};
+use super::together::{self, Together};
+use crate::algorithms::team::RUN;
 use crate::borrow::Call;
 use crate::drivers::Memory;
+use crate::lanes::Scope;
 use crate::raw::Argument;
-use crate::{Device, Grid, Result, host};
+use crate::{Device, Error, Grid, Result, host};
 
 /// Says of an item that no later one is wanted. It must not follow the item's pointers.
 pub(super) type Stop<T> = Option<fn(&T) -> bool>;
@@ -126,16 +129,25 @@ fn run<I: ParallelIterator>(
 ) -> Outcome {
     let (homes, span) = (place::homes_of(&kernel.0), kernel.0.span());
     let device = place::device_of(&homes)?;
+    let _visits = place::visit(&device, &homes)?;
     if device.is_native() {
         return Loop { kernel, device: &device, call: None }.run(out, stop);
     }
     let (mode, size) = (Kernel::<I>::MODE, size_of::<I::Item>());
+    let has_teams = I::TEAM.0 > 0 && !device.queue().is_cpu();
+    // The estimate has a loop over the run, and with teams one within that.
+    let loops = u32::from(mode != Mode::ByIndex) + u32::from(has_teams);
     let load = Load {
-        // The estimate has a loop over the run.
-        rounds: if mode == Mode::ByIndex { span } else { span / ASSUMED_ROUNDS as usize },
+        rounds: span / ASSUMED_ROUNDS.pow(loops) as usize,
+        overhead: if has_teams { together::OVERHEAD * ASSUMED_ROUNDS.pow(loops) } else { 0 },
         results: if I::FORM.folds == 0 { span.saturating_mul(size) } else { 0 },
     };
-    let find = Device::kernel::<I::Name, Inputs<I::Item>, Kernel<I>>;
+    let find = |device: &Device| {
+        if const { I::TEAM.0 > 0 } && !device.queue().is_cpu() {
+            return device.kernel::<I::Name, Inputs<I::Item>, Together<I>>();
+        }
+        device.kernel::<I::Name, Inputs<I::Item>, Kernel<I>>()
+    };
     // SAFETY: that is this kernel's code.
     let mut call = unsafe { place::lend(&device, &homes, Argument::bytes_of(kernel), find, load)? };
     let kept = out.len();
@@ -163,7 +175,7 @@ impl<I: ParallelIterator> Loop<'_, I> {
         let most = match mode {
             _ if I::FORM.folds > 0 => 1 << (usize::BITS - 2),
             // The CPU is fastest if it stays in its cache.
-            Mode::Counted if self.device.driver().is_cpu() => {
+            Mode::Counted if self.device.queue().is_cpu() => {
                 (scratch::KEPT / size).max(FIRST_BATCH)
             }
             Mode::Counted => (SCRATCH / size).max(FIRST_BATCH),
@@ -191,13 +203,16 @@ impl<I: ParallelIterator> Loop<'_, I> {
             (Mode::ByIndex, _) => return Batch { start, len, run_len: 1, runs: len },
             (Mode::OnHeap, 0) => FEWEST_RUNS,
             // Where no result depends on it, the CPU has fewer and longer runs.
-            (_, folds) if self.device.driver().is_cpu() && (folds == 0 || I::is_exact()) => {
+            (_, folds) if self.device.queue().is_cpu() && (folds == 0 || I::is_exact()) => {
                 RUNS_OF_CPU
             }
             (_, 0) => MOST_RUNS,
             (_, most) => most,
         };
         let run_len = len.div_ceil((len / RUN_LEN).max(FEWEST_RUNS).min(most)).max(1);
+        // A team reads whole sectors only if its runs start at them.
+        let run_len =
+            if I::TEAM.0 > 0 && run_len > RUN { run_len.next_multiple_of(RUN) } else { run_len };
         let lanes = I::lanes(self.call.is_none());
         let blocks = (len / lanes).div_ceil(run_len) + usize::from(!len.is_multiple_of(lanes));
         Batch { start, len, run_len, runs: blocks.max(1) * lanes }
@@ -262,8 +277,16 @@ impl<I: ParallelIterator> Loop<'_, I> {
             };
             return host::share(self.device, batch.runs / lanes, &work).map_err(Failure::Panic);
         };
-        let grid =
-            Grid::guarded(if lanes == 1 { [batch.runs, 1] } else { [lanes, batch.runs / lanes] });
+        let grid = match I::TEAM.0 {
+            team @ 1.. if !call.device.queue().is_cpu() => {
+                Grid::groups([batch.runs.div_ceil(team)], [team])
+            }
+            _ => Grid::guarded(if lanes == 1 {
+                [batch.runs, 1]
+            } else {
+                [lanes, batch.runs / lanes]
+            }),
+        };
         // SAFETY: these are the kernel's `Inputs`.
         Ok(unsafe {
             launch_with_outputs(call, grid, [Output::of(out), Output::of(notes)], &batch)
@@ -292,18 +315,18 @@ impl Output {
 
 /// # Safety
 ///
-/// The call's kernel must take these, and write only values of their types to the outputs, in which it
-/// must need nothing but zeros.
+/// The call's kernel must take these, and write only values of their types to the outputs. The second starts as
+/// zeros, and the first as anything.
 unsafe fn launch_with_outputs(
     call: &Call<'_>,
     grid: Grid,
     outputs: [Output; 2],
     batch: &Batch,
 ) -> Result<()> {
-    let (driver, mut arguments, mut copies) = (call.device.driver(), Vec::new(), Vec::new());
-    for output in &outputs {
-        let copy = (!driver.is_cpu())
-            .then(|| Memory::new(driver, output.size as u128, output.align))
+    let (queue, mut arguments, mut copies) = (call.device.queue(), Vec::new(), Vec::new());
+    for (output, allocate) in outputs.iter().zip([Memory::stale, Memory::zeroed]) {
+        let copy = (!queue.is_cpu())
+            .then(|| allocate(queue, output.size as u128, output.align))
             .transpose()?;
         let address =
             copy.as_ref().map_or(output.start.expose_provenance() as u64, Memory::address);
@@ -311,15 +334,21 @@ unsafe fn launch_with_outputs(
         copies.extend(copy);
     }
     arguments.push(Argument::bytes_of(batch));
-    // SAFETY: the caller's promise, and each copy has the size of its output. The notes come last, so they
-    // never count items that have not arrived.
+    let fetches =
+        copies.iter().zip(&outputs).map(|(copy, output)| copy.fetch(0, output.start, output.size));
+    // SAFETY: the caller's promise, and each copy has the size of its output.
     unsafe {
-        let outcome = call.launch(grid, &arguments);
-        outcome.and(
-            copies
-                .iter()
-                .zip(&outputs)
-                .try_for_each(|(copy, output)| copy.read(0, output.start, output.size)),
-        )
+        let _hold = call.device.hold_faults();
+        let launched = call.start(grid, &arguments);
+        if queue.is_cpu() {
+            return launched;
+        }
+        let outcome =
+            launched.and(call.device.wait_and_fetch(Scope::Own, &Vec::from_iter(fetches)));
+        if !matches!(outcome, Ok(()) | Err(Error::Fault(_))) {
+            // The notes must never count items that have not arrived.
+            outputs[1].start.write_bytes(0, outputs[1].size);
+        }
+        outcome
     }
 }

@@ -219,8 +219,9 @@ pub trait ParallelSlice<T: Sync> {
 
 /// The parallel iterators over mutable parts of a slice or a buffer, and its sorts.
 ///
-/// On the CPU the sorts are rayon's own. On a GPU all but [`par_sort_by_cached_key`] are one stable merge sort,
-/// which only reads the elements, so that they may hold pointers. No sort ever loses an element.
+/// A buffer is sorted where it is, as by [`Device::sort`](crate::Device::sort) and its like. For a slice, the
+/// sorts on the CPU are rayon's own, and on a GPU all but [`par_sort_by_cached_key`] are one stable merge sort, which
+/// only reads the elements, so that they may hold pointers. No sort ever loses an element.
 ///
 /// [`par_sort_by_cached_key`]: ParallelSliceMut::par_sort_by_cached_key
 pub trait ParallelSliceMut<T: Send> {
@@ -230,6 +231,14 @@ pub trait ParallelSliceMut<T: Send> {
     /// Calls `change` with the elements in the host's memory.
     #[doc(hidden)]
     fn with_elements(&mut self, change: impl FnOnce(&mut [T]));
+
+    #[doc(hidden)]
+    fn sort_elements<F: Fn(&T, &T) -> Ordering + Sync, const IS_STABLE: bool>(
+        &mut self,
+        compare: F,
+    ) {
+        self.with_elements(|elements| sort::sort::<T, F, IS_STABLE>(elements, &compare));
+    }
 
     /// Chunks of `chunk_size` elements, of which the last may be shorter. It panics if that is 0.
     #[track_caller]
@@ -255,7 +264,7 @@ pub trait ParallelSliceMut<T: Send> {
 
     /// The same, by `compare`.
     fn par_sort_by<F: Fn(&T, &T) -> Ordering + Sync>(&mut self, compare: F) {
-        self.with_elements(|elements| sort::sort::<T, F, true>(elements, &compare));
+        self.sort_elements::<F, true>(compare);
     }
 
     /// The same, by the key that `f` gives.
@@ -278,7 +287,7 @@ pub trait ParallelSliceMut<T: Send> {
 
     /// The same, by `compare`.
     fn par_sort_unstable_by<F: Fn(&T, &T) -> Ordering + Sync>(&mut self, compare: F) {
-        self.with_elements(|elements| sort::sort::<T, F, false>(elements, &compare));
+        self.sort_elements::<F, false>(compare);
     }
 
     /// The same, by the key that `f` gives.
@@ -320,6 +329,18 @@ macro_rules! on_devices {
 
             fn with_elements(&mut self, change: impl FnOnce(&mut [T])) {
                 sort::through_host(self.as_slice_mut(), change);
+            }
+
+            fn sort_elements<F: Fn(&T, &T) -> Ordering + Sync, const IS_STABLE: bool>(&mut self, compare: F) {
+                sort::on_device(self.as_slice_mut(), |device, elements| device.sort_by(elements, compare));
+            }
+
+            fn par_sort(&mut self) where T: Ord {
+                sort::on_device(self.as_slice_mut(), |device, elements| device.sort(elements));
+            }
+
+            fn par_sort_unstable(&mut self) where T: Ord {
+                self.par_sort();
             }
         })?
     )*};

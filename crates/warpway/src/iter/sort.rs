@@ -1,40 +1,38 @@
-//! The sorts of the prelude. A GPU sorts the elements' indices, and the host then moves the elements.
+//! The sorts of the prelude. Of the host's elements a GPU sorts the indices, and the host then moves them.
 
 use std::cmp::Ordering;
 
 use rayon::slice::ParallelSliceMut as Rayon;
-use warpway_device::builtins::{in_item, on_host, warpway_global_id};
+use warpway_device::builtins::{in_item, on_host};
 
 use super::place::{self, Load};
-use crate::algorithms::sort::{SPAN, merge_span};
+use crate::algorithms::sort::merge::{self, Order, Tiles};
+use crate::algorithms::work::{Job, Loaned, Work};
 use crate::borrow::Call;
 use crate::borrow::sources::Lent;
-use crate::input::{ByValue, Elements};
-use crate::linked::Body;
+use crate::linked::Devices;
 use crate::raw::Argument;
-use crate::tabulate::Written;
-use crate::{Buffer, Device, Element, Error, Grid, Result, SliceMut, Source};
+use crate::{Device, Element, Result, SliceMut, Source};
 
-/// One pass, which merges runs of indices in twos.
-struct Merge<'a, T, F> {
+/// Compares indices by their elements.
+struct Indices<'a, T, F> {
     elements: Lent<'a, T>,
     compare: &'a F,
 }
 
-/// The indices, the room for them after the pass, and the length of their runs.
-type Inputs = (Elements<usize>, Written<usize>, ByValue<usize>);
+impl<T, F> Job for Indices<'_, T, F> {
+    type Name = F;
+}
 
-impl<T, F: Fn(&T, &T) -> Ordering> Body<Inputs> for Merge<'_, T, F> {
-    const IS_LOOP: bool = true;
-    type Results = ();
+impl<T, F: Fn(&T, &T) -> Ordering> Order for Indices<'_, T, F> {
+    type Element = usize;
+    const DEVICES: Devices = Devices::Gpus;
 
     #[inline(always)]
-    fn run(&self, (indices, out, run): (&[usize], *mut [usize], usize)) {
-        // SAFETY: the indices are those of elements, and `out` is as long.
+    fn is_less(&self, &a: &usize, &b: &usize) -> bool {
+        // SAFETY: the indices are those of elements.
         unsafe {
-            let element = |index: &usize| &*self.elements.0.start.add(*index);
-            let in_order = |a: &_, b: &_| (self.compare)(element(b), element(a)).is_ge();
-            merge_span(warpway_global_id(0), indices, run, out.cast(), in_order);
+            (self.compare)(&*self.elements.0.start.add(a), &*self.elements.0.start.add(b)).is_lt()
         }
     }
 }
@@ -76,43 +74,29 @@ fn order_on_gpu<T, F: Fn(&T, &T) -> Ordering>(
     compare: &F,
 ) -> Result<Option<Vec<usize>>> {
     let (device, len) = (place::device_of(&[])?, elements.len());
-    if device.driver().is_cpu() || len < 2 {
+    if device.queue().is_cpu() || len < 2 {
         return Ok(None);
     }
-    let merge = Merge { elements: elements.into(), compare };
-    let load =
-        Load { rounds: len / SPAN * len.ilog2() as usize, results: 2 * len * size_of::<usize>() };
-    let find = Device::kernel::<F, Inputs, Merge<'_, T, F>>;
-    // SAFETY: that is the code of `merge`.
-    let mut call = unsafe { place::lend(&device, &[], Argument::bytes_of(&merge), find, load)? };
-    if call.device.driver().is_cpu() {
+    let job = Indices { elements: elements.into(), compare };
+    // The cost is an estimate for an item that sorts 16 elements of a tile.
+    let load = Load { rounds: len / 16, overhead: 0, results: 2 * len * size_of::<usize>() };
+    let kernel = Work::kernel::<Tiles, Indices<'_, T, F>>(&device)?;
+    let Some(limit) = place::copy_limit(&device, &[], &kernel, load) else { return Ok(None) };
+    // SAFETY: that is the code of a stage of this job.
+    let Some(call) = (unsafe { Call::new(&device, kernel, Argument::bytes_of(&job), limit)? })
+    else {
         return Ok(None);
-    }
-    let order = merge_all(&call, len);
-    let order = call.give_back().and(order)?;
-    // If the order is not total, two items can disagree about where they meet.
-    let mut is_taken = vec![false; len];
-    match order.iter().any(|&index| std::mem::replace(&mut is_taken[index], true)) {
-        true => {
-            Err(Error::Invalid("the comparison of a sort does not implement a total order".into()))
-        }
-        false => Ok(Some(order)),
-    }
-}
-
-fn merge_all(call: &Call<'_>, len: usize) -> Result<Vec<usize>> {
-    let (mut from, mut to) =
-        (call.device.upload(&Vec::from_iter(0..len))?, call.device.zeros(len)?);
-    for run in (0..len.next_power_of_two().ilog2()).map(|pass| 1usize << pass) {
-        let whole = |buffer: &Buffer<usize>| {
-            [Argument::address(buffer.memory().address()), Argument::int(len as u64, 64)]
-        };
-        let arguments = [&whole(&from)[..], &whole(&to), &[Argument::bytes_of(&run)]].concat();
-        // SAFETY: these are the kernel's `Inputs`.
-        unsafe { call.launch(Grid::guarded([len.div_ceil(SPAN)]), &arguments)? };
-        (from, to) = (to, from);
-    }
-    from.to_vec()
+    };
+    let (mut order, mut loaned) =
+        (device.upload(&Vec::from_iter(0..len))?, Loaned::through(&job, call));
+    let mut work = Work::on(&device);
+    let indices = work.output(&mut order)?;
+    // SAFETY: the buffer holds indices, and a sort only moves them.
+    unsafe { merge::sort(&mut work, &mut loaned, indices) }
+        .and(device.wait())
+        .and(loaned.finish())?;
+    drop(work);
+    order.to_vec().map(Some)
 }
 
 /// `order` has each index once.
@@ -135,4 +119,13 @@ pub(super) fn through_host<T: Element>(mut slice: SliceMut<'_, T>, change: impl 
     let mut elements = slice.as_slice().to_vec().unwrap_or_else(|error| place::raise(error));
     slice.as_slice().buffer.device().install(|| change(&mut elements));
     slice.write(&elements).unwrap_or_else(|error| place::raise(error));
+}
+
+/// Runs one of the device's own sorts on a buffer's elements.
+pub(super) fn on_device<T: Element>(
+    mut slice: SliceMut<'_, T>,
+    sort: impl FnOnce(&Device, &mut SliceMut<'_, T>) -> Result<()>,
+) {
+    let device = slice.as_slice().buffer.device().clone();
+    sort(&device, &mut slice).unwrap_or_else(|error| place::raise(error));
 }

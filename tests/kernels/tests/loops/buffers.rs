@@ -75,3 +75,23 @@ fn a_loop_uses_the_statics_of_the_installed_device() -> Result<(), Error> {
     assert_eq!((first.read(&HITS)?, second.read(&HITS)?), (25, 15));
     Ok(())
 }
+
+#[test]
+fn a_reduction_of_values_reads_whole_sectors() -> Result<(), warpway::Error> {
+    let device = kernels::device();
+    // Runs of 1, of 3, and of several turns.
+    for len in [100u32, 10_000, 200_000] {
+        let values = device.upload(&Vec::from_iter(0..len))?;
+        let odd = || values.par_iter().filter_map(|&value| (value % 2 == 1).then_some(value));
+        let join = |a: (u32, u32), b: (u32, u32)| if a.1 + 2 == b.0 { (a.0, b.1) } else { (0, 0) };
+        let run = || Ok(odd().map(|value| (value, value)).reduce_with(join));
+        if device.name() != "emulate:ptx" {
+            assert_eq!(run()?, Some((1, len - 1)));
+            continue;
+        }
+        let (span, launches) = device.count_traffic(run)?;
+        assert_eq!((span, launches[0].races), (Some((1, len - 1)), 0));
+        assert!(launches[0].sectors_read <= u64::from(len) / 7, "{}", launches[0]);
+    }
+    Ok(())
+}

@@ -1,8 +1,8 @@
 //! Kernels in the bitcode of a Rust program.
 //!
 //! Each launch has left a marker constant (see `warpway`'s `linked.rs`): a `TypeId`, a name, an
-//! entry that takes an array of words, a tree that says what the words are, and whether it is a loop. The
-//! kernel made from it has a real parameter for each word, with the aliasing that the launch's borrows promise.
+//! entry that takes an array of words, a tree that says what the words are, whether it is a loop, and
+//! whether it is only for the CPU or only for GPUs. The kernel made from it has a real parameter for each word, with the aliasing that the launch's borrows promise.
 
 use std::collections::HashSet;
 
@@ -35,6 +35,10 @@ const VALUE: u64 = 1;
 const READ: u64 = 2;
 const WRITE: u64 = 3;
 
+/// The devices of a kernel that is not for all.
+const CPU: u64 = 1;
+const GPUS: u64 = 2;
+
 /// Writes one module with every kernel of the program, and lists them.
 pub(crate) fn gather(
     resources: &Resources,
@@ -66,8 +70,9 @@ pub(crate) fn gather(
         })?;
         if seen.insert(id) {
             let location = captures::definition(entry).and_then(|frame| frame.location);
-            let is_loop = Constant::at(marker).and_then(|it| it.word(56)) == Some(1);
-            launches.push((name, location, id, entry, leaves, is_loop));
+            let [is_loop, devices] =
+                [56, 64].map(|at| Constant::at(marker).and_then(|it| it.word(at)));
+            launches.push((name, location, id, entry, leaves, is_loop == Some(1), devices));
         }
     }
     // Kernels of one name are numbered in this order, which must not be that of rustc's units.
@@ -77,13 +82,14 @@ pub(crate) fn gather(
 
     let mut kernels = Vec::new();
     let mut taken: HashSet<_> = module.symbols().into_iter().map(Value::name).collect();
-    for (name, location, id, entry, leaves, is_loop) in launches {
+    for (name, location, id, entry, leaves, is_loop, devices) in launches {
         let shape = leaves.iter().flat_map(|leaf| [leaf.kind, leaf.size, leaf.align]);
         let fingerprint = Key::new(id, &name, shape).fingerprint;
         // `#[kernel]` is named by a function within it.
         let name = name.replace(warpway_device::abi::KERNEL_FUNCTION, "");
         let (mut plan, problems) = captures::describe(entry, &name)?;
         hoist::choose(&mut plan);
+        plan.is_for_cpu = devices == Some(CPU);
         let plan = Some(plan).filter(|plan| is_loop || !plan.layout(0).fields.is_empty());
         let stem = ir::identifier(&name);
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
@@ -99,6 +105,7 @@ pub(crate) fn gather(
             fingerprint,
             location,
             is_loop,
+            is_for_gpus: devices == Some(GPUS),
             plan: plan.map(Box::new),
             problems,
         });

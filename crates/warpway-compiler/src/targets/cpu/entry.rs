@@ -23,7 +23,9 @@ pub(super) const RUN: &str = "cpu.run";
 
 pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool) -> Result<()> {
     let cooperative = ir::is_cooperative(module);
-    let wants_vectors = wants_vectors && super::inlining::flatten(ir::kernel(module));
+    // A row of one item has nothing to run side by side.
+    let has_rows = GROUP_SHAPE.of(ir::kernel(module)).is_none_or(|[width, ..]| width > 1);
+    let wants_vectors = wants_vectors && super::inlining::flatten(ir::kernel(module)) && has_rows;
     crate::targets::adopt(module, machine, include_str!("builtins.ll"))?;
     if let Some(shape) = GROUP_SHAPE.of(ir::kernel(module)) {
         fix_group_size(module, shape);

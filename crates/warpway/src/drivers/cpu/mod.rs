@@ -6,6 +6,7 @@ mod threads;
 
 use std::alloc::{self, Layout};
 use std::ptr::with_exposed_provenance;
+use std::sync::Arc;
 
 use warpway_device::abi::{CpuLaunch, slot};
 use warpway_image::{Build, Code, CpuLevel, Image, Needs};
@@ -89,10 +90,19 @@ impl Driver for Cpu {
         true
     }
 
-    fn allocate(&self, size: usize) -> Result<Option<u64>> {
+    fn threads(&self) -> usize {
+        threads::count()
+    }
+
+    fn sibling(&self) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(Cpu { level: self.level }))
+    }
+
+    fn allocate(&self, size: usize, is_zeroed: bool) -> Result<Option<u64>> {
+        let allocate = if is_zeroed { alloc::alloc_zeroed } else { alloc::alloc };
         let start = match Layout::from_size_align(size, ALIGN) {
             // SAFETY: the size is not 0.
-            Ok(layout) if size < MAPPED => unsafe { alloc::alloc_zeroed(layout) },
+            Ok(layout) if size < MAPPED => unsafe { allocate(layout) },
             _ => pages::map(size),
         };
         Ok((!start.is_null()).then(|| start.expose_provenance() as u64))
@@ -123,10 +133,6 @@ impl Driver for Cpu {
         let usable = variants.iter().filter(|code| code.level <= self.level);
         let best = usable.max_by_key(|code| code.level).expect("`best_build` found one");
         Ok(Box::new(Kernel { code: code::Loaded::new(best)?, needs: build.needs.clone() }))
-    }
-
-    fn wait(&self) -> Result<()> {
-        Ok(())
     }
 }
 

@@ -39,6 +39,15 @@ functions! {
     cuMemcpyHtoDAsync_v2(u64, *const u8, usize, Handle) -> i32;
     cuMemcpyDtoHAsync_v2(*mut u8, u64, usize, Handle) -> i32;
     cuMemcpyDtoDAsync_v2(u64, u64, usize, Handle) -> i32;
+    cuMemcpyPeerAsync(u64, Handle, u64, Handle, usize, Handle) -> i32;
+    cuMemHostAlloc(*mut u64, usize, u32) -> i32;
+    cuMemFreeHost(u64) -> i32;
+    cuEventCreate(*mut u64, u32) -> i32;
+    cuEventRecord(u64, Handle) -> i32;
+    cuEventSynchronize(u64) -> i32;
+    cuEventElapsedTime(*mut f32, u64, u64) -> i32;
+    cuEventDestroy_v2(u64) -> i32;
+    cuStreamWaitEvent(Handle, u64, u32) -> i32;
     cuModuleLoadDataEx(*mut Handle, *const c_char, u32, *mut u32, *mut Handle) -> i32;
     cuModuleUnload(Handle) -> i32;
     cuModuleGetFunction(*mut Handle, Handle, *const c_char) -> i32;

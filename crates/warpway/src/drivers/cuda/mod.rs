@@ -6,6 +6,7 @@ use std::ffi::{CStr, CString};
 use std::fmt;
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::time::Duration;
 
 use library::{
     Handle, INVALID_VALUE, NO_DEVICE, NOT_FOUND, OUT_OF_MEMORY, STUB_LIBRARY, check, library,
@@ -180,15 +181,22 @@ impl Driver for Cuda {
         false
     }
 
-    fn allocate(&self, size: usize) -> Result<Option<u64>> {
-        self.queue.enter(|| {
-            let mut address = 0;
-            if !call!(cuMemAlloc_v2(&mut address, size) or [OUT_OF_MEMORY, INVALID_VALUE])? {
-                return Ok(None);
-            }
-            let zeroed = call!(cuMemsetD8Async(address, 0, size, self.queue.stream));
-            zeroed.inspect_err(|_| drop(call!(cuMemFree_v2(address)))).map(|()| Some(address))
-        })
+    fn is_queued(&self) -> bool {
+        true
+    }
+
+    fn sibling(&self) -> Result<Arc<dyn Driver>> {
+        self.hardware.open()
+    }
+
+    fn native_queue(&self) -> Option<usize> {
+        Some(self.queue.stream.expose_provenance())
+    }
+
+    fn allocate(&self, size: usize, _: bool) -> Result<Option<u64>> {
+        let mut address = 0;
+        let call = || call!(cuMemAlloc_v2(&mut address, size) or [OUT_OF_MEMORY, INVALID_VALUE]);
+        Ok(self.queue.enter(call)?.then_some(address))
     }
 
     fn alignment(&self) -> usize {
@@ -196,15 +204,31 @@ impl Driver for Cuda {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        self.queue.release(|| call!(cuMemFree_v2(address)));
+        _ = self.queue.enter(|| call!(cuMemFree_v2(address)));
+    }
+
+    fn most_idle(&self) -> usize {
+        self.hardware.size.memory / 2
+    }
+
+    fn allocate_pinned(&self, size: usize) -> Result<Option<u64>> {
+        // Every GPU may use it.
+        const PORTABLE: u32 = 1;
+        let mut address = 0;
+        let call = || call!(cuMemHostAlloc(&mut address, size, PORTABLE) or [OUT_OF_MEMORY, INVALID_VALUE]);
+        Ok(self.queue.enter(call)?.then_some(address))
+    }
+
+    unsafe fn free_pinned(&self, address: u64, _: usize) {
+        _ = self.queue.enter(|| call!(cuMemFreeHost(address)));
     }
 
     unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
-        self.queue.finish(|| call!(cuMemcpyHtoDAsync_v2(to, from, size, self.queue.stream)))
+        self.queue.enter(|| call!(cuMemcpyHtoDAsync_v2(to, from, size, self.queue.stream)))
     }
 
     unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
-        self.queue.finish(|| call!(cuMemcpyDtoHAsync_v2(to, from, size, self.queue.stream)))
+        self.queue.enter(|| call!(cuMemcpyDtoHAsync_v2(to, from, size, self.queue.stream)))
     }
 
     unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
@@ -213,6 +237,47 @@ impl Driver for Cuda {
 
     unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
         self.queue.enter(|| call!(cuMemsetD8Async(address, 0, size, self.queue.stream)))
+    }
+
+    fn peer(&self) -> Option<(&'static str, usize)> {
+        Some(("cuda", self.queue.context.expose_provenance()))
+    }
+
+    unsafe fn copy_from_peer(&self, peer: usize, from: u64, to: u64, size: usize) -> Result<()> {
+        let (own, peer) = (self.queue.context, std::ptr::with_exposed_provenance_mut(peer));
+        self.queue.enter(|| call!(cuMemcpyPeerAsync(to, own, from, peer, size, self.queue.stream)))
+    }
+
+    fn record(&self) -> Result<u64> {
+        let mut event = 0;
+        self.queue.enter(|| {
+            call!(cuEventCreate(&mut event, 0))?;
+            call!(cuEventRecord(event, self.queue.stream))
+                .inspect_err(|_| self.forget(event))
+                .map(|()| event)
+        })
+    }
+
+    fn wait_for(&self, point: u64) -> Result<()> {
+        self.queue.enter(|| call!(cuStreamWaitEvent(self.queue.stream, point, 0)))
+    }
+
+    fn wait_until(&self, point: u64) -> Result<()> {
+        self.queue.enter(|| call!(cuEventSynchronize(point)))
+    }
+
+    fn elapsed(&self, first: u64, last: u64) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        self.queue.enter(|| call!(cuEventElapsedTime(&mut milliseconds, first, last)))?;
+        Ok(gpu::duration(milliseconds))
+    }
+
+    fn forget(&self, point: u64) {
+        _ = self.queue.enter(|| call!(cuEventDestroy_v2(point)));
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.queue.enter(|| self.queue.synchronize())
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
@@ -261,10 +326,6 @@ impl Driver for Cuda {
         })?;
         Ok(gpu::executable(kernel, facts, &build.needs))
     }
-
-    fn wait(&self) -> Result<()> {
-        self.queue.finish(|| Ok(()))
-    }
 }
 
 struct Kernel {
@@ -279,11 +340,6 @@ unsafe impl Send for Kernel {}
 unsafe impl Sync for Kernel {}
 
 impl Function for Kernel {
-    unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
-        let (from, stream) = (bytes.as_ptr(), self.queue.stream);
-        self.queue.finish(|| call!(cuMemcpyHtoDAsync_v2(to, from, bytes.len(), stream)))
-    }
-
     fn stack_size(&self) -> Result<usize> {
         let mut size = 0;
         self.queue.enter(|| call!(cuCtxGetLimit(&mut size, LIMIT_STACK_SIZE))).map(|()| size)

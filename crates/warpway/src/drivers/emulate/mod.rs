@@ -4,14 +4,14 @@
 mod metal;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use warpway_emulator::{Family, Gpu, Module, Program};
+use warpway_emulator::{Counts, Family, Gpu, Module, Program, SECTOR, UNDEFINED};
 use warpway_image::{Build, Code, Image, Needs};
 
 use super::gpu::{self, Facts, Function};
-use super::{Driver, Executable, Launch};
-use crate::{Error, Result};
+use super::{Driver, Executable, Launch, lock};
+use crate::{Error, Result, Traffic};
 
 /// What both drivers give a kernel that recurses, until they are told otherwise.
 const FIRST_STACK_SIZE: usize = 1024;
@@ -29,7 +29,12 @@ pub(super) fn open(target: Option<&str>) -> Result<Arc<dyn Driver>> {
         }
     };
     let gpu = Arc::new(Mutex::new(Gpu::new(family)));
-    Ok(Arc::new(Emulated { name: format!("emulate:{target}"), family, gpu }))
+    Ok(Arc::new(Emulated {
+        name: format!("emulate:{target}"),
+        family,
+        gpu,
+        traffic: Arc::default(),
+    }))
 }
 
 #[derive(Clone)]
@@ -37,11 +42,21 @@ struct Emulated {
     name: String,
     family: Family,
     gpu: Arc<Mutex<Gpu>>,
+    /// While it is being counted.
+    traffic: Arc<Mutex<Option<Vec<Traffic>>>>,
 }
 
 impl Emulated {
     fn gpu(&self) -> MutexGuard<'_, Gpu> {
-        self.gpu.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.gpu)
+    }
+
+    /// Notes the work of the device's copy engine.
+    fn count(&self, name: &str, read: usize, written: usize) {
+        let [sectors_read, sectors_written] =
+            [read, written].map(|bytes| (bytes as u64).div_ceil(SECTOR));
+        let counts = Counts { sectors_read, sectors_written, ..Counts::default() };
+        lock(&self.traffic).iter_mut().for_each(|all| all.push(Traffic::of(name, counts)));
     }
 
     fn access<T>(&self, address: u64, size: usize, with: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
@@ -85,10 +100,28 @@ impl Driver for Emulated {
         false
     }
 
-    fn allocate(&self, size: usize) -> Result<Option<u64>> {
+    fn sibling(&self) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(self.clone()))
+    }
+
+    fn count_traffic(&self, is_on: bool) -> Option<Vec<Traffic>> {
+        Some(std::mem::replace(&mut *lock(&self.traffic), is_on.then(Vec::new)).unwrap_or_default())
+    }
+
+    fn most_idle(&self) -> usize {
+        // An overrun, or a use of freed memory, is found only if each allocation is new and of its exact size.
+        0
+    }
+
+    fn allocate(&self, size: usize, _: bool) -> Result<Option<u64>> {
         // On Metal, an atomic on a byte works on the word around it.
         let unit = if self.family == Family::Metal { 4 } else { 1 };
-        Ok(self.gpu().allocate(size.next_multiple_of(unit)))
+        let address = self.gpu().allocate(size.next_multiple_of(unit));
+        address
+            .map(|address| {
+                self.access(address, size, |bytes| bytes.fill(UNDEFINED)).map(|()| address)
+            })
+            .transpose()
     }
 
     fn alignment(&self) -> usize {
@@ -114,11 +147,13 @@ impl Driver for Emulated {
     }
 
     unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
+        self.count("(copy)", size, size);
         let bytes = self.access(from, size, |from| from.to_vec())?;
         self.access(to, size, |to| to.copy_from_slice(&bytes))
     }
 
     unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
+        self.count("(zeros)", 0, size);
         self.access(address, size, |bytes| bytes.fill(0))
     }
 
@@ -147,10 +182,6 @@ impl Driver for Emulated {
         let needs = build.needs.clone();
         let kernel = Kernel { device: self.clone(), module, needs, stack: stack.into() };
         Ok(gpu::executable(kernel, facts, &build.needs))
-    }
-
-    fn wait(&self) -> Result<()> {
-        Ok(())
     }
 }
 
@@ -185,10 +216,6 @@ impl Kernel {
 }
 
 impl Function for Kernel {
-    unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
-        self.device.access(to, bytes.len(), |to| to.copy_from_slice(bytes))
-    }
-
     fn stack_size(&self) -> Result<usize> {
         Ok(self.stack.load(Relaxed))
     }
@@ -216,6 +243,7 @@ impl Function for Kernel {
                 }
             }
         };
+        let (name, mut traffic) = (launch.name, lock(&self.device.traffic));
         let launch = warpway_emulator::Launch {
             group_size: launch.geometry.group_size.map(|size| size as u32),
             group_count: launch.geometry.group_count.map(|count| count as u32),
@@ -223,8 +251,11 @@ impl Function for Kernel {
             shared: shared as u32,
             stack: self.stack.load(Relaxed) as u64,
         };
-        let outcome = gpu.launch(&self.module, &launch).map_err(stopped);
+        let outcome = match &mut *traffic {
+            None => gpu.launch(&self.module, &launch),
+            Some(all) => gpu.count(&self.module, &launch).map(|it| all.push(Traffic::of(name, it))),
+        };
         made.into_iter().for_each(|address| gpu.free(address));
-        outcome
+        outcome.map_err(stopped)
     }
 }

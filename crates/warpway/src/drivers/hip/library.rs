@@ -50,6 +50,15 @@ functions! {
     hipMemcpyHtoDAsync(u64, *const u8, usize, Handle) -> i32;
     hipMemcpyDtoHAsync(*mut u8, u64, usize, Handle) -> i32;
     hipMemcpyDtoDAsync(u64, u64, usize, Handle) -> i32;
+    hipMemcpyPeerAsync(u64, i32, u64, i32, usize, Handle) -> i32;
+    hipHostMalloc(*mut u64, usize, u32) -> i32;
+    hipHostFree(u64) -> i32;
+    hipEventCreate(*mut u64) -> i32;
+    hipEventRecord(u64, Handle) -> i32;
+    hipEventSynchronize(u64) -> i32;
+    hipEventElapsedTime(*mut f32, u64, u64) -> i32;
+    hipEventDestroy(u64) -> i32;
+    hipStreamWaitEvent(Handle, u64, u32) -> i32;
     hipModuleLoadData(*mut Handle, *const u8) -> i32;
     hipModuleUnload(Handle) -> i32;
     hipModuleGetFunction(*mut Handle, Handle, *const c_char) -> i32;

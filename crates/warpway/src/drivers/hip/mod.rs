@@ -6,6 +6,7 @@ use std::ffi::{CStr, CString};
 use std::fmt;
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::time::Duration;
 
 use library::{
     Handle, INVALID_VALUE, NO_DEVICE, NOT_FOUND, OUT_OF_MEMORY, Properties, check, library,
@@ -184,15 +185,22 @@ impl Driver for Hip {
         false
     }
 
-    fn allocate(&self, size: usize) -> Result<Option<u64>> {
-        self.queue.enter(|| {
-            let mut address = 0;
-            if !call!(hipMalloc(&mut address, size) or [OUT_OF_MEMORY, INVALID_VALUE])? {
-                return Ok(None);
-            }
-            let zeroed = call!(hipMemsetD8Async(address, 0, size, self.queue.stream));
-            zeroed.inspect_err(|_| drop(call!(hipFree(address)))).map(|()| Some(address))
-        })
+    fn is_queued(&self) -> bool {
+        true
+    }
+
+    fn sibling(&self) -> Result<Arc<dyn Driver>> {
+        self.hardware.open()
+    }
+
+    fn native_queue(&self) -> Option<usize> {
+        Some(self.queue.stream.expose_provenance())
+    }
+
+    fn allocate(&self, size: usize, _: bool) -> Result<Option<u64>> {
+        let mut address = 0;
+        let call = || call!(hipMalloc(&mut address, size) or [OUT_OF_MEMORY, INVALID_VALUE]);
+        Ok(self.queue.enter(call)?.then_some(address))
     }
 
     fn alignment(&self) -> usize {
@@ -200,15 +208,32 @@ impl Driver for Hip {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        self.queue.release(|| call!(hipFree(address)));
+        _ = self.queue.enter(|| call!(hipFree(address)));
+    }
+
+    fn most_idle(&self) -> usize {
+        self.hardware.size.memory / 2
+    }
+
+    fn allocate_pinned(&self, size: usize) -> Result<Option<u64>> {
+        // Every GPU may use it.
+        const PORTABLE: u32 = 1;
+        let mut address = 0;
+        let call =
+            || call!(hipHostMalloc(&mut address, size, PORTABLE) or [OUT_OF_MEMORY, INVALID_VALUE]);
+        Ok(self.queue.enter(call)?.then_some(address))
+    }
+
+    unsafe fn free_pinned(&self, address: u64, _: usize) {
+        _ = self.queue.enter(|| call!(hipHostFree(address)));
     }
 
     unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
-        self.queue.finish(|| call!(hipMemcpyHtoDAsync(to, from, size, self.queue.stream)))
+        self.queue.enter(|| call!(hipMemcpyHtoDAsync(to, from, size, self.queue.stream)))
     }
 
     unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
-        self.queue.finish(|| call!(hipMemcpyDtoHAsync(to, from, size, self.queue.stream)))
+        self.queue.enter(|| call!(hipMemcpyDtoHAsync(to, from, size, self.queue.stream)))
     }
 
     unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
@@ -217,6 +242,47 @@ impl Driver for Hip {
 
     unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
         self.queue.enter(|| call!(hipMemsetD8Async(address, 0, size, self.queue.stream)))
+    }
+
+    fn peer(&self) -> Option<(&'static str, usize)> {
+        Some(("hip", self.queue.device as usize))
+    }
+
+    unsafe fn copy_from_peer(&self, peer: usize, from: u64, to: u64, size: usize) -> Result<()> {
+        let (own, peer) = (self.queue.device, peer as i32);
+        self.queue.enter(|| call!(hipMemcpyPeerAsync(to, own, from, peer, size, self.queue.stream)))
+    }
+
+    fn record(&self) -> Result<u64> {
+        let mut event = 0;
+        self.queue.enter(|| {
+            call!(hipEventCreate(&mut event))?;
+            call!(hipEventRecord(event, self.queue.stream))
+                .inspect_err(|_| self.forget(event))
+                .map(|()| event)
+        })
+    }
+
+    fn wait_for(&self, point: u64) -> Result<()> {
+        self.queue.enter(|| call!(hipStreamWaitEvent(self.queue.stream, point, 0)))
+    }
+
+    fn wait_until(&self, point: u64) -> Result<()> {
+        self.queue.enter(|| call!(hipEventSynchronize(point)))
+    }
+
+    fn elapsed(&self, first: u64, last: u64) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        self.queue.enter(|| call!(hipEventElapsedTime(&mut milliseconds, first, last)))?;
+        Ok(gpu::duration(milliseconds))
+    }
+
+    fn forget(&self, point: u64) {
+        _ = self.queue.enter(|| call!(hipEventDestroy(point)));
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.queue.enter(|| self.queue.synchronize())
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
@@ -255,10 +321,6 @@ impl Driver for Hip {
         })?;
         Ok(gpu::executable(kernel, facts, &build.needs))
     }
-
-    fn wait(&self) -> Result<()> {
-        self.queue.finish(|| Ok(()))
-    }
 }
 
 struct Kernel {
@@ -278,12 +340,6 @@ unsafe impl Sync for Kernel {}
 const LIMIT_STACK_SIZE: u32 = 0;
 
 impl Function for Kernel {
-    unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
-        self.queue.finish(|| {
-            call!(hipMemcpyHtoDAsync(to, bytes.as_ptr(), bytes.len(), self.queue.stream))
-        })
-    }
-
     fn stack_size(&self) -> Result<usize> {
         let mut size = 0;
         self.queue.enter(|| call!(hipDeviceGetLimit(&mut size, LIMIT_STACK_SIZE)))?;

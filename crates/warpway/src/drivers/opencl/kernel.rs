@@ -1,6 +1,6 @@
 //! Building a module, and launching its kernel.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
@@ -283,9 +283,9 @@ fn prepare(queue: &Arc<Queue>, code: &SpirvCode) -> Result<Program> {
 
 /// OpenCL takes only null, or an address within an allocation. An empty buffer has neither, but
 /// any address that is aligned as well will do for it.
-fn passable(address: u64, allocations: &BTreeMap<u64, usize>) -> u64 {
+fn passable(address: u64, allocations: &BTreeSet<u64>) -> u64 {
     let is_empty = address.is_power_of_two() && address <= ALIGNMENT as u64;
-    allocations.keys().next().copied().filter(|_| is_empty).unwrap_or(address)
+    allocations.first().copied().filter(|_| is_empty).unwrap_or(address)
 }
 
 impl Executable for Kernel {
@@ -329,7 +329,8 @@ impl Executable for Kernel {
                         kernel::set_kernel_arg(program.kernel, index, size, null())
                     }
                     (_, 0) => {
-                        let address = passable(value.cast::<u64>().read_unaligned(), &allocations);
+                        let address =
+                            passable(value.cast::<u64>().read_unaligned(), &allocations.own);
                         let address = address as *const c_void;
                         kernel::set_kernel_arg_svm_pointer(program.kernel, index, address)
                     }
@@ -339,7 +340,7 @@ impl Executable for Kernel {
             status.explain("pass an argument")?;
         }
         // A kernel may find the address of any allocation in memory.
-        let all: Vec<u64> = allocations.keys().copied().collect();
+        let all: Vec<u64> = allocations.own.iter().chain(&allocations.foreign).copied().collect();
         if !all.is_empty() {
             let (size, start) = (size_of_val(&all[..]), all.as_ptr().cast());
             // SAFETY: the list has this size, and the lock keeps what it names alive.

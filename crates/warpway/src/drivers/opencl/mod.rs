@@ -6,22 +6,23 @@
 mod hardware;
 mod kernel;
 mod pocl;
+mod queue;
 mod status;
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::ptr::null;
+use std::sync::Arc;
+use std::time::Duration;
 
-use cl3::command_queue as queue;
-use cl3::types::{cl_command_queue, cl_context, cl_event};
-use cl3::{context, memory};
+use cl3::types::cl_event;
+use cl3::{command_queue, event, memory};
 use hardware::Hardware;
+use queue::{Context, Queue, enqueued};
 use status::Explain;
 use warpway_image::{Build, Code, Image};
 
 use super::choice::{Candidate, Found, PassedOver, add_target};
-use super::{Driver, Executable};
+use super::{Driver, Executable, lock};
 use crate::{Error, Result};
 
 /// The size of OpenCL's largest type, past which a runtime need not align.
@@ -74,103 +75,12 @@ impl Candidate for Hardware {
     }
 
     fn open(&self) -> Result<Arc<dyn Driver>> {
-        Ok(Arc::new(OpenCl(Queue::open(self.clone())?)))
+        Ok(Arc::new(OpenCl(Queue::open(Context::open(self.clone())?)?)))
     }
 }
 
 fn best_build(image: &Image) -> Option<usize> {
     image.builds.iter().position(|build| matches!(build.code, Code::Spirv(..)))
-}
-
-/// A context with one device, and its queue, which runs commands in order.
-struct Queue {
-    hardware: Hardware,
-    context: cl_context,
-    queue: cl_command_queue,
-    /// The size of each live allocation, by its address.
-    allocations: Mutex<BTreeMap<u64, usize>>,
-}
-
-// SAFETY: OpenCL's handles may be used from any thread.
-unsafe impl Send for Queue {}
-// SAFETY: all of OpenCL's calls are thread-safe, but for those on a kernel, which has a lock.
-unsafe impl Sync for Queue {}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Lets go of a command's event. Nothing waits for single commands.
-fn enqueued(event: std::result::Result<cl_event, i32>, action: &str) -> Result<()> {
-    // SAFETY: the event is new, and this is the only handle to it.
-    event.and_then(|event| unsafe { cl3::event::release_event(event) }).explain(action)
-}
-
-impl Queue {
-    fn open(hardware: Hardware) -> Result<Arc<Queue>> {
-        let properties = [context::CL_CONTEXT_PLATFORM, hardware.platform_id as isize, 0];
-        let context =
-            context::create_context(&[hardware.id], properties.as_ptr(), None, null_mut());
-        let context = context.explain("create a context")?;
-        let mut opened =
-            Queue { hardware, context, queue: null_mut(), allocations: Mutex::default() };
-        // SAFETY: the device is the context's, and null asks for the default properties.
-        let queue = unsafe {
-            queue::create_command_queue_with_properties(context, opened.hardware.id, null())
-        };
-        opened.queue = queue.explain("create a queue")?;
-        Ok(Arc::new(opened))
-    }
-
-    fn finish(&self) -> Result<()> {
-        queue::finish(self.queue).explain("finish the queued work")
-    }
-
-    fn allocate(&self, size: usize) -> Option<u64> {
-        // Atomics on narrow values touch the whole word around them. And OpenCL takes only addresses
-        // within an allocation, but that of an empty range may lie just past the end.
-        let limit = usize::try_from(self.hardware.largest_allocation).unwrap_or(usize::MAX);
-        let size = size.checked_next_multiple_of(8).filter(|&size| size <= limit)?;
-        let size = size.saturating_add(8).min(limit);
-        // SAFETY: the context is alive. The call's only way to fail is to return nothing.
-        let address = unsafe {
-            memory::svm_alloc(self.context, memory::CL_MEM_READ_WRITE, size, ALIGNMENT as u32)
-        };
-        let address = address.ok()? as u64;
-        lock(&self.allocations).insert(address, size);
-        Some(address)
-    }
-
-    /// # Safety
-    ///
-    /// Both ranges must be valid until the copy is done, and must not overlap.
-    unsafe fn copy(&self, from: u64, to: u64, size: usize, blocking: bool) -> Result<()> {
-        let (from, to) = (from as *const c_void, to as *mut c_void);
-        // SAFETY: the caller's promise.
-        enqueued(
-            unsafe {
-                queue::enqueue_svm_mem_cpy(self.queue, blocking.into(), to, from, size, 0, null())
-            },
-            "copy memory",
-        )
-    }
-}
-
-impl Drop for Queue {
-    fn drop(&mut self) {
-        // SAFETY: nothing else holds the handles or what is still allocated, and once the queue
-        // has finished, no command does. There is nobody to tell of a failure.
-        unsafe {
-            if !self.queue.is_null() {
-                let _ = self.finish();
-                let _ = queue::release_command_queue(self.queue);
-            }
-            for &address in lock(&self.allocations).keys() {
-                let _ = memory::svm_free(self.context, address as *mut c_void);
-            }
-            let _ = context::release_context(self.context);
-        }
-    }
 }
 
 struct OpenCl(Arc<Queue>);
@@ -201,15 +111,20 @@ impl Driver for OpenCl {
         false
     }
 
-    fn allocate(&self, size: usize) -> Result<Option<u64>> {
-        let Some(address) = self.0.allocate(size) else { return Ok(None) };
-        // SAFETY: the memory is new, and has been rounded up to whole words.
-        if let Err(error) = unsafe { self.zero(address, size.next_multiple_of(8)) } {
-            // SAFETY: nobody else knows the address.
-            unsafe { self.free(address, size) };
-            return Err(error);
-        }
-        Ok(Some(address))
+    fn is_queued(&self) -> bool {
+        true
+    }
+
+    fn sibling(&self) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(OpenCl(Queue::open(self.0.shared.clone())?)))
+    }
+
+    fn native_queue(&self) -> Option<usize> {
+        Some(self.0.queue.expose_provenance())
+    }
+
+    fn allocate(&self, size: usize, _: bool) -> Result<Option<u64>> {
+        Ok(self.0.allocate(size))
     }
 
     fn alignment(&self) -> usize {
@@ -217,27 +132,45 @@ impl Driver for OpenCl {
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        // Held throughout, so that no launch names the memory between the wait and the release.
+        // Every launch names every allocation. The lock keeps new ones from doing so, and the waits end the others.
         let mut allocations = lock(&self.0.allocations);
-        allocations.remove(&address);
-        let _ = self.0.finish();
+        allocations.own.remove(&address);
+        allocations.queues.iter().for_each(|&queue| _ = command_queue::finish(queue));
         // SAFETY: the caller allocated it, and no command is left that could use it.
-        let _ = unsafe { memory::svm_free(self.0.context, address as *mut c_void) };
+        _ = unsafe { memory::svm_free(self.0.context, address as *mut c_void) };
+    }
+
+    fn most_idle(&self) -> usize {
+        // The memory may be the host's.
+        let largest = usize::try_from(self.0.hardware.largest_allocation).unwrap_or(usize::MAX);
+        largest.min(2 << 30)
+    }
+
+    fn note_foreign(&self, address: u64, is_used: bool) {
+        let foreign = &mut lock(&self.0.allocations).foreign;
+        match foreign.iter().position(|&it| it == address) {
+            Some(index) if !is_used => _ = foreign.swap_remove(index),
+            _ => foreign.push(address),
+        }
     }
 
     unsafe fn write(&self, to: u64, from: *const u8, size: usize) -> Result<()> {
-        // SAFETY: the caller's promise, which need last only for this call.
-        unsafe { self.0.copy(from as u64, to, size, true) }
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(from.expose_provenance() as u64, to, size) }
     }
 
     unsafe fn read(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
-        // SAFETY: as for `write`.
-        unsafe { self.0.copy(from, to as u64, size, true) }
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(from, to.expose_provenance() as u64, size) }
     }
 
     unsafe fn copy(&self, from: u64, to: u64, size: usize) -> Result<()> {
-        // SAFETY: the caller's promise, and `free` waits for the queue.
-        unsafe { self.0.copy(from, to, size, false) }
+        let (from, to) = (from as *const c_void, to as *mut c_void);
+        // SAFETY: the caller's promise.
+        let event = unsafe {
+            command_queue::enqueue_svm_mem_cpy(self.0.queue, 0, to, from, size, 0, null())
+        };
+        enqueued(event, "copy memory")
     }
 
     unsafe fn zero(&self, address: u64, size: usize) -> Result<()> {
@@ -247,10 +180,55 @@ impl Driver for OpenCl {
         // SAFETY: the range is the caller's promise, and the unit divides its start and its size.
         enqueued(
             unsafe {
-                queue::enqueue_svm_mem_fill(self.0.queue, start, pattern, unit, size, 0, null())
+                command_queue::enqueue_svm_mem_fill(
+                    self.0.queue,
+                    start,
+                    pattern,
+                    unit,
+                    size,
+                    0,
+                    null(),
+                )
             },
             "clear memory",
         )
+    }
+
+    fn record(&self) -> Result<u64> {
+        // SAFETY: the queue is alive.
+        let marker =
+            unsafe { command_queue::enqueue_marker_with_wait_list(self.0.queue, 0, null()) };
+        let point = marker.explain("mark the queue")? as u64;
+        // Another queue may wait only for what has been flushed.
+        let flushed = command_queue::flush(self.0.queue).explain("mark the queue");
+        flushed.inspect_err(|_| self.forget(point)).map(|()| point)
+    }
+
+    fn wait_for(&self, point: u64) -> Result<()> {
+        let events = [point as cl_event];
+        // SAFETY: the event is alive, and of this context.
+        let barrier = unsafe {
+            command_queue::enqueue_barrier_with_wait_list(self.0.queue, 1, events.as_ptr())
+        };
+        enqueued(barrier, "wait for another queue")
+    }
+
+    fn wait_until(&self, point: u64) -> Result<()> {
+        event::wait_for_events(&[point as cl_event]).explain("wait for an event")
+    }
+
+    fn elapsed(&self, first: u64, last: u64) -> Result<Duration> {
+        let end = |point| {
+            let time =
+                event::get_event_profiling_info(point as cl_event, event::CL_PROFILING_COMMAND_END);
+            time.map(u64::from).explain("read the device's clock")
+        };
+        Ok(Duration::from_nanos(end(last)?.saturating_sub(end(first)?)))
+    }
+
+    fn forget(&self, point: u64) {
+        // SAFETY: this is the handle of `record`, and it is released once.
+        _ = unsafe { event::release_event(point as cl_event) };
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
@@ -263,7 +241,7 @@ impl Driver for OpenCl {
         Ok(Box::new(kernel::Kernel::load(&self.0, code, &build.needs)?))
     }
 
-    fn wait(&self) -> Result<()> {
+    fn synchronize(&self) -> Result<()> {
         self.0.finish()
     }
 }

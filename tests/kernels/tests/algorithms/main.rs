@@ -1,5 +1,8 @@
 //! The algorithms on buffers, against the standard library's.
 
+mod chains;
+mod properties;
+
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
