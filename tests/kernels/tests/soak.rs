@@ -161,6 +161,9 @@ fn threads_get_their_own_results_and_faults_in_flat_memory() {
         // This loads every kernel, and fills the pool. The first device leaves the kernels in the driver's cache.
         let (job, words) = (Job { number: 0, faulty: None }, device.zeros(LEN).unwrap());
         (0..11 * KINDS).for_each(|kind| drop(launch(&device, job, kind, &words).unwrap()));
+        // What a kernel needs only for a fault is loaded with its first one.
+        let job = Job { faulty: Some(0), ..job };
+        (0..KINDS).for_each(|kind| drop(launch(&device, job, kind, &words).unwrap_err()));
         device
     };
     let (shared, meeting) = (open(device()), std::sync::Barrier::new(THREADS as usize));
