@@ -67,3 +67,28 @@ fn a_grid_of_prime_length_runs_each_item_once_and_no_other() -> Result<(), warpw
     assert_eq!(extents.to_vec()?, [1009; 1009]);
     Ok(())
 }
+
+/// Vector code takes for granted that neighbouring items agree about such a comparison. Here the border, and the
+/// place where the index wraps round, fall in each lane in turn.
+#[test]
+fn an_index_is_compared_in_each_lane_wherever_it_crosses_or_wraps() {
+    fn check(is_within: impl Fn(usize, u64, u64) -> bool + Copy + Send + 'static) {
+        let device = kernels::device();
+        let mut out = device.zeros(256).unwrap();
+        let near = |number: u64| (0..18).map(move |step| number.wrapping_add(step));
+        let pairs =
+            near(0).chain(near(120)).chain(near(!17)).flat_map(|end| [(0, end), (!99, end)]);
+        for (start, end) in pairs.chain(near(!120).flat_map(|start| [(start, 5), (start, !0)])) {
+            let value = move |i| if is_within(i, start, end) { i as u32 * 3 } else { !0 };
+            device.tabulate(&mut out, (), move |i, ()| value(i)).unwrap();
+            assert_eq!(
+                out.to_vec().unwrap(),
+                Vec::from_iter((0..256).map(value)),
+                "{start}, {end}"
+            );
+        }
+    }
+    check(|i, start, end| start.wrapping_add(i as u64) < end);
+    check(|i, start, end| end <= start.wrapping_add(i as u64));
+    check(|i, start, end| (start as u32).wrapping_add(3 * i as u32) < end as u32);
+}

@@ -4,6 +4,7 @@ use warpway_llvm::{Block, Opcode, Ordering, Type, TypeKind, Value};
 
 use super::Wish;
 use super::divergence::Lanes;
+use super::guesses::is_only_assumed;
 use super::memory::{Pattern, moved};
 use super::shapes::{Plan, Shape};
 use super::widen::vector_intrinsic;
@@ -127,7 +128,7 @@ fn costs<'m>(
     let stem = vector_intrinsic(instruction).unwrap_or_default();
     let opcode = instruction.opcode().expect("it is an instruction");
     let one = match opcode {
-        _ if is_hint(instruction) => return (0.0, 0.0),
+        _ if is_hint(instruction) || is_only_assumed(instruction) => return (0.0, 0.0),
         Alloca | Ret | Freeze | ExtractValue | InsertValue => return (0.0, 0.0),
         Phi if plan.divergence.is_join[block] => return (0.0, 2.0 * registers(bits)),
         Phi => return (0.0, 0.0),

@@ -13,7 +13,7 @@ use super::divergence::Lanes;
 use super::graph::Graph;
 use super::shapes::{Plan, Shape, UNIFORM, bits, gives_up};
 use super::widen::Widener;
-use crate::analysis::effects::intrinsic_name;
+use crate::analysis::effects::{intrinsic_name, is_hint};
 use crate::ir::Arithmetic;
 
 /// A constant period must span this many lanes for a guess to be right often enough.
@@ -98,6 +98,7 @@ impl<'m> Advice<'m> {
         let is_long =
             |period: u64| period / LONG >= stride.unsigned_abs() && (is_once || period >> 32 != 0);
         let shape = match (opcode, right.as_u64()) {
+            _ if is_only_assumed(instruction) => return None,
             (ICmp, _) => {
                 let wanted = self.wanted.get(&instruction).copied();
                 let is_likely = match is_once {
@@ -140,6 +141,11 @@ impl<'m> Advice<'m> {
         };
         Some((shape, Guess::Period))
     }
+}
+
+/// Hints are dropped, so such a comparison costs nothing, and needs no guess.
+pub(super) fn is_only_assumed(instruction: Value<'_>) -> bool {
+    instruction.is(Opcode::ICmp) && instruction.users().into_iter().all(is_hint)
 }
 
 pub(super) fn is_equality(compare: Value<'_>) -> bool {
@@ -271,19 +277,24 @@ impl<'m> Widener<'_, 'm> {
             return self.module.bool(predicate == Ne);
         }
         // The check of an index costs one comparison, with a limit that no loop computes again.
-        let index = match (predicate, wanted) {
-            (Ult, Some(true)) | (Uge, Some(false)) if right_span == 0 && left_span > 0 => {
-                Some((left, left_span, right))
-            }
-            (Ugt, Some(true)) | (Ule, Some(false)) if left_span == 0 && right_span > 0 => {
-                Some((right, right_span, left))
-            }
+        let index = match predicate {
+            Ult | Uge if right_span == 0 && left_span > 0 => Some((left, left_span, right)),
+            Ugt | Ule if left_span == 0 && right_span > 0 => Some((right, right_span, left)),
             _ => None,
         };
-        if let Some((first, span, length)) = index {
+        let if_within = matches!(predicate, Ult | Ugt);
+        if let Some((first, span, length)) = index.filter(|_| wanted != Some(!if_within)) {
             let limit = self.builder.intrinsic("usub.sat", &[length, number(span)]);
-            self.require(self.builder.compare(Ult, first, limit));
-            return self.module.bool(wanted == Some(true));
+            let within = self.builder.compare(Ult, first, limit);
+            if wanted.is_some() {
+                self.require(within);
+                return self.module.bool(if_within);
+            }
+            // The lanes also agree if the first is past the end, and none wraps round.
+            let past = self.builder.compare(Uge, first, length);
+            let beyond = self.builder.and(past, self.builder.compare(Ult, first, number(-span)));
+            self.require(self.builder.or(within, beyond));
+            return self.builder.equal(within, self.module.bool(if_within));
         }
         // Sides that do not wrap differ by a linear amount, which changes its sign at most once.
         sides
