@@ -1,5 +1,6 @@
 //! Reductions and scans within each run of equal keys.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -76,10 +77,13 @@ where
 
     #[inline(always)]
     fn combine(&self, left: Self::Value, right: Self::Value) -> Self::Value {
-        (
-            left.0.wrapping_add(right.0),
-            if right.0 == 0 { (self.op)(left.1, right.1) } else { right.1 },
-        )
+        let goes_on = right.0 == 0;
+        let mut total = if goes_on { (self.op)(left.1, right.1) } else { right.1 };
+        // Where LLVM has made that choice without a branch, this keeps it so: nobody can foresee a run's end.
+        if const { I::Item::IS_EXACT && size_of::<I::Item>() <= 8 } {
+            total = select_unpredictable(goes_on, total, right.1);
+        }
+        (left.0.wrapping_add(right.0), total)
     }
 
     #[inline(always)]

@@ -88,7 +88,16 @@ unsafe fn survey<J: Radix>(
                 !(first..range.end.min(first + 256))
                     .fold(false, |any, index| any | (bits(index) < bits(index - 1)))
             }),
-            false => rest.map(bits).all(|key| std::mem::replace(&mut last, key) <= key),
+            false => {
+                let mut follows = |index| {
+                    let key = bits(index);
+                    std::mem::replace(&mut last, key) <= key
+                };
+                // LLVM does not unroll a loop that can end early.
+                let tail = rest.end - rest.len() % 8;
+                (rest.start..tail).step_by(8).all(|first| (0..8).all(|turn| follows(first + turn)))
+                    && (tail..rest.end).all(follows)
+            }
         };
         let varying = match is_sorted {
             true => u64::MAX.unbounded_shr((samples[0] ^ samples[SAMPLES - 1]).leading_zeros()),
