@@ -73,12 +73,23 @@ pub(super) fn loops(bench: &Bench) -> Result<Vec<Comparison>> {
 }
 
 pub(super) fn algorithms(bench: &Bench) -> Result<Vec<Comparison>> {
-    let mut command = Command::new(&bench.program);
-    let report = output(command.args(["--algorithms", "--json"]).env("WARPWAY_DEVICE", "cpu"))?;
-    let results = serde_json::from_str::<Value>(&report)?["results"].take();
+    let run = || -> Result<Value> {
+        let mut command = Command::new(&bench.program);
+        let report = output(command.args(["--algorithms", "--json"]).env("WARPWAY_DEVICE", "cpu"))?;
+        Ok(serde_json::from_str::<Value>(&report)?["results"].take())
+    };
+    // On shared cores, a few cases of each run are disturbed throughout. So each takes its middle ratio of three.
+    let runs = [run()?, run()?, run()?];
+    let [first, second, third] = runs.each_ref().map(|it| rows(it, "cpu", "rayon", false));
+    let middle = |((a, b), c)| {
+        let mut three: [Row; 3] = [a, b, c];
+        three.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        let [_, middle, _] = three;
+        middle
+    };
     // Memory comes in pages of 2 MiB, so only the larger size shows it.
     let largest =
-        results.as_array().into_iter().flatten().filter(|it| it["size"].as_u64() > Some(1 << 20));
+        runs[0].as_array().into_iter().flatten().filter(|it| it["size"].as_u64() > Some(1 << 20));
     let memory = |it: &Value| {
         Row::exact(
             it["benchmark"].as_str().unwrap_or_default(),
@@ -91,7 +102,7 @@ pub(super) fn algorithms(bench: &Bench) -> Result<Vec<Comparison>> {
             title: "the algorithms on cpu against rayon".into(),
             unit: "microseconds",
             goal: "0.7, none above 1.1",
-            rows: rows(&results, "cpu", "rayon", false),
+            rows: first.into_iter().zip(second).zip(third).map(middle).collect(),
         },
         Comparison {
             title: "their input and temporaries against two copies".into(),
