@@ -144,8 +144,8 @@ fn tracing_and_perf_see_the_kernels_name() -> Outcome {
 load kernel="ecosystem::brighten" device="cpu" target="cpu"
 launch kernel="ecosystem::brighten" device="cpu" items=[5, 1, 1]
 wait device="cpu"
-wait device="cpu"
 download device="cpu" bytes=5
+wait device="cpu"
 "#;
     assert_eq!(*lines.lock().unwrap(), expected);
     Ok(())
