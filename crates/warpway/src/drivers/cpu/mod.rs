@@ -103,7 +103,7 @@ impl Driver for Cpu {
         let start = match Layout::from_size_align(size, ALIGN) {
             // SAFETY: the size is not 0.
             Ok(layout) if size < MAPPED => unsafe { allocate(layout) },
-            _ => pages::map(size),
+            _ => pages::map_staggered(size),
         };
         Ok((!start.is_null()).then(|| start.expose_provenance() as u64))
     }
@@ -117,7 +117,7 @@ impl Driver for Cpu {
         unsafe {
             match Layout::from_size_align(size, ALIGN) {
                 Ok(layout) if size < MAPPED => alloc::dealloc(pointer(address), layout),
-                _ => pages::unmap(pointer(address), size),
+                _ => pages::unmap_staggered(pointer(address), size),
             }
         }
     }

@@ -9,6 +9,7 @@ use std::panic::resume_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -20,6 +21,8 @@ use crate::{Error, Result};
 const CALLER_STACK: u64 = 32 << 10;
 /// What it must have left besides, because the need is an estimate, and for signal handlers.
 const CALLER_SPARE: u64 = 96 << 10;
+/// So long the calling thread spins for the others' last ranges, which is about what it would take to wake it.
+const PATIENCE: Duration = Duration::from_micros(50);
 const POOL_STACK: u64 = 64 << 20;
 /// Room on a thread's stack for what is not the kernel.
 const SPARE_STACK: usize = 1 << 20;
@@ -126,6 +129,11 @@ pub(super) fn share(
     }
     if caller_works {
         job.work(0);
+        let (start, is_done) =
+            (Instant::now(), || job.done.try_lock().is_ok_and(|it| *it == total));
+        while !is_done() && start.elapsed() < PATIENCE {
+            (0..8).for_each(|_| std::hint::spin_loop());
+        }
     }
     let done = job.done.lock().unwrap_or_else(PoisonError::into_inner);
     drop(job.finished.wait_while(done, |done| *done < total));
