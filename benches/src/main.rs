@@ -1,5 +1,5 @@
-//! Times ten kernels on `cpu` and with rayon, and if `WARPWAY_DEVICE` names an OpenCL or CUDA device,
-//! also there, against C. `cargo xtask bench` runs this for each runtime and adds up the results.
+//! Times ten kernels on `cpu` and with rayon, and if `WARPWAY_DEVICE` names an OpenCL, CUDA or Vulkan
+//! device, also there, against C or GLSL. `cargo xtask bench` runs this for each runtime and adds up the results.
 //!
 //! ```text
 //! benches [--json] [NAME..]

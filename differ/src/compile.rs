@@ -11,12 +11,19 @@ use crate::{Result, print};
 pub const ROLE: &str = "--worker";
 
 /// The ways through the compiler that only some kernels take, and that it notes in the module.
-pub const NOTED_PATHS: [&str; 4] = ["vector code", "collected counters", "vote", "state machine"];
+pub const NOTED_PATHS: [&str; 6] = [
+    "vector code",
+    "collected counters",
+    "vote",
+    "state machine",
+    "shared functions",
+    "gathered barriers",
+];
 
 /// The worker's own side. It reports each path that a kernel takes as a warning.
 pub fn serve() -> ExitCode {
     warpway_compiler::serve_with(|compiler| {
-        compiler.add_pass(Stage::Optimized, "report-paths", |run, module| {
+        compiler.add_pass(Stage::Legal, "report-paths", |run, module| {
             let is_taken = |path: &&str| module.flag(&format!("warpway took {path}")).is_some();
             NOTED_PATHS.into_iter().filter(is_taken).for_each(|path| run.warn(path));
             Ok(())
@@ -60,8 +67,8 @@ impl Builder {
         form: Form,
         targets: Vec<String>,
     ) -> warpway_compiler::Result<Compiled> {
-        let force = Input::Bytes("force.ll".into(), print::FORCE_VECTORS.into());
-        let inputs = [input].into_iter().chain(form.forces_vectors.then_some(force));
+        let force = Input::Bytes("force.ll".into(), print::FORCE_PATHS.into());
+        let inputs = [input].into_iter().chain(form.forces_paths.then_some(force));
         self.worker.compile(&Job::new(Source::new(inputs, "kernel"), targets))
     }
 }

@@ -158,7 +158,7 @@ impl Generator {
         };
         let (runs_passes, has_lines) = (language != Language::Rust || has(70), has(50));
         let is_restrict = theme == Counting || !has_barriers && has(80);
-        let (forces_vectors, fixes_group) = (has(75), has(30));
+        let (forces_paths, fixes_group) = (has(75), has(30));
         let level = if language == Language::Llvm { 0 } else { random.u32(..4) };
         let grids = if features.two_dimensions { &PLANES[..] } else { &ROWS };
         let form = Form {
@@ -168,7 +168,7 @@ impl Generator {
             // LLVM takes Rust's barriers for plain calls, and may merge some copies of one and not others.
             has_lines: has_lines && !(language == Language::Rust && level > 0 && runs_passes),
             is_restrict,
-            forces_vectors,
+            forces_paths,
             group: fixes_group.then(|| grids[random.usize(..grids.len())][1]),
         };
         let (variables, function, blocks, nestings, counters, sites) = Default::default();

@@ -1,7 +1,6 @@
 //! Tries a range of seeds on all cores, keeps each failure as a small file, and counts what was tested.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -10,7 +9,7 @@ use warpway::Device;
 use crate::generate::{THEMES, generate};
 use crate::program::{Language, Program};
 use crate::trial::{Difference, Laboratory, Subject};
-use crate::{Result, compile, print, shrink};
+use crate::{Options, Result, compile, print, shrink};
 
 /// From this many programs on, each path that the devices have must be taken.
 const ENOUGH: usize = 2 * THEMES.len();
@@ -25,13 +24,14 @@ struct Tally {
     failures: usize,
 }
 
-pub fn hunt(seeds: Range<u64>, devices: &[String], failures: &Path) -> Result {
-    let (subjects, queue, tally) = (subjects(devices)?, Mutex::new(seeds), Mutex::default());
+pub fn hunt(options: &Options) -> Result {
+    let (subjects, queue, tally) =
+        (subjects(options)?, Mutex::new(options.seeds.clone()), Mutex::default());
     let work = || -> Result {
-        let mut laboratory = Laboratory::new()?;
+        let mut laboratory = Laboratory::new(options.flushes)?;
         let next = || queue.lock().expect("no thread panics").next();
         std::iter::from_fn(next).try_for_each(|seed| {
-            let tried = try_seed(&mut laboratory, seed, &subjects, &tally, failures);
+            let tried = try_seed(&mut laboratory, seed, &subjects, &tally, &options.failures);
             tried.map_err(|error| format!("seed {seed}: {error}").into())
         })
     };
@@ -44,11 +44,12 @@ pub fn hunt(seeds: Range<u64>, devices: &[String], failures: &Path) -> Result {
 }
 
 /// `cpu` stands for each instruction set that the processor has.
-fn subjects(devices: &[String]) -> Result<Vec<Subject>> {
+fn subjects(options: &Options) -> Result<Vec<Subject>> {
     let mut all = Vec::new();
-    for device in devices {
+    for device in &options.devices {
         if device != "cpu" {
-            let target = warpway::raw::target_of(&Device::open_named(device)?);
+            let target = warpway::raw::target_of(&Device::open_named(device)?)
+                + if options.basic { ":basic" } else { "" };
             all.push(Subject { device: device.clone(), target });
             continue;
         }
@@ -80,6 +81,9 @@ fn try_seed(
     let labels: BTreeSet<_> = (verdict.agreed.iter().map(|device| format!("agree on {device}")))
         .chain(verdict.paths.iter().map(|path| format!("take the path: {path}")))
         .chain([format!("are in {:?}, {level}", program.form.language)])
+        .chain(
+            verdict.has_skipped.then(|| "have a launch with subnormal numbers: NOT CHECKED".into()),
+        )
         .chain(verdict.has_faulted.then(|| "fault in some launch".into()))
         .collect();
     let mut counted = tally.lock().expect("no thread panics");
@@ -104,8 +108,8 @@ fn keep(seed: u64, program: &Program, difference: &Difference, folder: &Path) ->
     let mut notes = vec![format!("On {}, {what}", subject.device)];
     notes.extend(launch.map(|launch| format!("{launch:?}")));
     notes.extend(compile::front_end(program.form).map(|command| format!("Built by: {command:?}")));
-    if program.form.forces_vectors {
-        notes.push(format!("Linked with:\n{}", print::FORCE_VECTORS.trim_end()));
+    if program.form.forces_paths {
+        notes.push(format!("Linked with:\n{}", print::FORCE_PATHS.trim_end()));
     }
     let mark = if program.form.language == Language::Llvm { ";" } else { "//" };
     let notes: String = notes.join("\n").lines().map(|line| format!("{mark} {line}\n")).collect();
@@ -124,7 +128,8 @@ fn report(tally: &Tally, subjects: &[Subject]) -> Result {
     let paths = [
         ("vector code", has("cpu:avx")),
         ("collected counters", has("cpu")),
-        ("shortcut", ["ptx", "gcn", "spirv", "emulate"].into_iter().any(has)),
+        ("shortcut", ["ptx", "gcn", "spirv", "vulkan", "emulate"].into_iter().any(has)),
+        ("shared functions", has("vulkan")),
         ("vote", true),
         ("state machine", true),
     ];

@@ -9,6 +9,7 @@ mod memory;
 use std::collections::{BTreeSet, HashSet};
 
 use crate::launch::{Fault, Launch, Outcome};
+use crate::operations::MET_SUBNORMAL;
 use crate::program::{Language, Memory, Program};
 use item::{Item, Stop};
 use memory::Memories;
@@ -25,12 +26,15 @@ pub struct Expected {
     pub faults: Vec<Fault>,
     /// The edges that any item has taken, each as a function and two of its blocks.
     pub edges: BTreeSet<[usize; 3]>,
+    /// Whether an operation has taken or given a subnormal `f32` or `f64`.
+    pub has_subnormals: bool,
 }
 
 pub fn interpret(program: &Program, launch: &Launch) -> Option<Expected> {
     let mut memories = Memories::new(launch);
     let (buffers, open, faults, edges) = Default::default();
-    let mut expected = Expected { buffers, open, faults, edges };
+    let mut expected = Expected { buffers, open, faults, edges, has_subnormals: false };
+    MET_SUBNORMAL.set(false);
     for number in 0..launch.groups[0] * launch.groups[1] {
         memories.start_group();
         let group = [number % launch.groups[0], number / launch.groups[0]];
@@ -40,7 +44,7 @@ pub fn interpret(program: &Program, launch: &Launch) -> Option<Expected> {
         expected.edges.extend(items.into_iter().flat_map(|item| item.edges));
     }
     expected.buffers = [Memory::Output, Memory::Counters].map(|it| memories.words(it));
-    Some(expected)
+    Some(Expected { has_subnormals: MET_SUBNORMAL.get(), ..expected })
 }
 
 /// In each round, every item that is not waiting runs to its next meeting.

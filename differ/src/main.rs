@@ -33,6 +33,12 @@ struct Options {
     /// Each seed gives one program.
     #[arg(long, default_value = "0..1000", value_parser = parse_seeds)]
     seeds: Range<u64>,
+    /// Leave out each launch that meets a subnormal `f32` or `f64`, for a device that flushes those.
+    #[arg(long)]
+    flushes: bool,
+    /// Build for `spirv:basic` or `vulkan:basic`, which a device takes that lacks something.
+    #[arg(long)]
+    basic: bool,
     /// Where failing programs are kept.
     #[arg(long, default_value = "target/differ")]
     failures: PathBuf,
@@ -75,7 +81,7 @@ fn run(options: Options) -> Result {
         let launch = launches.iter().find(ends).expect("a program has a launch without a fault");
         print!("{}", print::without_a_device(&program, launch));
     } else {
-        hunt::hunt(options.seeds, &options.devices, &options.failures)?;
+        hunt::hunt(&options)?;
     }
     Ok(())
 }

@@ -5,6 +5,8 @@
 //! instructions are separated by `;`, and `#0` is the result of the first. An empty spelling means
 //! that the language lacks the operation.
 
+use std::cell::Cell;
+
 use ethnum::{AsU256, I256, U256};
 
 use crate::program::{Language, Type};
@@ -51,6 +53,16 @@ pub fn named(name: &str) -> &'static Operation {
     ALL.iter().find(|it| it.name == name).unwrap_or_else(|| panic!("no operation is called {name}"))
 }
 
+thread_local! {
+    /// Set by an operation that takes or gives a subnormal `f32` or `f64`.
+    pub static MET_SUBNORMAL: Cell<bool> = const { Cell::new(false) };
+}
+
+fn noted(value: f64, least_normal: f64) -> f64 {
+    MET_SUBNORMAL.set(MET_SUBNORMAL.get() || value != 0.0 && value.abs() < least_normal);
+    value
+}
+
 impl Operands {
     fn u(&self, at: usize) -> U256 {
         self.values[at]
@@ -64,8 +76,8 @@ impl Operands {
     fn f(&self, at: usize) -> f64 {
         match self.from.bits() {
             16 => half::f16::from_bits(self.u(at).as_u16()).to_f64(),
-            32 => f32::from_bits(self.u(at).as_u32()).into(),
-            _ => f64::from_bits(self.u(at).as_u64()),
+            32 => noted(f32::from_bits(self.u(at).as_u32()).into(), f32::MIN_POSITIVE.into()),
+            _ => noted(f64::from_bits(self.u(at).as_u64()), f64::MIN_POSITIVE),
         }
     }
 
@@ -78,8 +90,8 @@ impl Operands {
                 let unit = 2f64.powi(exponent.clamp(-14, 16) - 10);
                 half::f16::from_f64((value / unit).round_ties_even() * unit).to_bits().into()
             }
-            32 => (value as f32).to_bits().into(),
-            _ => value.to_bits().into(),
+            32 => (noted(value, f32::MIN_POSITIVE.into()) as f32).to_bits().into(),
+            _ => noted(value, f64::MIN_POSITIVE).to_bits().into(),
         })
     }
 

@@ -6,7 +6,7 @@ mod rust;
 
 use crate::operations::Operation;
 use crate::program::{Language, Program, Type};
-pub use llvm::{FORCE_VECTORS, without_a_device};
+pub use llvm::{FORCE_PATHS, without_a_device};
 
 pub fn source(program: &Program) -> String {
     match program.form.language {

@@ -49,7 +49,7 @@ pub struct Form {
     /// Whether the input and the output are `restrict`.
     pub is_restrict: bool,
     /// Whether the CPU makes vector code also where that seems slower.
-    pub forces_vectors: bool,
+    pub forces_paths: bool,
     /// The size that the kernel promises for its groups.
     pub group: Option<[u64; 2]>,
 }

@@ -106,7 +106,7 @@ fn simplify_expression(program: &mut Program, mut number: usize) -> bool {
 
 fn simplify_form(program: &mut Program, number: usize) -> bool {
     let form = &mut program.form;
-    let extras = [&mut form.forces_vectors, &mut form.is_restrict];
+    let extras = [&mut form.forces_paths, &mut form.is_restrict];
     let functions = program.functions.iter_mut().map(|it| &mut it.is_noinline);
     extras
         .into_iter()

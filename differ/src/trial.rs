@@ -1,5 +1,7 @@
 //! Tries one program on some devices, and compares what they make of it with the interpreter.
 
+use std::cell::Cell;
+
 use warpway_image::Image;
 
 use crate::Result;
@@ -31,16 +33,20 @@ pub struct Verdict {
     /// The optional paths that the program took, on any device.
     pub paths: Vec<String>,
     pub has_faulted: bool,
+    /// Whether a launch was left out for its subnormal numbers.
+    pub has_skipped: bool,
 }
 
 pub struct Laboratory {
     builder: Builder,
     runner: Runner,
+    /// Whether the devices flush subnormal numbers.
+    flushes: bool,
 }
 
 impl Laboratory {
-    pub fn new() -> Result<Laboratory> {
-        Ok(Laboratory { builder: Builder::new()?, runner: Runner::default() })
+    pub fn new(flushes: bool) -> Result<Laboratory> {
+        Ok(Laboratory { builder: Builder::new()?, runner: Runner::default(), flushes })
     }
 
     /// Launches that the interpreter has no answer for are left out.
@@ -50,9 +56,15 @@ impl Laboratory {
         launches: &[Launch],
         subjects: &[Subject],
     ) -> Result<Verdict> {
-        let answer = |launch: Launch| Some((launch, interpret(program, &launch)?));
+        let (flushes, has_skipped) = (self.flushes, Cell::new(false));
+        let answer = |launch: Launch| {
+            let expected = interpret(program, &launch)?;
+            let is_skipped = flushes && expected.has_subnormals;
+            has_skipped.set(has_skipped.get() || is_skipped);
+            (!is_skipped).then_some((launch, expected))
+        };
         let answers: Vec<_> = launches.iter().copied().filter_map(answer).collect();
-        let mut verdict = Verdict::default();
+        let mut verdict = Verdict { has_skipped: has_skipped.get(), ..Verdict::default() };
         if answers.is_empty() {
             return Ok(verdict);
         }
@@ -73,9 +85,12 @@ impl Laboratory {
         verdict.paths = compiled.warnings;
         verdict.paths.retain(|it| NOTED_PATHS.contains(&it.as_str()));
 
-        let shortcuts = Image::from_bytes(&compiled.image)?.shortcuts;
+        let Image { builds, shortcuts, .. } = Image::from_bytes(&compiled.image)?;
         for subject in subjects {
-            let shortcut = shortcuts.iter().find(|it| targets[it.of as usize] == subject.target);
+            // A build's name also has the details that its target left to the default.
+            let shortcut = shortcuts
+                .iter()
+                .find(|it| builds[it.of as usize].target.starts_with(&subject.target));
             let premise = shortcut.map(|it| &it.premise);
             // At the least length that a shortcut allows, and with one element fewer.
             let tight =

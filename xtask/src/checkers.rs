@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::Result;
-use crate::project::{run, target};
+use crate::project::{files, run, target};
 
 /// Packages of conda-forge that go into one prefix.
 pub(crate) struct Checker {
@@ -70,6 +70,67 @@ impl Checker {
             fs::write(witness, wanted)?;
         }
         Ok(prefix)
+    }
+}
+
+/// Packages of a release of Debian and its backports, unpacked in one folder.
+pub(crate) struct Unpacked {
+    pub(crate) name: &'static str,
+    pub(crate) release: &'static str,
+    pub(crate) packages: &'static [&'static str],
+    /// Whether the folder also gets what they need and this machine has.
+    pub(crate) is_whole_system: bool,
+}
+
+impl Unpacked {
+    /// Needs no privileges: apt only downloads, with a state of its own.
+    pub(crate) fn install(&self) -> Result<PathBuf> {
+        let home = home().join(self.name);
+        let (system, witness) = (home.join("root"), home.join("complete"));
+        if witness.is_file() {
+            return Ok(system);
+        }
+        let _ = fs::remove_dir_all(&home);
+        ["lists/partial", "archives/partial"]
+            .iter()
+            .try_for_each(|it| fs::create_dir_all(home.join(it)))?;
+        let source = |suffix| {
+            let key = "/usr/share/keyrings/debian-archive-keyring.gpg";
+            format!(
+                "deb [signed-by={key}] http://deb.debian.org/debian {}{suffix} main\n",
+                self.release
+            )
+        };
+        fs::write(home.join("sources.list"), ["", "-backports"].map(source).concat())?;
+        fs::write(
+            home.join("status"),
+            if self.is_whole_system { Vec::new() } else { fs::read("/var/lib/dpkg/status")? },
+        )?;
+        let apt = || {
+            let mut apt = Command::new("apt-get");
+            apt.args(["-qq", "-oDir::Etc::sourceparts=-", "-oDebug::NoLocking=1"]);
+            for (key, name) in [
+                ("State::lists", "lists"),
+                ("State::status", "status"),
+                ("Etc::sourcelist", "sources.list"),
+                ("Cache", "."),
+            ] {
+                apt.arg(format!("-oDir::{key}={}", home.join(name).display()));
+            }
+            apt
+        };
+        run(apt().arg("update"))?;
+        let only_download = ["--yes", "--download-only", "--reinstall", "--no-install-recommends"];
+        run(apt()
+            .args(["install", &format!("-t{}-backports", self.release)])
+            .args(only_download)
+            .args(self.packages))?;
+        for package in files(&home.join("archives"), ".deb")? {
+            run(Command::new("dpkg-deb").arg("--extract").arg(package).arg(&system))?;
+        }
+        fs::remove_dir_all(home.join("archives"))?;
+        fs::write(witness, "")?;
+        Ok(system)
     }
 }
 

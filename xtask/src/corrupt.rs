@@ -18,7 +18,7 @@ use crate::project::{Project, target};
 use crate::random::Random;
 pub(crate) use inputs::JULIA;
 
-pub(crate) const TARGETS: [&str; 5] = ["cpu", "ptx", "spirv", "gcn", "metal"];
+pub(crate) const TARGETS: [&str; 6] = ["cpu", "ptx", "spirv", "vulkan", "gcn", "metal"];
 const TIME: Duration = Duration::from_secs(20);
 const MEMORY: u64 = 1 << 30;
 

@@ -6,14 +6,15 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::Result;
-use crate::checkers;
-use crate::project::{self, root, run, target};
+use crate::checkers::Unpacked;
+use crate::project::{root, target};
 
-const PACKAGES: [&str; 6] = ["rustc", "cargo", "rust-clippy", "bash", "dash", "coreutils"];
-const SOURCES: &str = "\
-deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian trixie main
-deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian trixie-backports main
-";
+const RUST: Unpacked = Unpacked {
+    name: "debian-rust",
+    release: "trixie",
+    packages: &["rustc", "cargo", "rust-clippy", "bash", "dash", "coreutils"],
+    is_whole_system: true,
+};
 
 /// Takes the folder, then pairs of what to mount and where, then `--` and a script.
 const ENTER: &str = r#"
@@ -27,41 +28,11 @@ exec "$(PATH=$PATH:/usr/sbin command -v chroot)" "$root" /usr/bin/env -i HOME=/h
 pub(crate) struct DebianRust(PathBuf);
 
 impl DebianRust {
-    /// Needs no privileges: apt only downloads, with a state of its own.
     pub(crate) fn install() -> Result<DebianRust> {
-        let home = checkers::home().join("debian-rust");
-        let (system, witness) = (home.join("root"), home.join("complete"));
-        if witness.is_file() {
-            return Ok(DebianRust(system));
+        let system = RUST.install()?;
+        if !system.join("usr/bin/cc").is_symlink() {
+            std::os::unix::fs::symlink("gcc", system.join("usr/bin/cc"))?;
         }
-        let _ = fs::remove_dir_all(&home);
-        ["lists/partial", "archives/partial"]
-            .iter()
-            .try_for_each(|it| fs::create_dir_all(home.join(it)))?;
-        fs::write(home.join("sources.list"), SOURCES)?;
-        fs::write(home.join("status"), "")?;
-        let apt = || {
-            let mut apt = Command::new("apt-get");
-            apt.args(["-qq", "-oDir::Etc::sourceparts=-", "-oDebug::NoLocking=1"]);
-            for (key, name) in [
-                ("State::lists", "lists"),
-                ("State::status", "status"),
-                ("Etc::sourcelist", "sources.list"),
-                ("Cache", "."),
-            ] {
-                apt.arg(format!("-oDir::{key}={}", home.join(name).display()));
-            }
-            apt
-        };
-        run(apt().arg("update"))?;
-        let only_download = ["--yes", "--download-only", "--no-install-recommends"];
-        run(apt().args(["install", "-ttrixie-backports"]).args(only_download).args(PACKAGES))?;
-        for package in project::files(&home.join("archives"), ".deb")? {
-            run(Command::new("dpkg-deb").arg("--extract").arg(package).arg(&system))?;
-        }
-        std::os::unix::fs::symlink("gcc", system.join("usr/bin/cc"))?;
-        fs::remove_dir_all(home.join("archives"))?;
-        fs::write(witness, "")?;
         Ok(DebianRust(system))
     }
 

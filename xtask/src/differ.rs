@@ -6,8 +6,10 @@ use std::process::Command;
 use crate::Result;
 use crate::checkers::{Checker, OPENCL_RUNTIMES, debian, opencl_variables};
 use crate::project::{self, cargo, executables, target};
+use crate::vulkan::Driver;
 
-/// Beside the program's own arguments, the name of an OpenCL runtime stands for the device `opencl` on it.
+/// Beside the program's own arguments, the name of an OpenCL runtime stands for the device `opencl` on it,
+/// and `lavapipe` or `lavapipe-25` for `vulkan` on that driver.
 pub(crate) fn run(arguments: &[String]) -> Result {
     let runtime = |name: &String| OPENCL_RUNTIMES.iter().find(|it| it.name == name);
     let prefix = match arguments.iter().filter_map(runtime).collect::<Vec<_>>()[..] {
@@ -16,8 +18,15 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         _ => return Err("two OpenCL runtimes cannot share a run; name one at a time".into()),
     };
     install_clang()?;
-    let spell = |it| if runtime(it).is_some() { "opencl" } else { it.as_str() };
-    project::run(command(&build()?, prefix.as_deref()).args(arguments.iter().map(spell)))
+    let mut command = command(&build()?, prefix.as_deref());
+    for argument in arguments {
+        match argument.as_str() {
+            "lavapipe" => command.envs(Driver::lavapipe()?.variables).args(["vulkan", "--flushes"]),
+            "lavapipe-25" => command.envs(Driver::older_lavapipe()?.variables).arg("vulkan"),
+            _ => command.arg(if runtime(argument).is_some() { "opencl" } else { argument }),
+        };
+    }
+    project::run(&mut command)
 }
 
 pub(crate) fn install_clang() -> Result {

@@ -34,7 +34,7 @@ pub(crate) fn pack() -> Result {
         cargo.args(&arguments[1..]).args(["--release", "--config=profile.release.strip=true"]);
         fs::create_dir_all(kit.join(name))?;
         for (program, path) in
-            executables(cargo.env("WARPWAY_TARGETS", "cpu,ptx").env_remove("WARPWAY_DUMP"))?
+            executables(cargo.env("WARPWAY_TARGETS", "cpu,ptx,vulkan").env_remove("WARPWAY_DUMP"))?
         {
             fs::copy(path, kit.join(name).join(program))?;
         }
@@ -42,6 +42,7 @@ pub(crate) fn pack() -> Result {
     let mut nvrtc = std::process::Command::new(kit.join("benches/benches"));
     nvrtc.arg("--nvrtc").arg(crate::bench::CUDA.install()?.join("lib")).arg("compute_75");
     crate::project::output(nvrtc.arg(kit.join("benches/peers.ptx")))?;
+    crate::vulkan::build_peers(&kit.join("benches"), false)?;
     build_cub(&kit.join("benches/cub.so"))?;
     fs::create_dir_all(&packed)?;
     let (archive, mut tar) = (packed.join("programs.tar.gz"), std::process::Command::new("tar"));

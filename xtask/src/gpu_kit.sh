@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs Warpway's tests, then its benchmarks, on WARPWAY_DEVICE or else the first NVIDIA GPU.
+# Runs Warpway's tests, then its benchmarks, on WARPWAY_DEVICE, such as `vulkan`, or else the first NVIDIA GPU.
 programs=$(mktemp -d) && trap 'rm -rf "$programs"' EXIT
 tar -xzf "$(dirname "$0")/programs.tar.gz" -C "$programs" && cd "$programs" || exit 1
 export WARPWAY_DEVICE="${WARPWAY_DEVICE:-cuda}"

@@ -1,8 +1,9 @@
-//! Launches `peers/kernels.c` through a driver's own API.
+//! Launches `peers/kernels.c`, or on Vulkan `peers/kernels.comp`, through a driver's own API.
 
 mod cuda;
 pub mod nvrtc;
 mod opencl;
+mod vulkan;
 
 use crate::Result;
 
@@ -35,6 +36,7 @@ pub fn open(name: &str) -> Result<Option<Box<dyn Peer>>> {
     Ok(match name {
         "opencl" => Some(Box::new(opencl::OpenCl::open()?)),
         "cuda" => Some(Box::new(cuda::Cuda::open()?)),
+        "vulkan" => Some(Box::new(plain_vulkan::Host::open(false)?)),
         _ => None,
     })
 }

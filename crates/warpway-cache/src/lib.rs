@@ -1,4 +1,4 @@
-//! The one cache on disk: compiled kernels, the device runtime, and what OpenCL drivers build.
+//! The one cache on disk: compiled kernels, the device runtime, and what drivers build.
 //!
 //! **Internal to Warpway:** but for `warpway_compiler::Cache`, this may change in any release.
 //!

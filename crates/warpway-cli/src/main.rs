@@ -25,7 +25,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The only host whose programs can launch kernels.
 const HOST: &str = "x86_64-unknown-linux-gnu";
 /// One target of each kind.
-const TARGETS: [&str; 5] = ["cpu", "ptx", "spirv", "gcn", "metal"];
+const TARGETS: [&str; 6] = ["cpu", "ptx", "spirv", "vulkan", "gcn", "metal"];
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();

@@ -25,7 +25,11 @@ fn build(name: &str, operator: &str, targets: &str) {
 
 fn with_mocks(mut command: Command, variables: &[(&str, &str)]) -> Answer {
     command.env("LD_LIBRARY_PATH", &*MOCK).env("OPENCL_DYLIB_PATH", MOCK.join("libOpenCL.so.1"));
-    command.env_remove("WARPWAY_DEVICE").envs(variables.iter().copied()).exits(0)
+    command
+        .env("VK_DRIVER_FILES", "/dev/null")
+        .env_remove("WARPWAY_DEVICE")
+        .envs(variables.iter().copied())
+        .exits(0)
 }
 
 fn run(name: &str, variables: &[(&str, &str)]) -> Answer {
@@ -37,14 +41,20 @@ fn opened(answer: &Answer) -> Vec<&str> {
 }
 
 const NO_NVIDIA: (&str, &str) = ("MOCK_FAIL", "cuInit:100");
+const FLUSHES: (&str, &str) = ("MOCK_FLUSHES", "1");
 
 #[test]
-fn a_gpu_that_cannot_divide_is_passed_over_for_the_cpu() {
+fn a_gpu_that_cannot_run_the_program_is_passed_over() {
     build("dividing", "/", "cpu,ptx,spirv");
-    let answer = run("dividing", &[NO_NVIDIA]);
+    // It cannot divide exactly, but the program has a build that does without.
+    assert!(run("dividing", &[NO_NVIDIA]).out.starts_with("on opencl:Laptop (Mock, driver 1.0)\n"));
+    let answer = run("dividing", &[NO_NVIDIA, FLUSHES]);
     assert!(answer.out.starts_with("on cpu (") && answer.out.ends_with("[0.33333334]\n"));
-    assert_has(&answer.out, "opencl:Laptop (Mock, driver 1.0) is not used: `dividing::main");
-    assert_has(&answer.out, "needs correctly rounded `f32` division and square roots");
+    assert_has(
+        &answer.out,
+        "opencl:Laptop (Mock, driver 1.0, flushes subnormals) is not used: `dividing::main",
+    );
+    assert_has(&answer.out, "needs subnormal `f32` numbers, which");
     assert_has(
         &answer.out,
         "hip:1 (Mock 1, gfx90a) is not used: the program has no code for it; add `gcn:gfx90a`",
@@ -68,7 +78,7 @@ fn a_gpu_that_cannot_divide_is_passed_over_for_the_cpu() {
         ),
         (("MOCK_SM", "61"), "cuda:0 is not used: the Mock 0 is sm_61, and Warpway needs sm_70"),
     ] {
-        let printed = run("dividing", &[variable]).out;
+        let printed = run("dividing", &[variable, FLUSHES]).out;
         assert!(printed.starts_with("on cpu (") && printed.contains(reason), "{printed}");
     }
 }
@@ -77,10 +87,9 @@ fn a_gpu_that_cannot_divide_is_passed_over_for_the_cpu() {
 fn a_gpu_that_flushes_subnormals_is_taken_only_by_name() {
     build("adding", "+", "cpu,spirv");
     assert_has(&run("adding", &[]).out, "on opencl:Laptop (Mock, driver 1.0)\n");
-    let flushes = ("MOCK_FLUSHES", "1");
-    let printed = run("adding", &[flushes]).out;
+    let printed = run("adding", &[FLUSHES]).out;
     assert!(printed.starts_with("on cpu (") && printed.contains("needs subnormal"), "{printed}");
-    let named = run("adding", &[flushes, ("WARPWAY_DEVICE", "opencl")]).out;
+    let named = run("adding", &[FLUSHES, ("WARPWAY_DEVICE", "opencl")]).out;
     assert_eq!(named, "on opencl:Laptop (Mock, driver 1.0, flushes subnormals)\n");
 }
 
@@ -97,8 +106,8 @@ fn a_family_serves_its_processors_where_the_runtime_loads_it() {
 fn the_list_of_devices_says_what_is_missing() {
     let mut devices = Command::new(WARPWAY);
     devices.arg("devices");
-    let Answer { out, err } = with_mocks(devices, &[("MOCK_FAIL", "cuInit:803")]);
+    let Answer { out, err } = with_mocks(devices, &[("MOCK_FAIL", "cuInit:803"), FLUSHES]);
     assert!(out.contains("hip:1") && !out.contains("cuda"), "{out}");
     assert_has(&err, "note: cuda is not used: CUDA's cuInit failed");
-    assert_has(&err, "correctly rounded `f32` division");
+    assert!(err.contains("subnormal `f32` numbers") && !err.contains("division"), "{err}");
 }

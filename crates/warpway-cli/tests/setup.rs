@@ -57,7 +57,7 @@ fn new_loses_nothing_and_says_what_is_wrong_with_a_name() {
 fn the_doctor_runs_a_kernel_and_has_a_remedy_for_each_lack() {
     let folder = Folder::new();
     let healthy = folder.warpway("doctor").prints();
-    assert_has(&healthy, "a kernel compiles for cpu, ptx, spirv, gcn, metal");
+    assert_has(&healthy, "a kernel compiles for cpu, ptx, spirv, vulkan, gcn, metal");
     assert!(
         healthy.lines().any(|it| it.contains(" cpu (") && it.ends_with("runs a kernel")),
         "{healthy}"

@@ -190,6 +190,44 @@ record! {
         stack_size_at: Option<u64>,
     }
 
+    /// A compute shader for Vulkan, and all that a host must know to launch it.
+    #[derive(Default)]
+    VulkanCode {
+        /// The `.spv` file, whose entry is `main`.
+        module: Vec<u8>,
+        /// What it needs of a device, or asks for, beyond what every shader does.
+        features: Vec<String>,
+        /// The instructions that ask for subnormal numbers, in order.
+        requests: Vec<Request>,
+        /// Where each value lies in the block of arguments.
+        bindings: Vec<Binding>,
+        /// The first value of [`Bound::Variables`], without its last zeros.
+        variables: Vec<u8>,
+        /// The bytes of that buffer, or 0 if there is none.
+        variables_size: u64,
+        /// Its alignment.
+        variables_align: u64,
+        /// The offsets there of the 64-bit words to which the host adds that buffer's address.
+        relocations: Vec<u64>,
+        /// The bytes of shared memory before what is sized at launch.
+        shared: u64,
+        /// The bytes in which the specialisation constant 3 counts shared memory.
+        shared_unit: u32,
+        /// The bytes of private memory before the stack for recursion. The constant 4 counts both in words.
+        private: u64,
+    }
+
+    /// Bytes of a shader that a host must cut out, if the device has none of these features.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    Request {
+        /// Their names.
+        features: Vec<String>,
+        /// Where the bytes start.
+        offset: u64,
+        /// How many there are.
+        size: u64,
+    }
+
     /// Where a kernel finds a value.
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     Binding {
@@ -247,6 +285,8 @@ choice! {
         8 => Ptx(capability: u32, entry: String, has_state: bool, text: Vec<u8>),
         /// The same for a code object, and its processor (`gfx1100`) or family (`gfx11-generic`).
         9 => Gcn(processor: String, entry: String, has_state: bool, object: Vec<u8>),
+        /// A shader for Vulkan.
+        10 => Vulkan(code: VulkanCode),
     }
 
     /// What a host gives a kernel.
@@ -287,6 +327,16 @@ choice! {
         /// `x86-64-v4`.
         2 => Avx512,
     }
+}
+
+impl VulkanCode {
+    /// The bytes at the start of the arguments, which hold a dispatch's first group and the number of all groups.
+    pub const HEADER: u64 = 24;
+    /// The bytes of the arguments that are push constants. The address of all of them follows, which makes the 128 bytes
+    /// that every device has.
+    pub const PUSHED: u64 = 120;
+    /// The bytes of stack that recursion has, unless the specialisation constant 4 says otherwise.
+    pub const STACK: u64 = 8 << 10;
 }
 
 impl Key {

@@ -252,6 +252,15 @@ impl<'m> Value<'m> {
         self.is_instruction() && self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.raw)) != 0
     }
 
+    /// Whether this is a `getelementptr inbounds nuw`.
+    #[doc(hidden)]
+    pub fn goes_forwards_within_object(self) -> bool {
+        const BOTH: u32 = 1 | 4;
+        self.is_instruction()
+            && self.is(Opcode::GetElementPtr)
+            && llvm!(LLVMGEPGetNoWrapFlags(self.raw)) & BOTH == BOTH
+    }
+
     /// Makes an `add`, `sub`, `mul` or `shl` poison if it overflows as signed. Anything else stays
     /// as it is.
     #[doc(hidden)]

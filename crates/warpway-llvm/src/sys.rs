@@ -309,6 +309,7 @@ api! {
     LLVMGetFirstUse(Ref) -> Ref;
     LLVMGetFunctionCallConv(Ref) -> u32;
     LLVMGetGC(Ref) -> *const c_char;
+    LLVMGEPGetNoWrapFlags(Ref) -> u32;
     LLVMGetGEPSourceElementType(Ref) -> Ref;
     LLVMGetGlobalIFuncResolver(Ref) -> Ref;
     LLVMGetICmpPredicate(Ref) -> u32;

@@ -4,6 +4,7 @@
 //!
 //! - [`read`] and [`read_module`] take any bytes, and give LLVM IR as clang would or an error.
 //! - [`translate`] writes a whole module, and [`write()`] the kernels of the compiler's `spirv` target.
+//! - [`write_shader`] writes those of its `vulkan` target.
 //!
 //! This crate never changes an LLVM module, and knows nothing of drivers.
 #![forbid(unsafe_code)]
@@ -23,8 +24,8 @@ pub use options::{Environment, Extensions, ReadOptions, SpecConstants, Version, 
 pub use read::{Problem, ReadError, is_spirv, read, read_module};
 pub use rspirv::spirv::BuiltIn;
 pub use write::{
-    Kernels, Primitive, Primitives, Space, Unsupported, Written, has_intrinsic, has_type,
-    translate, write,
+    Kernels, Primitive, Primitives, ShaderCall, ShaderModule, ShaderPlan, Space, Unsupported,
+    Written, disassemble, has_intrinsic, has_type, translate, write, write_shader,
 };
 
 /// OpenCL's data layout in LLVM's notation, for pointers of 32 or 64 bits.

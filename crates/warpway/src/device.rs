@@ -48,7 +48,7 @@ impl Device {
     }
 
     /// The device called `name`, which is spelt as in `WARPWAY_DEVICE`: `host`, `cpu`, `cuda[:N]`,
-    /// `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`.
+    /// `hip[:N]`, `vulkan[:NAME]`, `opencl[:NAME]` or `emulate:TARGET`.
     pub fn open_named(name: &str) -> Result<Device> {
         Device::open_for_images(Some(name)).map_err(with_remedy)
     }

@@ -13,6 +13,7 @@ pub struct Grid {
     items: [usize; 3],
     group: Option<[usize; 3]>,
     padding: Padding,
+    has_few_shapes: bool,
     pub(crate) shared: usize,
     /// The launch itself returns its fault, so that no other thread can take it.
     pub(crate) is_awaited: bool,
@@ -51,6 +52,7 @@ impl Grid {
         Grid {
             items: widen(items),
             group: None,
+            has_few_shapes: false,
             padding: Padding::Never,
             shared: 0,
             is_awaited: false,
@@ -138,6 +140,11 @@ impl Grid {
         }
     }
 
+    /// Where it may be padded, its groups get extents that are powers of two.
+    pub(crate) fn with_few_shapes(self) -> Grid {
+        Grid { has_few_shapes: true, ..self }
+    }
+
     /// Settles the groups. `preferred` gives a good group size for a number of items.
     pub(crate) fn resolve(self, preferred: impl Fn(u64, bool) -> u64) -> Result<Geometry> {
         let items = self.items.map(|extent| extent as u64);
@@ -155,13 +162,19 @@ impl Grid {
                 size.map(|extent| extent as u64)
             }
             None => {
-                let padded = || choose_group(items, preferred(total, true), self.padding);
+                let rounded =
+                    [0, 1, 2].map(|at| match self.has_few_shapes && self.padding.allows(at) {
+                        true => items[at].next_power_of_two(),
+                        false => items[at],
+                    });
+                let padded = || choose_group(rounded, preferred(total, true), self.padding);
                 let exact = || {
                     let room = preferred(total, false);
                     let size = choose_group(items, room, Padding::Never);
                     let is_fast =
                         4 * size[0] * size[1] >= room.min(items[0].saturating_mul(items[1]));
-                    (is_fast || self.padding == Padding::Never).then_some(size)
+                    (is_fast && !self.has_few_shapes || self.padding == Padding::Never)
+                        .then_some(size)
                 };
                 (self.padding != Padding::Freely).then(exact).flatten().unwrap_or_else(padded)
             }
@@ -178,14 +191,19 @@ impl Grid {
     }
 }
 
+impl Padding {
+    fn allows(self, axis: usize) -> bool {
+        self == Padding::Freely || self == Padding::IfNeeded && axis == 0
+    }
+}
+
 /// The largest group of at most `room` items, along x first. Where there is no `padding`, it divides `items`.
 fn choose_group(items: [u64; 3], room: u64, padding: Padding) -> [u64; 3] {
     let mut room = room.max(1);
     // A third dimension has a low limit on GPUs, and gains nothing.
     [0, 1, 2].map(|at| {
         let most = if at == 2 { 1 } else { room.min(items[at]).max(1) };
-        let padded = padding == Padding::Freely || padding == Padding::IfNeeded && at == 0;
-        let fits = |&size: &u64| padded || items[at].is_multiple_of(size);
+        let fits = |&size: &u64| padding.allows(at) || items[at].is_multiple_of(size);
         let size = (1..=most).rev().find(fits).unwrap_or(1);
         room /= size;
         size
@@ -227,6 +245,13 @@ mod tests {
     fn an_exact_grid_gets_groups_that_divide_it() {
         assert_eq!(groups(Grid::items([1000])), ([250, 1, 1], [4, 1, 1]));
         assert_eq!(groups(Grid::items([20, 30, 2])), ([20, 10, 1], [1, 3, 2]));
+    }
+
+    #[test]
+    fn few_shapes_are_powers_of_two_where_padding_is_allowed() {
+        let exact = Grid::items([100, 6]).with_few_shapes();
+        assert_eq!(groups(exact).0, [100, 2, 1]);
+        assert_eq!(groups(exact.padded_if_needed()), ([128, 2, 1], [1, 3, 1]));
     }
 
     #[test]

@@ -190,6 +190,8 @@ impl Session {
         let stack_size = self.settings.stack_size as u64;
         let preferred =
             |items, guarded| kernel.executable.preferred_group(items, guarded, stack_size);
+        let grid =
+            if kernel.executable.builds_each_shape() { grid.with_few_shapes() } else { grid };
         grid.fit(&kernel.image.name, &kernel.build.needs, preferred)
     }
 

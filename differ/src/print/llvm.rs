@@ -10,8 +10,8 @@ use crate::program::{
 };
 
 /// A module that has the CPU make vector code also where that seems slower.
-pub const FORCE_VECTORS: &str =
-    "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"warpway-force-vectors\", i32 1}\n";
+pub const FORCE_PATHS: &str =
+    "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"warpway-force-paths\", i32 1}\n";
 
 const CONTEXT: &str =
     "ptr %input, i64 %length, ptr %output, ptr %counters, ptr %shared, i64 %a, i64 %b";

@@ -36,9 +36,9 @@ impl Bench {
     }
 
     /// A file of the code that launches run: the shortcut, if there is one.
-    fn file(&self, kernel: &str, suffix: &str) -> Result<PathBuf> {
-        let mut all = files(&self.dump, &format!("-shortcut{suffix}"))?;
-        all.extend(files(&self.dump, suffix)?);
+    pub(super) fn file(&self, kernel: &str, target: &str, suffix: &str) -> Result<PathBuf> {
+        let mut all = files(&self.dump, &format!("{target}-shortcut{suffix}"))?;
+        all.extend(files(&self.dump, &format!("{target}{suffix}"))?);
         let is_it = |file: &PathBuf| {
             file.to_string_lossy().replace('.', "_").contains(&format!("kernels_{kernel}_"))
         };
@@ -52,7 +52,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
     debian("clang-22", "clang-22")?;
     let amd = amd_peers()?;
     for (kernel, unit) in KERNELS {
-        let ours = assemble(&bench.file(kernel, ".ptx")?, None, unit)?;
+        let ours = assemble(&bench.file(kernel, "", ".ptx")?, None, unit)?;
         let theirs = assemble(&peers, Some(kernel), unit)?;
         let name =
             if ours.stack > 0.0 { format!("{kernel}, WITH LOCAL MEMORY") } else { kernel.into() };
@@ -60,7 +60,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
         lengths.push(Row::exact(kernel, ours.length, theirs.length));
 
         let ours =
-            std::fs::read_to_string(bench.file(kernel, ".hsaco")?.with_extension("6-asm.s"))?;
+            std::fs::read_to_string(bench.file(kernel, "", ".hsaco")?.with_extension("6-asm.s"))?;
         let theirs = amd
             .split(&format!(".amdhsa_kernel {kernel}\n"))
             .nth(1)

@@ -98,7 +98,7 @@ pub(super) fn scale(bench: &Bench) -> Result<Vec<Comparison>> {
         milliseconds(&mut worker, &job(&all[0], "ptx"))?;
         let time = all
             .iter()
-            .map(|kernel| milliseconds(&mut worker, &job(kernel, "cpu,ptx,spirv")))
+            .map(|kernel| milliseconds(&mut worker, &job(kernel, "cpu,ptx,spirv,vulkan")))
             .sum::<Result<f64>>()?;
         let status = std::fs::read_to_string(format!("/proc/{}/status", worker.id().unwrap_or(0)))?;
         let peak =

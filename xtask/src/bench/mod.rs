@@ -7,6 +7,7 @@ mod compiling;
 pub(crate) mod counts;
 mod running;
 mod sass;
+mod vulkan;
 
 use std::path::PathBuf;
 
@@ -21,12 +22,13 @@ pub(crate) const CUDA: Checker =
 
 type Part = fn(&Bench) -> Result<Vec<Comparison>>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("run", running::run),
     ("loops", running::loops),
     ("algorithms", running::algorithms),
     ("counts", counts::compare),
     ("code", code::run),
+    ("vulkan", vulkan::run),
     ("compile", compiling::against_nvrtc),
     ("scale", compiling::scale),
     ("build", builds::run),
@@ -93,9 +95,9 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         .into());
     }
     let times_compiler = names.is_empty()
-        || names
-            .iter()
-            .any(|it| !["run", "loops", "algorithms", "counts", "code"].contains(&it.as_str()));
+        || names.iter().any(|it| {
+            !["run", "loops", "algorithms", "counts", "code", "vulkan"].contains(&it.as_str())
+        });
     let (project, dump) = (
         Project::build_in(if times_compiler { "release" } else { "dev" })?,
         target().join("dump/benches"),
@@ -104,7 +106,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     let mut cargo = project.warpway("build", ".");
     cargo.env("RUSTFLAGS", "-Ctarget-cpu=native").env("CARGO_TARGET_DIR", target().join("native"));
     cargo
-        .env("WARPWAY_TARGETS", "cpu,spirv,ptx:sm_90,gcn:gfx942,emulate:ptx")
+        .env("WARPWAY_TARGETS", "cpu,spirv,vulkan,ptx:sm_90,gcn:gfx942,emulate:ptx")
         .env("WARPWAY_DUMP", &dump);
     let program = executables(cargo.args(["--release", "--package=benches"]))?.remove("benches");
     let bench = Bench { project, program: program.ok_or("cargo built no benchmarks")?, dump };

@@ -113,7 +113,7 @@ pub(super) fn algorithms(bench: &Bench) -> Result<Vec<Comparison>> {
     ])
 }
 
-fn rows(results: &Value, ours: &str, theirs: &str, are_empty: bool) -> Vec<Row> {
+pub(super) fn rows(results: &Value, ours: &str, theirs: &str, are_empty: bool) -> Vec<Row> {
     let row = |result: &Value| {
         let time = |side: &str| {
             let [median, spread] = ["median", "spread"]

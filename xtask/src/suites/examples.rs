@@ -6,6 +6,7 @@ use super::{Built, EVERY_DEVICE, Tests, on_all_cores, opencl};
 use crate::Result;
 use crate::checkers::{OPENCL_RUNTIMES, PTXAS, opencl_variables};
 use crate::project::{self, executables, output, target};
+use crate::vulkan::Driver;
 
 const DEVICES: [&str; 5] = ["host", "cpu", "emulate:ptx", "emulate:gcn", "emulate:metal"];
 
@@ -32,8 +33,20 @@ pub(super) fn run(tests: &Tests) -> Result {
     let programs = executables(cargo.args(PROGRAMS.map(|(name, ..)| format!("--bin={name}"))))?;
 
     let runtimes = OPENCL_RUNTIMES.iter().filter_map(|it| tests.checker(it.install(), it.name));
-    let runtimes = runtimes.map(|prefix| ("opencl", opencl_variables(&prefix).to_vec()));
-    let devices: Vec<_> = runtimes.chain(DEVICES.map(|device| (device, Vec::new()))).collect();
+    let runtimes = runtimes.map(|prefix| {
+        ("opencl", opencl_variables(&prefix).map(|(name, path)| (name, path.into())).to_vec())
+    });
+    let widths =
+        [(Driver::lavapipe(), 8), (Driver::older_lavapipe(), 4), (Driver::older_lavapipe(), 16)];
+    let widths = widths.into_iter().filter_map(|(driver, items)| {
+        let driver =
+            driver.and_then(|it| it.unoptimized().with_subgroups_of(items).validated(items == 4));
+        tests.checker(driver, "examples on Vulkan")
+    });
+    let devices: Vec<_> = runtimes
+        .chain(widths.map(|it| ("vulkan", it.variables)))
+        .chain(DEVICES.map(|device| (device, Vec::new())))
+        .collect();
     let jobs = devices.iter().flat_map(|device| PROGRAMS.map(|program| (device, program)));
     on_all_cores(&jobs.collect::<Vec<_>>(), |((device, variables), (name, sizes, start))| {
         let (mut program, file) = (Command::new(&programs[*name]), tempfile::NamedTempFile::new()?);

@@ -20,6 +20,7 @@ mod translate;
 mod typed;
 mod unit;
 mod vendors;
+pub(crate) mod vulkan;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -42,6 +43,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("crates", crates::run),
     ("spirv", opencl::validate_kernels),
     ("opencl", opencl::run),
+    ("vulkan", vulkan::run),
     ("emulate", emulate::run),
     ("counts", counts::run),
     ("races", races::run),
@@ -56,7 +58,7 @@ const SUITES: &[(&str, Suite)] = &[
 ];
 
 /// The targets of every device that needs no GPU, and PTX.
-const EVERY_DEVICE: &str = "cpu,ptx,spirv,emulate:ptx,emulate:gcn,emulate:metal";
+const EVERY_DEVICE: &str = "cpu,ptx,spirv,vulkan,emulate:ptx,emulate:gcn,emulate:metal";
 
 /// What the suites share.
 pub(crate) struct Tests {

@@ -5,10 +5,10 @@ mod modules;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Built, Tests, on_all_cores, output};
+use super::{Built, Tests, on_all_cores, output, vulkan};
 use crate::Result;
 use crate::checkers::{Checker, OPENCL_RUNTIMES, SPIRV_TOOLS, opencl_variables};
-use crate::project::target;
+use crate::project::{self, target};
 
 /// An installed runtime, and the variables that make it the only one.
 struct Runtime {
@@ -23,7 +23,12 @@ pub(super) fn validate_kernels(tests: &Tests) -> Result {
 /// Has `spirv-val` check every module of some test programs.
 pub(super) fn validate_all(tests: &Tests, built: &Built) -> Result {
     let Some(tools) = tests.checker(SPIRV_TOOLS.install(), "SPIR-V") else { return Ok(()) };
-    built.check_files(".spv", |file| validate(&tools, file))
+    built.check_files(".spv", |file| validate_any(&tools, file))
+}
+
+/// By the rules of Vulkan or of OpenCL, whichever the file is for.
+pub(super) fn validate_any(tools: &Path, file: &Path) -> Command {
+    (if vulkan::is_shader(file) { vulkan::validate } else { validate })(tools, file)
 }
 
 pub(super) fn run(tests: &Tests) -> Result {
@@ -35,8 +40,30 @@ pub(super) fn run(tests: &Tests) -> Result {
     let runtimes: Vec<_> = OPENCL_RUNTIMES.iter().filter_map(install).collect();
     modules::run(&target().join("debug/warpway"), &runtimes, |file| validate(&tools, file))?;
 
-    // A runtime builds one kernel at a time in each process.
-    let built = tests.kernels()?;
+    run_programs(&tests.kernels()?, &runtimes)?;
+
+    // The build for a device that lacks doubles, exact division or generic pointers, as Intel's in laptops do.
+    let basic = tests.build(
+        "kernels",
+        "dev",
+        "spirv:basic",
+        &["contract", "cooperative", "corpus", "math"],
+    )?;
+    run_programs(&basic, &runtimes[..runtimes.len().min(1)])?;
+    let Some(ocloc) = tests.checker(crate::vulkan::ocloc(), "modules for Intel's GPUs") else {
+        return Ok(());
+    };
+    let mut files = project::files(&basic.dump, "basic.spv")?;
+    files.retain(|file| {
+        file.file_name().unwrap_or_default().to_string_lossy().starts_with("corpus-")
+    });
+    on_all_cores(&files, |file| ocloc(file))?;
+    eprintln!("ocloc built {} modules for tgllp", files.len());
+    Ok(())
+}
+
+/// A runtime builds one kernel at a time in each process.
+fn run_programs(built: &Built, runtimes: &[Runtime]) -> Result {
     let jobs =
         runtimes.iter().flat_map(|runtime| built.programs.iter().map(move |it| (runtime, it)));
     on_all_cores(&jobs.collect::<Vec<_>>(), |(runtime, (name, program))| {

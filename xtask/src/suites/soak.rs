@@ -14,7 +14,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         _ => return Err("`soak` takes only a number of launches".into()),
     };
     let tests = Tests { project: Project::build()?, unchecked: Default::default() };
-    let built = tests.build("kernels", "dev", "cpu,spirv", &["soak"])?;
+    let built = tests.build("kernels", "dev", "cpu,spirv,vulkan", &["soak"])?;
     let soak = |device: &str| {
         let mut soak = Command::new(&built.programs[0].1);
         soak.args(["--quiet", "--nocapture"]);
@@ -22,6 +22,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         soak
     };
     project::run(&mut soak("cpu"))?;
+    project::run(soak("vulkan").envs(crate::vulkan::Driver::lavapipe()?.variables))?;
     OPENCL_RUNTIMES.iter().try_for_each(|runtime| {
         project::run(soak("opencl").envs(opencl_variables(&runtime.install()?)))
     })

@@ -20,7 +20,7 @@ Examples:
 pub(super) struct Arguments {
     #[command(flatten)]
     kernel: Kernel,
-    /// Such as `cpu`, `ptx[:sm_NN]`, `spirv`, `gcn[:gfxNNN]` or `metal[:14|15|26]`
+    /// Such as `cpu`, `ptx[:sm_NN]`, `spirv`, `vulkan`, `gcn[:gfxNNN]` or `metal[:14|15|26]`
     #[arg(long)]
     target: String,
     /// Write a stage's text, and not the target's file

@@ -139,7 +139,7 @@ fn manifest(name: &str, dependency: &Dependency, is_nested: bool) -> String {
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [package.metadata.warpway]\n\
          # Add \"gcn:gfx11-generic\", or its like, for an AMD GPU.\n\
-         targets = [\"cpu\", \"ptx\", \"spirv\"]\n{workspace}\n\
+         targets = [\"cpu\", \"ptx\", \"spirv\", \"vulkan\"]\n{workspace}\n\
          [dependencies]\nwarpway = {}\n",
         dependency.in_manifest()
     )

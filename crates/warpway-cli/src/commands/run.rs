@@ -33,7 +33,7 @@ pub(super) struct Arguments {
     /// The size of the block that `warpway_shared_dynamic` gives each group
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: usize,
-    /// Such as `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
+    /// Such as `cpu`, `cuda[:N]`, `hip[:N]`, `vulkan[:NAME]`, `opencl[:NAME]` or `emulate:TARGET` [default: WARPWAY_DEVICE, else the best GPU, else the CPU]
     #[arg(long)]
     device: Option<String>,
     /// Print buffer argument K (from 0) afterwards, one value a line; may be repeated

@@ -73,7 +73,7 @@ pub(super) fn run(kernel: &Kernel, targets: &[String]) -> Result<Vec<Rc<Track>>>
     let entries = std::fs::read_dir(folder.path()).into_iter().flatten().flatten();
     let names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     let mut tracks = Vec::new();
-    for (index, target) in targets.iter().enumerate() {
+    for target in targets {
         let label = target.replace(':', "-");
         let ending = format!(".{}-{}.ll", Stage::Optimized as u32, Stage::Optimized);
         let mut variants: Vec<_> = (names.iter())
@@ -98,6 +98,7 @@ pub(super) fn run(kernel: &Kernel, targets: &[String]) -> Result<Vec<Rc<Track>>>
                 .map(|(stage, path)| Step { stage, path, listing: OnceCell::new() })
                 .collect();
             let build = |image: &Image| {
+                let index = image.builds.iter().position(|it| it.target == *target).unwrap_or(0);
                 let mut shortcuts = image.shortcuts.iter().filter(|_| variant == SHORTCUT);
                 let shortcut = shortcuts.find(|it| it.of as usize == index);
                 shortcut.map_or(&image.builds[index], |it| &it.build).clone()

@@ -9,7 +9,7 @@ use crate::catalog;
 use crate::environment::variable;
 use crate::failure::{Failure, Result};
 
-const DEFAULT_TARGETS: [&str; 3] = ["cpu", "ptx", "spirv"];
+const DEFAULT_TARGETS: [&str; 4] = ["cpu", "ptx", "spirv", "vulkan"];
 
 /// A program must be linked again when one of these changes.
 pub(super) const VARIABLES: [&str; 3] = ["WARPWAY_TARGETS", "WARPWAY_DUMP", "WARPWAY_LLVM"];

@@ -1,5 +1,6 @@
 //! The APIs that a description can name. Those of GPUs are played by the emulator.
 
+use std::collections::BTreeMap;
 use std::ffi::{CString, c_void};
 use std::path::Path;
 use std::process::Command;
@@ -38,6 +39,7 @@ pub fn open(description: &Value, file: &Path, source: &Path) -> Box<dyn Loader> 
         "opencl" => {
             return Box::new(OpenCl::open(file, entry, description["initializer"].as_str()));
         }
+        "vulkan" => return Box::new(Vulkan::open(file, description)),
         "cuda" => Family::Ptx,
         "hip" => Family::Gcn,
         "metal" => Family::Metal,
@@ -251,5 +253,69 @@ impl Loader for OpenCl {
             .unwrap();
         }
         command_queue::finish(self.queue).unwrap();
+    }
+}
+
+/// On a device that does not offer subnormal numbers.
+struct Vulkan {
+    host: plain_vulkan::Host,
+    module: Vec<u8>,
+    description: Value,
+    buffers: BTreeMap<u64, plain_vulkan::Buffer>,
+}
+
+impl Vulkan {
+    fn open(file: &Path, description: &Value) -> Vulkan {
+        let mut module = std::fs::read(file).unwrap();
+        for request in description["shader"]["requests"].as_array().unwrap().iter().rev() {
+            let [offset, size] = ["offset", "size"].map(|key| super::number(&request[key]));
+            module.drain(offset..offset + size);
+        }
+        Vulkan {
+            host: plain_vulkan::Host::open(false).unwrap(),
+            module,
+            description: description.clone(),
+            buffers: BTreeMap::new(),
+        }
+    }
+
+    fn exchange(&self, address: u64, mut bytes: Vec<u8>, reads: bool) -> Vec<u8> {
+        let (start, &buffer) = self.buffers.range(..=address).next_back().unwrap();
+        // SAFETY: the range lies within what `allocate` has made.
+        unsafe { self.host.exchange(buffer, address - start, &mut bytes, reads) }.unwrap();
+        bytes
+    }
+}
+
+impl Loader for Vulkan {
+    fn allocate(&mut self, length: usize) -> u64 {
+        let buffer = self.host.upload(&vec![0; length + 512]).unwrap();
+        self.buffers.insert(buffer.address, buffer);
+        buffer.address.next_multiple_of(512)
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) {
+        self.exchange(address, bytes.into(), false);
+    }
+
+    fn read(&mut self, address: u64, length: usize) -> Vec<u8> {
+        self.exchange(address, vec![0; length], true)
+    }
+
+    fn launch(&mut self, parameters: &[Passed], _: &[State], items: u32, shared: u32) {
+        let &[Passed::Buffer(block)] = parameters else { panic!("a shader takes only its block") };
+        let mut pushed = [self.read(block, 120), block.to_le_bytes().into()].concat();
+        pushed[..24].copy_from_slice([0u32, 0, 0, 1, 1, 1].map(u32::to_le_bytes).as_flattened());
+        let [own, unit] =
+            [&self.description["shared_bytes"], &self.description["shader"]["shared_unit"]]
+                .map(|it| super::number(it) as u32);
+        // SAFETY: the module is the compiler's, and gets what its description lists.
+        unsafe {
+            let pipeline = self
+                .host
+                .pipeline(&self.module, &[(0, items), (3, (own + shared).div_ceil(unit)), (7, 1)])
+                .unwrap();
+            self.host.run(&[self.host.prepare(pipeline, &[], &pushed, [1, 1]).unwrap()]).unwrap();
+        }
     }
 }

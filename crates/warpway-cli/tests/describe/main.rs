@@ -202,6 +202,12 @@ fn spirv_is_launched_from_its_description() {
 }
 
 #[test]
+#[ignore = "needs lavapipe, which `cargo xtask test vulkan` installs"]
+fn a_shader_is_launched_from_its_description() {
+    launch_on("vulkan");
+}
+
+#[test]
 fn a_description_never_replaces_an_input_or_the_code() {
     let kernel = Kernel::new(gpu::REVERSE);
     let refused =

@@ -53,7 +53,7 @@ pub fn target() -> PathBuf {
 
 /// The targets that this Warpway has, each once.
 pub fn targets() -> Vec<String> {
-    let known = ["cpu", "ptx", "spirv", "gcn", "metal"].into_iter();
+    let known = ["cpu", "ptx", "spirv", "vulkan", "gcn", "metal"].into_iter();
     known.flat_map(warpway_compiler::check_target).collect()
 }
 

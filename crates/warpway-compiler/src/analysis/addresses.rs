@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use warpway_llvm::{Layout, Opcode, Ordering, TypeKind, Value};
 
-use super::effects::{is_block_operation, is_hint, is_opaque};
+use super::effects::{atomic_value, is_block_operation, is_hint, is_opaque};
 use super::graph::reachable_from;
 
 /// The bytes that a `getelementptr` adds: a constant, and each other index with its stride.
@@ -149,4 +149,15 @@ fn copies<'m>(pointer: Value<'m>, user: Value<'m>) -> Option<Vec<Value<'m>>> {
         }
         _ => Some(vec![user]),
     }
+}
+
+/// Whether `slot` is a stack slot that is no array, and is only ever loaded and stored as a whole.
+pub(crate) fn is_whole_variable(slot: Value<'_>) -> bool {
+    let is_whole = |&it: &Value<'_>| {
+        let is_plain = accessed(it) == Some(slot) && it.ordering() == Ordering::NotAtomic;
+        is_plain && atomic_value(it) != slot && atomic_value(it).ty() == slot.allocated_type()
+    };
+    slot.is(Opcode::Alloca)
+        && slot.allocated_type().kind() != TypeKind::Array
+        && slot.users().iter().all(is_whole)
 }

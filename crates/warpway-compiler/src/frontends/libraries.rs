@@ -248,6 +248,9 @@ fn is_rust_static(symbol: Value<'_>) -> bool {
 
 /// Links `source` in, and at once cuts it off from the host.
 pub(crate) fn absorb(module: &mut Module, source: Module) -> Result<()> {
+    if module.triple() != source.triple() && module.triple() != crate::toolchain::HOST {
+        source.set_target(&module.triple(), &module.layout_text())?;
+    }
     module.link(source).map_err(|error| Error::Input(error.to_string()))?;
     cut_off_host(module)
 }

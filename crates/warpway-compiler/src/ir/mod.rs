@@ -18,6 +18,6 @@ pub(crate) use edit::*;
 pub(crate) use facts::{Fact, Mark, ModuleFact, is_kernel, kernel};
 pub(crate) use faults::*;
 pub(crate) use names::*;
-pub(crate) use optional_paths::OptionalPath;
+pub(crate) use optional_paths::{FORCED, OptionalPath};
 pub(crate) use shared::*;
 pub(crate) use text::*;

@@ -3,12 +3,19 @@
 
 use warpway_llvm::Module;
 
+use super::facts::ModuleFact;
+
+/// Of an input that is to get vector code and shared functions also where they do not pay, as the tests want.
+pub(crate) const FORCED: ModuleFact = ModuleFact("force-paths");
+
 #[derive(Clone, Copy)]
 pub(crate) enum OptionalPath {
     VectorCode,
     CollectedCounters,
     Vote,
     StateMachine,
+    SharedFunctions,
+    GatheredBarriers,
 }
 
 impl OptionalPath {
@@ -18,6 +25,8 @@ impl OptionalPath {
             OptionalPath::CollectedCounters => "warpway took collected counters",
             OptionalPath::Vote => "warpway took vote",
             OptionalPath::StateMachine => "warpway took state machine",
+            OptionalPath::SharedFunctions => "warpway took shared functions",
+            OptionalPath::GatheredBarriers => "warpway took gathered barriers",
         };
         if module.flag(flag).is_none() {
             module.add_flag(flag, 1);

@@ -17,8 +17,8 @@ pub(crate) trait Services {
     /// Whether the device runtime has a routine of this name.
     fn has_routine(&self, name: &str) -> Result<bool>;
 
-    /// Defines the routines that `module` calls, and returns whether there were any. The module
-    /// must still have the host's data layout.
+    /// Defines the routines that `module` calls, and returns whether there were any. Unless they
+    /// only compute with scalars, the module must still have the host's data layout.
     fn link_runtime(&self, module: &mut Module) -> Result<bool>;
 }
 

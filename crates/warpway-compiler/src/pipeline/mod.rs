@@ -54,11 +54,11 @@ impl<'a> Pipeline<'a> {
             self.link(&mut linker, &mut module)?;
             self.make_portable(&mut module)?;
             let (mut builds, mut files, mut shortcuts) = (Vec::new(), Vec::new(), Vec::new());
-            for (of, target) in (0..).zip(targets) {
+            for target in targets {
                 let (general, file) = self.build(&**target, module.clone(), false)?;
-                builds.push(general);
+                shortcuts.extend(self.shortcut(builds.len() as u32, &**target, &module)?);
+                builds.extend(general);
                 files.push(file);
-                shortcuts.extend(self.shortcut(of, &**target, &module)?);
             }
             let reporter = self.reporter()?;
             context.take_warnings().into_iter().for_each(|warning| self.run.warn(warning));
@@ -227,31 +227,40 @@ impl<'a> Pipeline<'a> {
         self.stage(Stage::Legal, label, module)
     }
 
-    /// From `portable` to one target's code, and its own file.
+    /// From `portable` to one target's build, then that of its fallback if it needs one, and its own file.
     fn build(
         &self,
         target: &dyn Target,
         mut module: Module,
         is_shortcut: bool,
-    ) -> Result<(Build, Vec<u8>)> {
+    ) -> Result<(Vec<Build>, Vec<u8>)> {
         let (variants, name) =
             (self.variants(target)?, target.name() + if is_shortcut { SHORTCUT } else { "" });
         let mut needs = self.lower(target, &variants[0], &mut module, is_shortcut)?;
-        let (mut made, mut next) = (Vec::new(), variants.first());
+        let (mut made, mut next, mut fallback) = (Vec::new(), variants.first(), None);
         while let Some(variant) = next {
-            let (label, machine, mut module) =
-                (name.clone() + variant.suffix, &variant.machine, module.clone());
+            let (label, mut module) = (name.clone() + variant.suffix, module.clone());
             self.optimize(target, variant, &label, &mut module)?;
             next = variants.get(made.len() + 1).filter(|_| !self.run.is_function());
             next = next.filter(|next| target.is_worth_building(next, &module));
-            self.legalize(target, variant, &label, &mut module)?;
-            needs.stack = needs.stack.max(stack::estimate(ir::kernel(&module)));
-            self.show(Stage::Asm, &label, || target.assembly(module.clone(), machine))?;
-            made.push(match self.run.is_function() {
-                true => targets::package_as_file(target, module, machine)?,
-                false => target.package(&self.run, module, machine)?,
-            });
-            self.lap(Stage::Asm, &label);
+            let spare =
+                target.fallback().filter(|_| !is_shortcut).map(|other| (other, module.clone()));
+            let (file, code) = self.finish(target, variant, &label, module, &mut needs)?;
+            if let Some((other, module)) = spare.filter(|_| target.needs_fallback(&code)) {
+                let (name, mut needs) = (other.name(), needs.clone());
+                match self.finish(&*other, variant, &name, module, &mut needs) {
+                    Ok((file, code)) => {
+                        self.dump(&format!("{name}.{}", other.extension()), &file)?;
+                        fallback = Some((name, needs, code));
+                    }
+                    // Nobody has asked for this build, and most devices do not need it.
+                    Err(Error::Input(why)) => {
+                        self.run.warn(format!("the kernel has no build for `{name}`: {why}"))
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            made.push((file, code));
         }
         let (file, mut code) = made.remove(0);
         for (_, other) in made {
@@ -261,7 +270,33 @@ impl<'a> Pipeline<'a> {
         }
         self.dump(&format!("{name}.{}", target.extension()), &file)?;
         let sites = std::mem::take(&mut self.run.products.borrow_mut().sites);
-        Ok((Build { target: target.name(), needs, sites, code }, file))
+        let builds = [(target.name(), needs, code)].into_iter().chain(fallback);
+        Ok((
+            builds
+                .map(|(target, needs, code)| Build { target, needs, sites: sites.clone(), code })
+                .collect(),
+            file,
+        ))
+    }
+
+    /// From `optimized` to one variant's file and code.
+    fn finish(
+        &self,
+        target: &dyn Target,
+        variant: &Variant,
+        label: &str,
+        mut module: Module,
+        needs: &mut Needs,
+    ) -> Result<(Vec<u8>, Code)> {
+        self.legalize(target, variant, label, &mut module)?;
+        needs.stack = needs.stack.max(stack::estimate(ir::kernel(&module)));
+        self.show(Stage::Asm, label, || target.assembly(module.clone(), &variant.machine))?;
+        let made = match self.run.is_function() {
+            true => targets::package_as_file(target, module, &variant.machine)?,
+            false => target.package(&self.run, module, &variant.machine)?,
+        };
+        self.lap(Stage::Asm, label);
+        Ok(made)
     }
 
     /// A second build of the `portable` module, if one is worth having.
@@ -279,7 +314,7 @@ impl<'a> Pipeline<'a> {
         self.run.apply(&mut module, &[pass])?;
         let Some(premise) = self.run.products.borrow_mut().premise.take() else { return Ok(None) };
         self.run.apply(&mut module, &[passes::drop_settled_branches])?;
-        Ok(Some(Shortcut { of, premise, build: self.build(target, module, true)?.0 }))
+        Ok(Some(Shortcut { of, premise, build: self.build(target, module, true)?.0.remove(0) }))
     }
 
     fn reporter(&self) -> Result<Option<Build>> {
@@ -288,7 +323,7 @@ impl<'a> Pipeline<'a> {
         };
         self.is_shown.set(false);
         self.run.apply(&mut module, &lists::complete(&self.run, false))?;
-        let (build, _) = self.build(&targets::reporter(), module, false)?;
+        let build = self.build(&targets::reporter(), module, false)?.0.remove(0);
         self.is_shown.set(true);
         self.lap(Stage::Asm, "reporter");
         Ok(Some(build))

@@ -6,6 +6,7 @@ mod gcn;
 mod metal;
 mod opencl;
 mod ptx;
+mod vulkan;
 
 use warpway_image::Code;
 use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module, Value};
@@ -90,6 +91,18 @@ pub trait Target {
         None
     }
 
+    /// A target that asks less of a device. It takes over this one's optimised module.
+    #[doc(hidden)]
+    fn fallback(&self) -> Option<Box<dyn Target>> {
+        None
+    }
+
+    /// Whether `code` needs something that the fallback does without.
+    #[doc(hidden)]
+    fn needs_fallback(&self, _code: &Code) -> bool {
+        false
+    }
+
     /// One variant of a kernel: the target's own file, and the code as the image holds it.
     #[doc(hidden)]
     fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
@@ -98,7 +111,7 @@ pub trait Target {
 }
 
 #[cfg(test)]
-pub(crate) const TABLES: [&[Pass]; 8] = [
+pub(crate) const TABLES: [&[Pass]; 9] = [
     cpu::TABLE,
     gcn::TABLE,
     metal::TABLE,
@@ -107,6 +120,7 @@ pub(crate) const TABLES: [&[Pass]; 8] = [
     opencl::quirks::TABLE,
     ptx::TABLE,
     ptx::quirks::TABLE,
+    vulkan::TABLE,
 ];
 
 /// For code that Warpway does not launch.
@@ -146,12 +160,13 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
         "cpu" => Ok(Box::new(cpu::Cpu::parse(detail)?)),
         "ptx" => Ok(Box::new(ptx::Ptx::parse(detail)?)),
         "spirv" => opencl::parse(detail),
+        "vulkan" => vulkan::parse(detail),
         "gcn" => gcn::parse(detail),
         "metal" => metal::parse(detail),
         "emulate" => emulate::parse(detail, parse),
         _ => Err(Error::Usage(format!(
-            "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv`, \
-             `gcn[:gfxNNN]`, `metal[:VERSION]`, and `emulate:` before `ptx`, `gcn` or `metal`"
+            "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv[:basic]`, \
+             `vulkan[:basic]`, `gcn[:gfxNNN]`, `metal[:VERSION]`, and `emulate:` before `ptx`, `gcn` or `metal`"
         ))),
     }
 }

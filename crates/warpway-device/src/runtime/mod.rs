@@ -14,7 +14,9 @@ pub mod math;
 mod memory;
 #[cfg(warpway_runtime)]
 mod print;
+pub mod rounding;
 #[cfg(warpway_runtime)]
 mod services;
 pub mod soft_double;
+mod soft_float;
 pub mod x86;

@@ -4,7 +4,7 @@
 //! The compiler links these after faults have been lowered, so nothing here may panic.
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 const SIGN: u64 = 1 << 63;
 const INFINITY: u64 = 0x7ff << 52;
@@ -14,15 +14,15 @@ const HALF: u64 = 1022 << 52;
 
 /// A binary format: the bits of its fraction, and the exponent field of its infinity.
 #[derive(Clone, Copy)]
-struct Format(u32, u64);
+pub(super) struct Format(u32, u64);
 
 const DOUBLE: Format = Format(52, 0x7ff);
-const FLOAT: Format = Format(23, 0xff);
+pub(super) const FLOAT: Format = Format(23, 0xff);
 
 /// The magnitude `digits * 2^(exponent - 63)`, where `digits` has its top bit set. If that is not
 /// exact, so is its lowest, which is all that rounding needs to know of the rest.
 #[derive(Clone, Copy)]
-struct Number {
+pub(super) struct Number {
     digits: u64,
     exponent: i32,
 }
@@ -30,7 +30,7 @@ struct Number {
 impl Number {
     /// `whole * 2^scale`, which is not 0.
     #[inline]
-    fn new(whole: u64, scale: i32) -> Number {
+    pub(super) fn new(whole: u64, scale: i32) -> Number {
         let zeros = whole.leading_zeros();
         Number { digits: whole.wrapping_shl(zeros), exponent: scale + 63 - zeros as i32 }
     }
@@ -61,7 +61,7 @@ impl Number {
 
     /// The bits, without a sign, of the nearest number of a format.
     #[inline]
-    fn round(self, Format(fraction, top): Format) -> u64 {
+    pub(super) fn round(self, Format(fraction, top): Format) -> u64 {
         let field = self.exponent + top as i32 / 2;
         if field >= top as i32 {
             return top << fraction;
@@ -75,7 +75,7 @@ impl Number {
 
 /// Shifts right, and sets the lowest bit if anything is lost.
 #[inline]
-fn shift_down(value: u64, amount: u32) -> u64 {
+pub(super) fn shift_down(value: u64, amount: u32) -> u64 {
     let kept = value.unbounded_shr(amount);
     kept | u64::from(kept.unbounded_shl(amount) != value)
 }
@@ -143,14 +143,14 @@ pub extern "C" fn __warpway_softdf_divide(x: u64, y: u64) -> u64 {
         return special_product(x, if is_swapped { y ^ INFINITY } else { y });
     }
     let (a, b) = (Number::of(x), Number::of(y));
-    let (mut rest, divisor, mut quotient) = (a.digits >> 11, b.digits >> 11 | 1 << 52, 0);
-    // Long division, with as many bits at a time as fit above the rest.
-    for _ in 0..5 {
-        let digit = (rest << 11) / divisor;
-        (rest, quotient) = ((rest << 11) - digit * divisor, quotient << 11 | digit);
+    let (mut rest, divisor, mut quotient) = (a.digits >> 11, b.digits >> 11, 0u64);
+    let scale = a.exponent - b.exponent - 55 - i32::from(rest < divisor);
+    // One bit at a time. GPUs have no instruction that divides integers, and spell it out at great length.
+    while quotient < 1 << 54 {
+        quotient = quotient << 1 | u64::from(rest >= divisor);
+        rest = rest.min(rest.wrapping_sub(divisor)) << 1;
     }
-    let whole = quotient << 1 | u64::from(rest != 0);
-    (x ^ y) & SIGN | Number::new(whole, a.exponent - b.exponent - 56).round(DOUBLE)
+    (x ^ y) & SIGN | Number::new(quotient << 1 | u64::from(rest != 0), scale).round(DOUBLE)
 }
 
 /// `x * y + z`, rounded once.

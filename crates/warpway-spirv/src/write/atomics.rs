@@ -94,20 +94,10 @@ impl<'m> Writer<'m> {
             }
             _ => {
                 let op = match atomic.atomic_op() {
-                    AtomicOp::Xchg => Op::AtomicExchange,
-                    AtomicOp::Add => Op::AtomicIAdd,
-                    AtomicOp::Sub => Op::AtomicISub,
-                    AtomicOp::And => Op::AtomicAnd,
-                    AtomicOp::Or => Op::AtomicOr,
-                    AtomicOp::Xor => Op::AtomicXor,
-                    AtomicOp::Max => Op::AtomicSMax,
-                    AtomicOp::Min => Op::AtomicSMin,
-                    AtomicOp::UMax => Op::AtomicUMax,
-                    AtomicOp::UMin => Op::AtomicUMin,
                     AtomicOp::FAdd => Op::AtomicFAddEXT,
                     AtomicOp::FMax => Op::AtomicFMaxEXT,
                     AtomicOp::FMin => Op::AtomicFMinEXT,
-                    _ => return unsupported(atomic),
+                    _ => integer_update(atomic)?,
                 };
                 (op, operand(0), vec![operand(1)])
             }
@@ -137,4 +127,21 @@ impl<'m> Writer<'m> {
         let (expected, ty) = (self.held(exchange.operand(1))?, self.int(1));
         Ok(self.apply(Op::IEqual, ty, &[old, expected]))
     }
+}
+
+/// The instruction for an `atomicrmw` of integers.
+pub(super) fn integer_update(atomic: Value<'_>) -> Result<Op> {
+    Ok(match atomic.atomic_op() {
+        AtomicOp::Xchg => Op::AtomicExchange,
+        AtomicOp::Add => Op::AtomicIAdd,
+        AtomicOp::Sub => Op::AtomicISub,
+        AtomicOp::And => Op::AtomicAnd,
+        AtomicOp::Or => Op::AtomicOr,
+        AtomicOp::Xor => Op::AtomicXor,
+        AtomicOp::Max => Op::AtomicSMax,
+        AtomicOp::Min => Op::AtomicSMin,
+        AtomicOp::UMax => Op::AtomicUMax,
+        AtomicOp::UMin => Op::AtomicUMin,
+        _ => return unsupported(atomic),
+    })
 }

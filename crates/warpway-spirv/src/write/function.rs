@@ -98,7 +98,10 @@ impl<'m> Writer<'m> {
     ) -> Instance<'m> {
         let id = self.id();
         let copies = self.instances.entry(function).or_default();
-        if copies.len() >= MOST_COPIES && copies.iter().all(|it| it.spaces != spaces) {
+        if self.is_flat
+            && copies.len() >= MOST_COPIES
+            && copies.iter().all(|it| it.spaces != spaces)
+        {
             let widest = |parameter| Space::declared(parameter).unwrap_or(Space::Generic);
             spaces = function.parameters().into_iter().map(widest).collect();
         }

@@ -193,7 +193,9 @@ impl<'m> Writer<'m> {
     /// The space in which a pointer has the address that LLVM gives it.
     fn visible_space(&self, pointer: Value<'m>) -> Result<Space> {
         match pointer.ty().kind() {
-            TypeKind::Pointer(number) if !self.is_target() => self.space_numbered(number),
+            TypeKind::Pointer(number) if !self.is_target() || !self.is_flat => {
+                self.space_numbered(number)
+            }
             _ => {
                 self.space(pointer).map(|it| if it == Space::Global { it } else { Space::Generic })
             }

@@ -18,6 +18,7 @@ mod kernels;
 mod memory;
 mod module;
 mod operations;
+mod shader;
 mod spaces;
 mod types;
 mod values;
@@ -34,6 +35,7 @@ use warpway_typed::{Fixed, Pointees, Types};
 
 pub use self::calls::has_intrinsic;
 use self::function::{Body, Instance};
+pub use self::shader::{ShaderCall, ShaderModule, ShaderPlan, disassemble, write_shader};
 pub use self::spaces::{Kernels, Primitive, Primitives, Space};
 pub use self::types::has_type;
 use crate::{Version, WriteOptions, notes};
@@ -114,6 +116,7 @@ pub fn write<'m>(
     let mut writer =
         Writer::new(llvm, goal, primitives, &WriteOptions { max_version: Version(2), extensions });
     writer.require_version(2, "a kernel");
+    writer.is_flat = kernels.has_generic_pointers();
     for &function in entries {
         let space = |(index, parameter)| match function.byval_type(Place::Parameter(index)) {
             Some(_) => Space::Private,

@@ -73,6 +73,8 @@ pub trait Kernels<'m> {
     /// Where a function's parameters and instructions point, for these spaces of its parameters. A
     /// pointer that is in memory or that a call returns is generic, so the writer only ever widens.
     fn pointers(&self, function: Value<'m>, parameters: &[Space]) -> Spaces<'m>;
+    /// If not, each pointer's type names its space, where 0 is private memory and 2 is constant.
+    fn has_generic_pointers(&self) -> bool;
     /// Whether a kernel gets the `vec_type_hint` of `float4`.
     fn has_vector_hint(&self, kernel: Value<'m>) -> bool;
 }

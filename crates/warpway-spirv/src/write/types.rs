@@ -278,14 +278,14 @@ impl<'m> Writer<'m> {
             0 | 9 => Space::Private,
             // Intel's two kinds of unified memory are parts of global memory.
             1 | 5 | 6 if self.is_opencl || number == 1 => Space::Global,
-            2 if self.is_opencl => Space::Constant,
+            2 if self.is_opencl || self.is_target() => Space::Constant,
             3 => Space::Shared,
             4 if self.is_opencl => Space::Generic,
             _ => return unsupported(format!("addrspace({number})")),
         })
     }
 
-    /// The type of a value of which nothing else is known. For the target, a pointer is generic.
+    /// The type of a value of which nothing else is known. For the target, a pointer is generic if it can be.
     pub(super) fn ty(&mut self, ty: Type<'m>) -> Result<Word> {
         Ok(match (ty.kind(), self.recovered()) {
             (TypeKind::Void, _) => self.void(),
@@ -293,9 +293,12 @@ impl<'m> Writer<'m> {
             (TypeKind::Float(bits @ (32 | 64)), _) | (TypeKind::Float(bits @ 16), Some(_)) => {
                 self.float(bits)
             }
-            (TypeKind::Pointer(_), None) => {
+            (TypeKind::Pointer(number), None) => {
                 let byte = self.int(8);
-                self.pointer(Space::Generic, byte)
+                self.pointer(
+                    if self.is_flat { Space::Generic } else { self.space_numbered(number)? },
+                    byte,
+                )
             }
             (TypeKind::Int(_) | TypeKind::Float(_), _) | (_, None) => return unsupported(ty),
             (TypeKind::Other, _) => {

@@ -104,6 +104,9 @@ impl<'m> Writer<'m> {
             (Goal::Target(_, kernels), _) if pointer.kind() == ValueKind::Variable => {
                 Ok(kernels.variable(pointer))
             }
+            (Goal::Target(..), TypeKind::Pointer(number)) if !self.is_flat => {
+                self.space_numbered(number)
+            }
             (Goal::Target(..), _) => {
                 let known = Space::declared(pointer).or(self.body.spaces.get(&pointer).copied());
                 Ok(known.unwrap_or(Space::Generic))

@@ -8,7 +8,7 @@ use warpway_image::Image;
 
 use super::{Driver, processor};
 #[cfg(has_drivers)]
-use super::{cuda, hip, opencl};
+use super::{cuda, hip, opencl, vulkan};
 use crate::{Error, Result, linked};
 
 /// A GPU that [`Device::open`](crate::Device::open) has not chosen, although it would have preferred it.
@@ -38,6 +38,10 @@ pub(super) trait Candidate: fmt::Display {
     fn is_gpu(&self) -> bool {
         true
     }
+    /// The number of its vendor on the PCI bus, if its driver is for several.
+    fn vendor(&self) -> Option<u32> {
+        None
+    }
     /// Why it cannot run `image` and give the host's answers.
     fn obstacle(&self, image: &Image) -> Option<String>;
     fn open(&self) -> Result<Arc<dyn Driver>>;
@@ -51,7 +55,7 @@ struct Kind {
     /// What the names of its targets start with.
     target: &'static str,
     /// The vendor whose GPUs need this driver, and its number on the PCI bus.
-    vendor: (&'static str, u32),
+    vendor: Option<(&'static str, u32)>,
     /// The devices, the fastest first. [`Error::NoDevice`] says that the driver is absent or has none.
     list: fn() -> Result<Vec<Found>>,
 }
@@ -59,11 +63,13 @@ struct Kind {
 /// The preferred first.
 const KINDS: &[Kind] = &[
     #[cfg(has_drivers)]
-    Kind { name: "cuda", target: "ptx", vendor: ("NVIDIA", 0x10de), list: cuda::list },
+    Kind { name: "cuda", target: "ptx", vendor: Some(("NVIDIA", 0x10de)), list: cuda::list },
     #[cfg(has_drivers)]
-    Kind { name: "hip", target: "gcn", vendor: ("AMD", 0x1002), list: hip::list },
+    Kind { name: "hip", target: "gcn", vendor: Some(("AMD", 0x1002)), list: hip::list },
     #[cfg(has_drivers)]
-    Kind { name: "opencl", target: "spirv", vendor: ("Intel", 0x8086), list: opencl::list },
+    Kind { name: "vulkan", target: "vulkan", vendor: None, list: vulkan::list },
+    #[cfg(has_drivers)]
+    Kind { name: "opencl", target: "spirv", vendor: Some(("Intel", 0x8086)), list: opencl::list },
 ];
 
 impl Kind {
@@ -71,14 +77,16 @@ impl Kind {
     fn devices(&self) -> Vec<Found> {
         static VENDORS: LazyLock<Vec<u32>> =
             LazyLock::new(|| vendors_of_gpus("/sys/bus/pci/devices".as_ref()));
-        let (vendor, number) = self.vendor;
         let (mut found, absence) = match (self.list)() {
             Ok(found) => (found, format!("no driver for `{}` lists it; install one", self.name)),
             Err(Error::NoDevice(why)) => (Vec::new(), why),
             Err(error) => return vec![Err(PassedOver::new(self.name, error))],
         };
-        if !found.iter().any(is_gpu) && VENDORS.contains(&number) {
-            found.push(Err(PassedOver::new(format!("an {vendor} GPU"), absence)));
+        if let Some((vendor, number)) = self.vendor
+            && !found.iter().any(is_gpu)
+            && VENDORS.contains(&number)
+        {
+            found.push(Err(PassedOver::new(unlisted(vendor), absence)));
         }
         found
     }
@@ -93,6 +101,11 @@ impl Kind {
             }
         })
     }
+}
+
+/// What a GPU is called that only the bus shows.
+fn unlisted(vendor: &str) -> String {
+    format!("an {vendor} GPU")
 }
 
 fn is_gpu(found: &Found) -> bool {
@@ -124,12 +137,25 @@ pub(crate) struct Choice {
     /// The kinds that the program has no code for. Starting a driver is slow, so that waits until
     /// somebody asks.
     unstarted: Vec<&'static Kind>,
+    /// That of the chosen GPU, if its driver is for several.
+    vendor: Option<u32>,
 }
 
 impl Choice {
     pub(crate) fn passed_over(&self) -> Vec<PassedOver> {
         let others = self.unstarted.iter().flat_map(|kind| kind.gpus()).filter_map(Found::err);
-        self.passed_over.iter().cloned().chain(others).collect()
+        // The GPU that its vendor's own driver has missed is the chosen one.
+        let chosen = KINDS
+            .iter()
+            .filter_map(|kind| kind.vendor)
+            .find(|it| Some(it.1) == self.vendor)
+            .map(|it| unlisted(it.0));
+        self.passed_over
+            .iter()
+            .cloned()
+            .chain(others)
+            .filter(|it| Some(&it.device) != chosen.as_ref())
+            .collect()
     }
 }
 
@@ -143,9 +169,10 @@ pub(crate) fn best() -> (Arc<dyn Driver>, Choice) {
             choice.unstarted.push(kind);
             continue;
         }
-        for gpu in kind.gpus().map(open) {
-            match gpu {
-                Ok(driver) => return (driver, choice),
+        for gpu in kind.gpus() {
+            let vendor = gpu.as_ref().ok().and_then(|it| it.vendor());
+            match open(gpu) {
+                Ok(driver) => return (driver, Choice { vendor, ..choice }),
                 Err(passed_over) => choice.passed_over.push(passed_over),
             }
         }

@@ -22,6 +22,8 @@ mod pool;
 mod queue;
 #[cfg(has_drivers)]
 mod stacks;
+#[cfg(has_drivers)]
+mod vulkan;
 
 use std::alloc::{self, Layout};
 use std::ptr::with_exposed_provenance_mut;
@@ -185,6 +187,10 @@ pub(crate) trait Executable: Send + Sync {
     /// A good group size for so many items. If `guarded`, the kernel does not look at its group.
     /// `stack_size` is the stack for recursion that the launch will have.
     fn preferred_group(&self, items: u64, guarded: bool, stack_size: u64) -> u64;
+    /// Whether the driver compiles the kernel again for each shape of group.
+    fn builds_each_shape(&self) -> bool {
+        false
+    }
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
     /// The addresses of its machine code, if that lies in this process.
     fn code(&self) -> Option<std::ops::Range<usize>> {
@@ -238,13 +244,15 @@ pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {
         "hip" => hip::open(detail),
         #[cfg(has_drivers)]
         "opencl" => opencl::open(detail),
+        #[cfg(has_drivers)]
+        "vulkan" => vulkan::open(detail),
         #[cfg(not(has_drivers))]
-        "cpu" | "cuda" | "hip" | "opencl" => {
+        "cpu" | "cuda" | "hip" | "vulkan" | "opencl" => {
             Err(Error::NoDevice(format!("`{kind}` needs x86-64 Linux; use `host`")))
         }
         "emulate" => emulate::open(detail),
         _ => Err(Error::NoDevice(format!(
-            "no device is called `{name}`; try `host`, `cpu`, `cuda[:N]`, `hip[:N]`, `opencl[:NAME]` or `emulate:TARGET`"
+            "no device is called `{name}`; try `host`, `cpu`, `cuda[:N]`, `hip[:N]`, `vulkan[:NAME]`, `opencl[:NAME]` or `emulate:TARGET`"
         ))),
     }
 }

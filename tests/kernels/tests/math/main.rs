@@ -6,9 +6,20 @@ use kernels::{device, mix};
 use methods::METHODS;
 
 macro_rules! width {
-    ($name:ident, $ty:ty) => {
+    ($name:ident, $near_zero:ident, $check:ident, $ty:ty) => {
         #[test]
         fn $name() {
+            $check(false);
+        }
+
+        #[test]
+        fn $near_zero() {
+            $check(true);
+        }
+
+        /// Checks the cases in which a step may well meet a subnormal number, or all the others.
+        fn $check(near_zero: bool) {
+            let is_tiny = |x: $ty| x != 0.0 && x.abs() < <$ty>::MIN_POSITIVE / <$ty>::EPSILON;
             let special: [$ty; 16] = [
                 0.0,
                 -0.0,
@@ -45,6 +56,17 @@ macro_rules! width {
             let mut wrong = Vec::new();
             for (i, got) in out.to_vec().unwrap().into_iter().enumerate() {
                 let ((method, ulps), host) = (METHODS[i / 1024], item(i, &pairs));
+                let (x, y) = pairs[i % 1024];
+                // A negative power is the inverse of a positive one.
+                let power = if method.contains("powi") {
+                    x.powi((y as i8).unsigned_abs().into())
+                } else {
+                    0.0
+                };
+                let is_narrowed = method.contains("as f32") && (x as f32).is_subnormal();
+                if ([x, y, host, power].into_iter().any(is_tiny) || is_narrowed) != near_zero {
+                    continue;
+                }
                 let apart = u64::from(got.to_bits().abs_diff(host.to_bits()));
                 if got.is_nan() != host.is_nan() || apart > ulps && !host.is_nan() {
                     wrong.push(format!("{method} of {:?}: {got:?}, not {host:?}", pairs[i % 1024]));
@@ -55,5 +77,5 @@ macro_rules! width {
     };
 }
 
-width!(single, f32);
-width!(double, f64);
+width!(single, single_near_subnormals, check_singles, f32);
+width!(double, double_near_subnormals, check_doubles, f64);

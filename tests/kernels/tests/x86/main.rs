@@ -9,6 +9,16 @@ use kernels::{agree, device, fault_of, mix};
 
 #[test]
 fn sse_and_sse2() {
+    check_sse(false);
+}
+
+#[test]
+fn sse_and_sse2_with_subnormals() {
+    check_sse(true);
+}
+
+/// Checks the cases in which floats are computed with and one is subnormal, or all the others.
+fn check_sse(subnormals: bool) {
     const CASES: usize = 64;
     let word = |case: usize, at: u64| match (mix(mix(case as u64, at), 1), case % 8) {
         (bits, 0) => bits | 0x7ff0_0000_7f80_0000,
@@ -28,7 +38,16 @@ fn sse_and_sse2() {
     device.tabulate(&mut out, &device.upload(&operands).unwrap(), item).unwrap();
     for (i, got) in out.to_vec().unwrap().into_iter().enumerate() {
         let (name, given) = (sse::NAMES[i / CASES], operands[i % CASES]);
-        assert_eq!(got, item(i, &operands), "{name} of {given:x?}");
+        let expected = item(i, &operands);
+        let is_subnormal = |&bits: &u64| {
+            let floats = [bits as u32, (bits >> 32) as u32].map(f32::from_bits);
+            let has = |kinds: [&str; 2]| kinds.iter().any(|kind| name.contains(kind));
+            has(["ps", "ss"]) && floats.iter().any(|it| it.is_subnormal())
+                || has(["pd", "sd"]) && f64::from_bits(bits).is_subnormal()
+        };
+        if given.iter().chain(&expected).any(is_subnormal) == subnormals {
+            assert_eq!(got, expected, "{name} of {given:x?}");
+        }
     }
 }
 

@@ -47,8 +47,10 @@ pub(super) fn run(
             command
         };
         let binary = folder.join(module.file_name().unwrap_or_default()).with_extension("spv");
-        output(command("compile").args(["--target=spirv", "-o"]).arg(&binary))?;
-        output(&mut validate(&binary))?;
+        for target in ["spirv", "spirv:basic"] {
+            output(command("compile").args(["--target", target, "-o"]).arg(&binary))?;
+            output(&mut validate(&binary))?;
+        }
         let results = |device, variables: &[(&str, PathBuf)]| {
             let mut run = command("run");
             run.args(["--device", device, "--print=0", &format!("--grid={ITEMS}"), "--"]);

@@ -9,7 +9,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use warpway_compiler::{Compiled, Error};
 use warpway_device::abi::{self, slot};
-use warpway_image::{Binding, Bound, Build, Code, Image, MetalCode, Parameter, Report, Site};
+use warpway_image::{
+    Binding, Bound, Build, Code, Image, Parameter, Report, Request, Site, VulkanCode,
+};
 
 use crate::failure::Result;
 
@@ -32,6 +34,8 @@ struct Description<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     initializer: Option<&'a str>,
     features: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shader: Option<Shader<'a>>,
     most_group_items: u64,
     #[serde(skip_serializing_if = "<[u64]>::is_empty")]
     group_size: &'a [u64],
@@ -39,6 +43,25 @@ struct Description<'a> {
     stack_bytes: u64,
     inputs: Vec<Input>,
     fault: Value,
+}
+
+/// What only a host for Vulkan must know.
+#[derive(Serialize)]
+struct Shader<'a> {
+    requests: &'a [Request],
+    shared_unit: u32,
+    private_bytes: u64,
+}
+
+/// The buffers that a kernel of Metal's or Vulkan's has the host make.
+#[derive(Default)]
+struct OwnBuffers<'a> {
+    /// Each with its length.
+    bindings: Cow<'a, [Binding]>,
+    /// The first value of the variables, their alignment, and the offsets of the addresses among them.
+    variables: &'a [u8],
+    align: u64,
+    relocations: &'a [u64],
 }
 
 /// Something that a host passes.
@@ -111,6 +134,7 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
         entry: "",
         initializer: None,
         features: &[],
+        shader: None,
         most_group_items: build.needs.group_limit.unwrap_or(u64::MAX).min(abi::GROUP_LIMIT),
         group_size: &build.needs.group_shape,
         shared_bytes: build.needs.shared,
@@ -118,7 +142,7 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
         inputs: Vec::new(),
         fault: fault(&build.sites),
     };
-    let (mut stack, mut metal) = (STACK_SIZE, &MetalCode::default());
+    let (mut stack, mut own) = (STACK_SIZE, OwnBuffers::default());
     let mut places: Vec<_> = (0..arguments(&image).count())
         .map(|index| (Bound::Argument(index as u32), Place::Parameter { index }))
         .collect();
@@ -147,7 +171,12 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
         }
         Code::Metal(code) => {
             (description.api, description.entry) = ("metal", &code.entry);
-            (metal, stack) = (code, METAL_STACK_SIZE);
+            let (bindings, variables, relocations) =
+                (code.bindings[..].into(), &code.variables, &code.relocations);
+            (own, stack) = (
+                OwnBuffers { bindings, variables, align: code.align, relocations },
+                METAL_STACK_SIZE,
+            );
             let place = |it: &Binding| match (it.value, it.offset) {
                 (Bound::Shared, _) => (it.value, Place::Threadgroup { index: it.index }),
                 (_, Some(offset)) => (it.value, Place::Block { offset }),
@@ -155,9 +184,41 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
             };
             places = code.bindings.iter().map(place).collect();
         }
+        Code::Vulkan(code) => {
+            (description.api, description.entry, description.features) =
+                ("vulkan", "main", &code.features);
+            description.shader = Some(Shader {
+                requests: &code.requests,
+                shared_unit: code.shared_unit,
+                private_bytes: code.private,
+            });
+            (description.shared_bytes, stack) = (code.shared, VulkanCode::STACK);
+            let ends =
+                code.bindings.iter().map(|it| it.offset.unwrap_or(0) + it.size.next_multiple_of(8));
+            let lengths = [
+                (Bound::Block, ends.fold(VulkanCode::PUSHED, u64::max)),
+                (Bound::Variables, code.variables_size),
+            ];
+            let bindings = lengths
+                .map(|(value, size)| Binding { value, index: 0, offset: None, size })
+                .to_vec()
+                .into();
+            own = OwnBuffers {
+                bindings,
+                variables: &code.variables,
+                align: code.variables_align,
+                relocations: &code.relocations,
+            };
+            places = code
+                .bindings
+                .iter()
+                .map(|it| (it.value, Place::Block { offset: it.offset.unwrap_or(0) }))
+                .collect();
+            places.push((Bound::Block, Place::Parameter { index: 0 }));
+        }
         _ => return Err(internal(format!("`{}` has no loader", build.target)).into()),
     }
-    let inputs = places.into_iter().map(|(value, place)| input(&image, metal, stack, value, place));
+    let inputs = places.into_iter().map(|(value, place)| input(&image, &own, stack, value, place));
     description.inputs = inputs.collect::<Option<_>>().ok_or_else(|| {
         Error::Input("the kernel reads a slot of the launcher's state that has no meaning".into())
     })?;
@@ -198,7 +259,7 @@ fn slots(image: &Image, Build { needs, sites, .. }: &Build) -> impl Iterator<Ite
 
 fn input(
     image: &Image,
-    metal: &MetalCode,
+    buffers: &OwnBuffers<'_>,
     stack: u64,
     value: Bound,
     place: Place,
@@ -206,8 +267,7 @@ fn input(
     let buffer = |length: usize, align: usize, initial: &[u8], clear| {
         let used = initial.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         let initial = initial[..used].iter().map(|byte| format!("{byte:02x}")).collect();
-        let relocations =
-            if value == Bound::Variables { &metal.relocations[..] } else { &[] }.into();
+        let relocations = if value == Bound::Variables { buffers.relocations } else { &[] }.into();
         Content::Buffer(Buffer {
             length: length as u64,
             align: align as u64,
@@ -217,7 +277,8 @@ fn input(
         })
     };
     let word = |value| Content::Int { size: 8, value: Some(value) };
-    let size = metal.bindings.iter().find(|it| it.value == value).map_or(0, |it| it.size as usize);
+    let size =
+        buffers.bindings.iter().find(|it| it.value == value).map_or(0, |it| it.size as usize);
     let (mut number, header) = (None, abi::Heap::header_size(HEAP_SIZE));
     let (role, content) = match value {
         Bound::Argument(index) => {
@@ -233,11 +294,13 @@ fn input(
             ("argument", content)
         }
         Bound::Block => ("block", buffer(size, 16, &[], 0)),
-        Bound::Variables => ("variables", buffer(size, metal.align as usize, &metal.variables, 0)),
+        Bound::Variables => {
+            ("variables", buffer(size, buffers.align as usize, buffers.variables, 0))
+        }
         Bound::Locks => ("locks", buffer(size, 16, &[], size)),
         // OpenCL does not align it, so the kernel rounds its address up.
         Bound::Shared => {
-            ("shared", Content::Shared { extra: if metal.library.is_empty() { 16 } else { 0 } })
+            ("shared", Content::Shared { extra: if buffers.bindings.is_empty() { 16 } else { 0 } })
         }
         Bound::State(slot::FAULT) => {
             ("fault", buffer(size_of::<abi::Fault>(), 8, &[], offset_of!(abi::Fault, text)))

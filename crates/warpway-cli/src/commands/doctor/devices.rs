@@ -7,9 +7,13 @@ use crate::environment::variable;
 use crate::progress::Progress;
 
 /// The errors of OpenCL have their own remedies.
-const DRIVERS: [(&str, &str); 3] = [
+const DRIVERS: [(&str, &str); 4] = [
     ("cuda", "for an NVIDIA GPU, install its driver, and see that `nvidia-smi` lists the GPU"),
     ("hip", "for an AMD GPU, install ROCm 6 or 7, and see that `rocminfo` lists the GPU"),
+    (
+        "vulkan",
+        "for any GPU, install its Vulkan driver, and see that `vulkaninfo --summary` lists the GPU",
+    ),
     ("opencl", ""),
 ];
 

@@ -29,16 +29,21 @@ pub(crate) fn expand_atomics(module: &mut Module) -> Result<()> {
 }
 
 pub(crate) fn expand_atomic<'m>(atomic: Value<'m>, address: Value<'m>) {
+    expand_atomic_within(atomic, address, 32);
+}
+
+/// The same, where atomics have at least `least` bits.
+pub(crate) fn expand_atomic_within<'m>(atomic: Value<'m>, address: Value<'m>, least: u32) {
     let ty = atomic_value(atomic).ty();
     let (module, bits, builder) = (atomic.module(), width(ty), Builder::before(atomic));
-    let (word, size) = (module.int(bits.max(32)), bits.max(32));
+    let (word, size) = (module.int(bits.max(least)), bits.max(least));
     let ordering = if atomic.ordering() == Ordering::Unordered {
         Ordering::Relaxed
     } else {
         atomic.ordering()
     };
-    let within = if bits < 32 {
-        builder.and(builder.bits_of(address), module.i64(3))
+    let within = if bits < least {
+        builder.and(builder.bits_of(address), module.i64(u64::from(least / 8 - 1)))
     } else {
         module.i64(0)
     };

@@ -11,20 +11,26 @@ mod expand_memory_operations;
 mod expand_wide_division;
 mod expand_wide_funnels;
 mod flatten_composites;
+mod gather_barriers;
 mod limbs;
 mod make_reducible;
 mod move_frames_to_stack;
 pub(crate) mod parts;
 mod promote_halves;
+mod round_exactly;
 mod simplify_addresses;
+mod soften_doubles;
 mod split_integers;
 mod store_initial_pointers;
 
 pub(crate) use expand_atomics::{
-    access_non_atomically, expand_atomic, make_non_atomic, swap_loop, update,
+    access_non_atomically, expand_atomic, expand_atomic_within, make_non_atomic, swap_loop, update,
 };
 pub(crate) use expand_intrinsics::expand_intrinsic;
 pub(crate) use flatten_composites::flatten_inside;
+pub(crate) use move_frames_to_stack::{keep_in_frame, live_blocks, uses};
+pub(crate) use round_exactly::round_exactly;
+pub(crate) use soften_doubles::has_doubles;
 pub(crate) use store_initial_pointers::lay_out;
 
 use super::Pass;
@@ -39,10 +45,13 @@ super::table! {
     expand_wide_division,
     expand_wide_funnels,
     flatten_composites,
+    keep_barriers_in_step = gather_barriers::keep_barriers_in_step,
+    link_arithmetic = round_exactly::link_arithmetic,
     make_reducible,
     move_frames_to_stack,
     promote_halves,
     simplify_addresses,
+    soften_doubles,
     split_integers,
     store_initial_pointers,
 

@@ -18,7 +18,7 @@ use warpway_device::abi::slot;
 use warpway_llvm::{Block, Builder, Linkage, Module, Opcode, Predicate, Value};
 
 use crate::analysis::effects::intrinsic_stem;
-use crate::analysis::graph::{callees, cyclic_components};
+use crate::analysis::graph::{callees, cyclic_components, reachable_from};
 use crate::ir::{self, Arithmetic, Builtin, end_in_overflow};
 use crate::{Error, Result, passes};
 
@@ -170,7 +170,8 @@ impl<'m> Frame<'m> {
         let (mut size, mut places) =
             (RESULT + size_of(function.content_type().result()), Vec::new());
         let is_kept = |it: &Value<'m>| {
-            it.is(Opcode::Alloca) || !it.ty().is_void() && is_live_into(*it, &resumes)
+            it.is(Opcode::Alloca)
+                || !it.ty().is_void() && live_blocks(*it).any(|block| resumes.contains(&block))
         };
         for value in
             function.parameters().into_iter().chain(instructions.iter().copied().filter(is_kept))
@@ -197,7 +198,7 @@ fn alignment(value: Value<'_>) -> u32 {
 }
 
 /// Each use of `value`: the user, the operand's index, and the instruction before which it is needed.
-fn uses(value: Value<'_>) -> Vec<(Value<'_>, u32, Value<'_>)> {
+pub(crate) fn uses(value: Value<'_>) -> Vec<(Value<'_>, u32, Value<'_>)> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     for user in value.users().into_iter().filter(|&user| seen.insert(user)) {
         for (index, _) in (0..).zip(user.operands()).filter(|it| it.1 == value) {
@@ -208,18 +209,11 @@ fn uses(value: Value<'_>) -> Vec<(Value<'_>, u32, Value<'_>)> {
     found
 }
 
-fn is_live_into<'m>(value: Value<'m>, blocks: &HashSet<Block<'m>>) -> bool {
-    let mut pending: Vec<_> = uses(value).into_iter().map(|(.., place)| place.block()).collect();
-    let mut seen = HashSet::from([value.block()]);
-    while let Some(block) = pending.pop() {
-        if seen.insert(block) {
-            if blocks.contains(&block) {
-                return true;
-            }
-            pending.extend(block.predecessors());
-        }
-    }
-    false
+/// The blocks at whose start `value` is live.
+pub(crate) fn live_blocks(value: Value<'_>) -> impl Iterator<Item = Block<'_>> {
+    let is_later = move |block: &Block<'_>| *block != value.block();
+    let using = uses(value).into_iter().map(|(.., place)| place.block()).filter(is_later);
+    reachable_from(using, |block| block.predecessors().into_iter().filter(is_later)).into_iter()
 }
 
 /// Pushes a frame for `callee` before `instruction`, and returns the frame's offset.
@@ -322,7 +316,7 @@ fn merge<'m>(cycle: &[Value<'m>]) {
 }
 
 /// Has each use of `value` find it in the frame at `base`.
-fn keep_in_frame<'m>(value: Value<'m>, base: Value<'m>, offset: u64) {
+pub(crate) fn keep_in_frame<'m>(value: Value<'m>, base: Value<'m>, offset: u64) {
     let is_slot = value.is(Opcode::Alloca);
     if is_slot {
         drop_lifetimes(value);

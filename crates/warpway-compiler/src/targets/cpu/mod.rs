@@ -18,7 +18,7 @@ use warpway_llvm::{Attribute, Llvm, Machine, Module, Place, Type, TypeKind};
 use super::{Target, Variant};
 use crate::analysis::effects::atomics;
 use crate::ir::facts::GROUP_SHAPE;
-use crate::ir::{self, ModuleFact};
+use crate::ir::{self, FORCED, ModuleFact};
 use crate::passes::{self, Pass, Run};
 use crate::toolchain::HOST;
 use crate::{Error, Result};
@@ -35,8 +35,6 @@ const LEVELS: [(CpuLevel, &str, &str); 3] = [
 const USUAL_WIDTH: u64 = 8;
 /// That number, for a kernel that was split at its barriers.
 const GROUP_WIDTH: ModuleFact = ModuleFact("group-width");
-/// Of an input that is to be vectorised also where that seems slower, as the tests want.
-const FORCED: ModuleFact = ModuleFact("force-vectors");
 
 /// Up to this many instructions, one more variant costs too little to think about.
 const SMALL: usize = 600;

@@ -8,7 +8,6 @@ mod lower_atomics;
 mod pass_parameters;
 pub(super) mod quirks;
 mod refuse;
-mod soften_doubles;
 mod wrap_kernel;
 
 use warpway_device::abi::slot;
@@ -59,7 +58,6 @@ passes::table! {
     refuse_fences = refuse::what_needs_fences,
     refuse_large_tiles = refuse::too_much_shared_memory,
     reserve_stack = self::give_recursion_a_slot,
-    soften_doubles,
     wrap_kernel_for_metal = wrap_kernel::wrap_kernel,
 }
 
@@ -114,8 +112,9 @@ impl Target for Metal {
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
         MACOS.set(ir::kernel(module), &self.release.macos());
         run.apply(module, &[refuse_large_tiles, wrap_kernel_for_metal])?;
-        if soften_doubles::has_doubles(module) {
-            run.apply(module, &[reduce_for_metal, soften_doubles])?;
+        // Here the optimiser sees into the routines and, with no double left, makes no new operation on one.
+        if legalize::has_doubles(module) {
+            run.apply(module, &[reduce_for_metal, legalize::soften_doubles])?;
             if run.services.link_runtime(module)? {
                 run.warn("the kernel computes with `f64`, which Apple's GPUs lack; it is done in software, exactly but slowly");
             }
@@ -145,7 +144,7 @@ impl Target for Metal {
             drop_opaque_calls,
             reduce_for_metal,
             // The optimiser may have taken the type from a variable, and then only moves such values.
-            soften_doubles,
+            legalize::soften_doubles,
             pass_variables,
             refuse_fences,
             passes::memory::remove_generic_pointers,

@@ -3,6 +3,7 @@
 mod oclgrind;
 mod pass_parameters;
 mod place_atomics;
+mod place_variables;
 pub(super) mod quirks;
 mod writer;
 
@@ -28,24 +29,36 @@ passes::table! {
     },
     pass_parameters,
     place_atomics,
+    place_variables,
+    drop_opaque_calls_for_opencl = |module: &Module| ir::calls_of(module, &ir::own_name("spirv.opaque")).into_iter().for_each(|call| call.erase()),
+    make_private_atomics_plain = place_atomics::make_private_atomics_plain,
+    /// OpenCL's `fma` is always rounded once.
+    round_exactly_for_opencl = |module: &Module| legalize::round_exactly(module, |builder, _| builder.module().bool(true)),
     wrap_kernel_for_oclgrind = oclgrind::wrap_kernel,
 }
 
-struct Spirv;
+/// What `spirv:basic` does without.
+const OPTIONAL: [&str; 3] = ["f64", "division", "generic"];
+
+struct Spirv {
+    is_basic: bool,
+}
+
+const SPIRV: Spirv = Spirv { is_basic: false };
 
 pub(super) fn parse(detail: Option<&str>) -> Result<Box<dyn Target>> {
     match detail {
-        None => Ok(Box::new(Spirv)),
+        None | Some("basic") => Ok(Box::new(Spirv { is_basic: detail.is_some() })),
         Some("oclgrind") => Ok(Box::new(oclgrind::Oclgrind)),
-        Some(detail) => {
-            Err(Error::Usage(format!("there is no target `spirv:{detail}`; use `spirv`")))
-        }
+        Some(detail) => Err(Error::Usage(format!(
+            "there is no target `spirv:{detail}`; use `spirv` or `spirv:basic`"
+        ))),
     }
 }
 
 impl Target for Spirv {
     fn name(&self) -> String {
-        "spirv".into()
+        if self.is_basic { "spirv:basic" } else { "spirv" }.into()
     }
 
     fn extension(&self) -> &'static str {
@@ -85,6 +98,28 @@ impl Target for Spirv {
     }
 
     fn last_passes(&self) -> &'static [Pass] {
+        if self.is_basic {
+            return &[
+                note_statics,
+                drop_opaque_calls_for_opencl,
+                place_variables,
+                legalize::expand_atomics,
+                legalize::reduce,
+                legalize::soften_doubles,
+                round_exactly_for_opencl,
+                legalize::link_arithmetic,
+                quirks::hide_round_trips,
+                quirks::hide_reductions,
+                quirks::keep_positions_in_kernel,
+                quirks::forbid_vectors,
+                quirks::hide_strides,
+                passes::memory::remove_generic_pointers,
+                make_private_atomics_plain,
+                // Those two make pairs of what a `cmpxchg` gives.
+                legalize::flatten_composites,
+                legalize::expand_constants,
+            ];
+        }
         &[
             note_statics,
             legalize::store_initial_pointers,
@@ -100,21 +135,32 @@ impl Target for Spirv {
     }
 
     fn assembly(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
-        Ok(writer::write(&module)?.to_text().into_bytes())
+        Ok(writer::write(&module, !self.is_basic)?.to_text().into_bytes())
     }
 
     fn emit(&self, module: Module, _: &Machine) -> Result<Vec<u8>> {
-        Ok(writer::write(&module)?.to_bytes())
+        Ok(writer::write(&module, !self.is_basic)?.to_bytes())
     }
 
     fn shortcut(&self) -> Option<Pass> {
         Some(passes::make_shortcut)
     }
 
+    fn fallback(&self) -> Option<Box<dyn Target>> {
+        (!self.is_basic).then(|| Box::new(Spirv { is_basic: true }) as _)
+    }
+
+    fn needs_fallback(&self, code: &Code) -> bool {
+        matches!(code, Code::Spirv(code) if code.features.iter().any(|it| OPTIONAL.contains(&it.as_str())))
+    }
+
     fn package(&self, _: &Run<'_>, module: Module, _: &Machine) -> Result<(Vec<u8>, Code)> {
-        let (kernel, file) = (ir::kernel(&module), writer::write(&module)?.to_bytes());
-        let features =
+        let (kernel, file) =
+            (ir::kernel(&module), writer::write(&module, !self.is_basic)?.to_bytes());
+        let mut features =
             warpway_spirv::features(&file).map_err(|why| Error::Input(why.to_string()))?;
+        // The divisions that are left need only be estimates.
+        features.retain(|it| !self.is_basic || it != "division");
         let code = SpirvCode::measure(features, kernel.name(), file.clone());
         let mut code = code.ok_or_else(|| Error::Internal("the SPIR-V has no kernel".into()))?;
         for (binding, parameter) in code.bindings.iter_mut().zip(kernel.parameters()) {

@@ -9,7 +9,7 @@
 use warpway_llvm::{AtomicOp, Builder, Linkage, Llvm, Machine, Module, Opcode, Place, Value};
 use warpway_typed::{Fixed, Version};
 
-use super::Spirv;
+use super::SPIRV;
 use crate::analysis::addresses::accessed;
 use crate::analysis::effects::atomics;
 use crate::ir::facts::KERNEL;
@@ -37,11 +37,11 @@ impl Target for Oclgrind {
     }
 
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
-        Spirv.variants(llvm)
+        SPIRV.variants(llvm)
     }
 
     fn prepare(&self, run: &Run<'_>, module: &mut Module) -> Result<()> {
-        Spirv.prepare(run, module)?;
+        SPIRV.prepare(run, module)?;
         match Builtin::StackMemory.calls(module).is_empty() {
             true => Ok(()),
             false => Err(Error::Input("this target has no recursion and no variable stack".into())),
@@ -49,20 +49,20 @@ impl Target for Oclgrind {
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
-        Spirv.lower(run, module, machine)
+        SPIRV.lower(run, module, machine)
     }
 
     fn optimize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
-        Spirv.optimize(module, machine)
+        SPIRV.optimize(module, machine)
     }
 
-    fn legalize(&self, module: &mut Module, _: &Machine) -> Result<()> {
-        ir::calls_of(module, &ir::own_name("spirv.opaque")).into_iter().for_each(Value::erase);
+    fn legalize(&self, _: &mut Module, _: &Machine) -> Result<()> {
         Ok(())
     }
 
     fn last_passes(&self) -> &'static [Pass] {
         &[
+            super::drop_opaque_calls_for_opencl,
             legalize::expand_atomics,
             legalize::reduce,
             passes::memory::remove_generic_pointers,

@@ -15,7 +15,7 @@ use crate::analysis::addresses::accessed;
 use crate::analysis::effects::atomics;
 use crate::analysis::spaces::{Inference, Spaces};
 use crate::ir::{self, Arithmetic, Space};
-use crate::passes::legalize::access_non_atomically;
+use crate::passes::legalize::{access_non_atomically, make_non_atomic};
 
 pub(super) fn place_atomics(module: &Module) {
     let generic = |atomic| Some((atomic, accessed(atomic).filter(|it| it.ty() == module.ptr())?));
@@ -40,6 +40,15 @@ pub(super) fn place_atomics(module: &Module) {
     let memories = Vec::from_iter(accesses.iter().map(memories));
     let pairs = accesses.into_iter().zip(memories);
     pairs.for_each(|((atomic, address), tested)| place(atomic, address, tested));
+}
+
+/// For a module in which each pointer's type names its space.
+pub(super) fn make_private_atomics_plain(module: &Module) {
+    for atomic in atomics(module) {
+        let private = accessed(atomic)
+            .filter(|it| !matches!(Space::of(it.ty()), Some(Space::Global | Space::Shared)));
+        private.into_iter().for_each(|address| make_non_atomic(atomic, address));
+    }
 }
 
 /// Tests for each of these memories but the last.

@@ -14,7 +14,7 @@ use crate::ir::{self, Builtin};
 use crate::{Error, Result};
 
 /// Half of the constant memory that OpenCL guarantees.
-const CONSTANT_BYTES: u64 = 32 << 10;
+pub(super) const CONSTANT_BYTES: u64 = 32 << 10;
 /// Each may count as one of the constant arguments, of which OpenCL guarantees this many.
 const CONSTANT_VARIABLES: u32 = 8;
 /// SPIR-V's names for [`Builtin::POSITIONS`].
@@ -29,11 +29,11 @@ const STORAGE: [(Space, Storage); 4] = [
     (Space::Constant, Storage::Constant),
 ];
 
-pub(super) fn write(module: &Module) -> Result<Written> {
+pub(super) fn write(module: &Module, has_generic: bool) -> Result<Written> {
     let entries = Vec::from_iter(
         module.function(symbol::INITIALIZER).into_iter().chain([ir::kernel(module)]),
     );
-    warpway_spirv::write(&entries, primitive, &Variables::of(module))
+    warpway_spirv::write(&entries, primitive, &Variables::of(module, has_generic))
         .map_err(|why| Error::Input(why.to_string()))
 }
 
@@ -51,16 +51,17 @@ fn primitive(function: Value<'_>) -> Option<Primitive> {
     })
 }
 
-/// Where each variable lies.
-struct Variables<'m>(HashMap<Value<'m>, Spaces>);
+/// Where each variable lies, and whether there are generic pointers.
+struct Variables<'m>(HashMap<Value<'m>, Spaces>, bool);
 
 impl<'m> Variables<'m> {
-    fn of(module: &'m Module) -> Variables<'m> {
+    fn of(module: &'m Module, has_generic: bool) -> Variables<'m> {
         let (layout, mut room, mut count) = (module.layout(), CONSTANT_BYTES, 0);
         let mut place = |variable: Value<'m>| match (
             Space::of_variable(variable),
             layout.size(variable.content_type()),
         ) {
+            (space, _) if !has_generic => space,
             (Space::Constant, size)
                 if count < CONSTANT_VARIABLES && size <= room && is_only_loaded(variable) =>
             {
@@ -70,7 +71,10 @@ impl<'m> Variables<'m> {
             (Space::Shared, _) => Space::Shared,
             _ => Space::Global,
         };
-        Variables(module.variables().into_iter().map(|it| (it, place(it).into())).collect())
+        Variables(
+            module.variables().into_iter().map(|it| (it, place(it).into())).collect(),
+            has_generic,
+        )
     }
 }
 
@@ -97,6 +101,9 @@ impl<'m> Kernels<'m> for Variables<'m> {
     }
 
     fn pointers(&self, function: Value<'m>, parameters: &[Storage]) -> HashMap<Value<'m>, Storage> {
+        if !self.1 {
+            return HashMap::new();
+        }
         let spaces = |class| {
             let found = STORAGE.iter().find(|pair| pair.1 == class);
             found.map_or(Spaces::ESCAPED, |pair| pair.0.into())
@@ -118,6 +125,10 @@ impl<'m> Kernels<'m> for Variables<'m> {
             }
             known.extend(numbers.into_iter().map(|(&number, _)| (number, Spaces::ESCAPED)));
         }
+    }
+
+    fn has_generic_pointers(&self) -> bool {
+        self.1
     }
 
     fn has_vector_hint(&self, kernel: Value<'m>) -> bool {

@@ -3,8 +3,10 @@
 
 // SAFETY: these are C's signatures, and each function is defined for every argument.
 unsafe extern "C" {
-    pub(super) safe fn fmaf(x: f32, y: f32, z: f32) -> f32;
-    pub(super) safe fn sqrtf(x: f32) -> f32;
+    pub(crate) safe fn fmaf(x: f32, y: f32, z: f32) -> f32;
+    pub(crate) safe fn fma(x: f64, y: f64, z: f64) -> f64;
+    pub(crate) safe fn sqrt(x: f64) -> f64;
+    pub(crate) safe fn sqrtf(x: f32) -> f32;
     pub(super) safe fn truncf(x: f32) -> f32;
     pub(crate) safe fn rintf(x: f32) -> f32;
     pub(crate) safe fn rint(x: f64) -> f64;

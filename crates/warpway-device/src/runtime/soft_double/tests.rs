@@ -10,7 +10,7 @@ const EXPONENTS: [u64; 12] = [0, 30, 511, 873, 896, 1021, 1023, 1075, 1086, 1150
 const EDGES: [u64; 9] = [0, 1, (1 << 52) - 1, 1 << 52, HALF, ONE, INFINITY - 1, INFINITY, NAN];
 
 /// Fractions have long runs of zeros or ones, which is what makes ties and carries.
-fn number() -> impl Strategy<Value = u64> {
+pub(in crate::runtime) fn number() -> impl Strategy<Value = u64> {
     (any::<u64>(), 0..EXPONENTS.len(), -31..32i64, 0..64u32, 0..64u32, 0..8u32).prop_map(
         |(random, base, distance, from, to, kind)| {
             let run = u64::MAX << from >> to;

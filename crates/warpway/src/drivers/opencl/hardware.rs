@@ -26,6 +26,9 @@ const FEATURES: [(&str, &str); 10] = [
     ("sequential-fences", "sequentially consistent fences"),
 ];
 
+/// Those without which a device takes a kernel's build for `spirv:basic`.
+const MADE_UP_FOR: [&str; 3] = ["f64", "generic", "division"];
+
 #[derive(Clone)]
 pub(super) struct Hardware {
     pub(super) id: cl_device_id,
@@ -151,7 +154,8 @@ impl Hardware {
     }
 
     pub(super) fn lacks(&self) -> Vec<&'static str> {
-        FEATURES.iter().filter(|(name, _)| !self.features.contains(name)).map(|it| it.1).collect()
+        let is_lacking = |name| !self.features.contains(name) && !MADE_UP_FOR.contains(name);
+        FEATURES.iter().filter(|(name, _)| is_lacking(name)).map(|it| it.1).collect()
     }
 
     pub(super) fn is_pocl(&self) -> bool {

@@ -19,7 +19,7 @@ use cl3::{command_queue, event, memory};
 use hardware::Hardware;
 use queue::{Context, Queue, enqueued};
 use status::Explain;
-use warpway_image::{Build, Code, Image};
+use warpway_image::{Build, Code, Image, SpirvCode};
 
 use super::choice::{Candidate, Found, PassedOver, add_target};
 use super::{Driver, Executable, lock};
@@ -67,8 +67,7 @@ impl Candidate for Hardware {
     }
 
     fn obstacle(&self, image: &Image) -> Option<String> {
-        let Some(Code::Spirv(code)) = best_build(image).map(|index| &image.builds[index].code)
-        else {
+        let Some((_, code)) = self.best_build(image) else {
             return Some(format!("the program has no code for it; {}", add_target("spirv")));
         };
         self.check_code(&image.name, code).err().map(|error| error.to_string())
@@ -79,8 +78,17 @@ impl Candidate for Hardware {
     }
 }
 
-fn best_build(image: &Image) -> Option<usize> {
-    image.builds.iter().position(|build| matches!(build.code, Code::Spirv(..)))
+impl Hardware {
+    /// The first that the device can run. If there is none, the last, which needs least.
+    fn best_build<'a>(&self, image: &'a Image) -> Option<(usize, &'a SpirvCode)> {
+        let all = image.builds.iter().enumerate().filter_map(|(index, build)| match &build.code {
+            Code::Spirv(code) => Some((index, code)),
+            _ => None,
+        });
+        all.reduce(
+            |first, next| if self.check_code(&image.name, first.1).is_ok() { first } else { next },
+        )
+    }
 }
 
 struct OpenCl(Arc<Queue>);
@@ -232,7 +240,7 @@ impl Driver for OpenCl {
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
-        best_build(image)
+        Some(self.0.hardware.best_build(image)?.0)
     }
 
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {

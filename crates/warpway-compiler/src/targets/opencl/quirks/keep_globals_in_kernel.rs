@@ -27,7 +27,7 @@ pub(super) fn keep_globals_in_kernel(module: &mut Module) -> Result<()> {
     Ok(module.run_passes("globaldce", None)?)
 }
 
-fn pass_positions(module: &Module) {
+pub(super) fn pass_positions(module: &Module) {
     let kernel = ir::kernel(module);
     let names = Builtin::POSITIONS.map(|(builtin, _)| crate::targets::opencl::position(builtin));
     for position in module.functions().into_iter().filter(|it| names.contains(&it.name())) {

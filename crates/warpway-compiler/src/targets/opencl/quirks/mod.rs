@@ -16,4 +16,5 @@ crate::passes::table! {
     hide_round_trips,
     hide_strides,
     keep_globals_in_kernel,
+    keep_positions_in_kernel = keep_globals_in_kernel::pass_positions,
 }

@@ -1,6 +1,5 @@
-//! Keeps each `double` as its bits, and computes with routines of the runtime, since Apple's GPUs
-//! have no such type. This comes before the optimiser, which then sees into the routines and, with
-//! no double left, makes no new operation on one.
+//! Keeps each `double` as its bits, and computes with routines of the runtime, for devices that
+//! have no such type, as Apple's and many of Intel's.
 //!
 //! ```text
 //! before:  %sum = fadd double %a, %b
@@ -17,7 +16,7 @@ use crate::passes::legalize::parts::{Parts, Scheme, bits_of_constant, split};
 const SIGN: u64 = 1 << 63;
 
 /// Whether the module has a double, or will once it is reduced: a fused operation on halves.
-pub(super) fn has_doubles(module: &Module) -> bool {
+pub(crate) fn has_doubles(module: &Module) -> bool {
     let is_double = |value: Value<'_>| value.ty().any(&|ty| ty == module.double());
     let is_fused = |it: Value<'_>| {
         it.ty().scalar().kind() == warpway_llvm::TypeKind::Float(16)

@@ -1,0 +1,135 @@
+//! Vulkan: shaders built by AMD's compiler, and run on lavapipe under the validation layer.
+//!
+//! Lavapipe takes minutes to compile the algorithms. So the suite has a part of each check, and `cargo xtask vulkan`
+//! has all.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::{Built, Tests, on_all_cores, output};
+use crate::Result;
+use crate::project::{self, Project};
+use crate::vulkan::{Driver, Radv};
+
+/// The tests that need subnormal numbers have this in their names.
+const SUBNORMAL: &str = "subnormal";
+
+/// A test program, and the words of which a test's name must have one. With none, all its tests.
+type Part<'a> = (&'a str, &'a [&'a str]);
+
+const ALGORITHMS: Part<'_> =
+    ("algorithms", &["four_bytes::reduce", "four_bytes::filter", "four_bytes::sorts"]);
+const COOPERATIVE: Part<'_> = ("cooperative", &[]);
+
+pub(super) fn run(tests: &Tests) -> Result {
+    let built = tests.kernels()?;
+    let Some(lavapipe) = tests.checker(Driver::lavapipe(), "Vulkan") else { return Ok(()) };
+    let quick = lavapipe.clone().unoptimized().with_subgroups_of(4).validated(false)?;
+    let mut most = whole(&built);
+    most.iter_mut().filter(|part| part.0 == ALGORITHMS.0).for_each(|part| *part = ALGORITHMS);
+    // The longest starts first, so that the cores end together.
+    most.sort_by_key(|part| part.0 != "panics");
+    run_parts(&built, &quick, &most)?;
+    run_parts(&built, &lavapipe.with_subgroups_of(8), &[COOPERATIVE, ("math", &[])])?;
+    run_command_line(&quick)?;
+
+    let Some(older) = tests.checker(Driver::older_lavapipe(), "Vulkan on Mesa 25") else {
+        return Ok(());
+    };
+    let of = |items| older.clone().unoptimized().with_subgroups_of(items);
+    run_parts(&built, &of(4), &[("math", &[]), ("x86", &[])])?;
+    run_parts(&built, &of(4).validated(true)?, &[COOPERATIVE, ("devices", &[])])?;
+    run_parts(&built, &of(16), &[("cooperative", &["subgroup"]), ("barrier_faults", &[])])?;
+    build_all(&Radv::install()?, &built, "corpus-")
+}
+
+pub(crate) fn run_at_length() -> Result {
+    let tests = Tests { project: Project::build()?, unchecked: Default::default() };
+    let (radv, newer, older) = (Radv::install()?, Driver::lavapipe()?, Driver::older_lavapipe()?);
+    // A regular expression is compiled by a recursion that takes more than the default stack.
+    for (built, stack) in [(tests.kernels()?, "8192"), (super::crates::build(&tests)?, "32768")] {
+        super::opencl::validate_all(&tests, &built)?;
+        build_all(&radv, &built, "")?;
+        for (driver, items, checks_shaders) in
+            [(&newer, 4, false), (&newer, 8, false), (&older, 4, true), (&older, 16, false)]
+        {
+            let driver = driver
+                .clone()
+                .unoptimized()
+                .with_subgroups_of(items)
+                .with("WARPWAY_STACK_SIZE", stack);
+            run_parts(&built, &driver.validated(checks_shaders)?, &whole(&built))?;
+        }
+    }
+    tests.unchecked.take().into_iter().next().map_or(Ok(()), |what| Err(what.into()))
+}
+
+fn whole(built: &Built) -> Vec<Part<'_>> {
+    built.programs.iter().map(|(name, _)| (name.as_str(), &[][..])).collect()
+}
+
+pub(super) fn is_shader(file: &Path) -> bool {
+    ["vulkan", "vulkan-shortcut", "vulkan-basic"]
+        .iter()
+        .any(|kind| file.to_string_lossy().ends_with(&format!(".{kind}.spv")))
+}
+
+pub(super) fn validate(tools: &Path, file: &Path) -> Command {
+    let mut command = Command::new(tools.join("bin/spirv-val"));
+    command.args(["--target-env", "vulkan1.2"]).arg(file);
+    command
+}
+
+/// Has RADV build each shader whose file's name has this `start`.
+fn build_all(radv: &Radv, built: &Built, start: &str) -> Result {
+    let mut files = project::files(&built.dump, ".spv")?;
+    files.retain(|file| {
+        is_shader(file) && file.file_name().unwrap_or_default().to_string_lossy().starts_with(start)
+    });
+    if files.is_empty() {
+        return Err(format!("{} has no shaders", built.dump.display()).into());
+    }
+    on_all_cores(&files, |file| radv.build(file, [64, 1]).map(drop))?;
+    eprintln!("RADV built {} shaders for navi31", files.len());
+    Ok(())
+}
+
+fn run_parts(built: &Built, driver: &Driver, parts: &[Part<'_>]) -> Result {
+    let skipped: &[&str] = if driver.flushes { &["--skip", SUBNORMAL] } else { &[] };
+    if driver.flushes {
+        eprintln!(
+            "NOT CHECKED on {}: the tests of subnormal numbers, which it flushes",
+            driver.name
+        );
+    }
+    on_all_cores(parts, |&(name, words)| {
+        run_program(built, driver, name, &[words, skipped].concat())
+    })
+}
+
+fn run_program(built: &Built, driver: &Driver, name: &str, arguments: &[&str]) -> Result {
+    let (_, program) = built
+        .programs
+        .iter()
+        .find(|it| it.0 == name)
+        .ok_or(format!("no test program is called {name}"))?;
+    let report = output(driver.command(program).arg("--quiet").args(arguments))?;
+    let summary =
+        report.lines().rfind(|line| line.starts_with("test result") && !line.contains(" 0 passed"));
+    eprintln!("{name} on {}: {}", driver.name, summary.ok_or(format!("{name} ran no test"))?);
+    Ok(())
+}
+
+/// The command line's tests that need lavapipe. With the arguments of the suite `unit`, nothing is built again.
+fn run_command_line(lavapipe: &Driver) -> Result {
+    let mut cargo = project::cargo();
+    cargo.args([
+        "test",
+        "--workspace",
+        "--features=warpway-device/runtime",
+        "--test=vulkan",
+        "--test=describe",
+    ]);
+    cargo.args(["--", "--ignored", "--skip=spirv"]).envs(lavapipe.variables.clone());
+    project::run(cargo.env("WARPWAY_TEST_LAVAPIPE", &lavapipe.prefix))
+}
