@@ -2,6 +2,7 @@
 
 typedef unsigned uint;
 typedef float float4 __attribute__((ext_vector_type(4)));
+typedef uint uint4 __attribute__((ext_vector_type(4)));
 
 #define PICK(stem, dimension) (dimension == 0 ? __builtin_amdgcn_##stem##_x() : __builtin_amdgcn_##stem##_y())
 #define get_local_id(dimension) PICK(workitem_id, dimension)
@@ -14,6 +15,8 @@ typedef float float4 __attribute__((ext_vector_type(4)));
 #define atomic_add(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
 #define min __builtin_elementwise_min
 #define sqrt __builtin_sqrtf
+#define fma __builtin_fmaf
+#define fmax __builtin_fmaxf
 #define fabs __builtin_fabsf
 #define exp __builtin_expf
 #define log __builtin_logf

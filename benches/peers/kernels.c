@@ -1,4 +1,4 @@
-// The peers of src/kernels.rs, as OpenCL C or as CUDA C. They have the same algorithms and the same
+// The peers of the benchmark's kernels, as OpenCL C or as CUDA C. They have the same algorithms and the same
 // rules for floats: no contraction, and correctly rounded division and square roots. As is usual
 // in C, indices are ints and nothing is checked.
 
@@ -16,6 +16,17 @@
 #define LOCAL_ID(axis, dimension) ((int)get_local_id(dimension))
 #define GROUP_ID(axis, dimension) ((int)get_group_id(dimension))
 #define FLOAT4(x, y, z, w) (float4)(x, y, z, w)
+// OpenCL has no subgroups of a given size, so a group of 32 combines its values in local memory.
+#define ROOM_TO_COMBINE local float room[LANES]
+#define COMBINE(value, with)                                     \
+  room[lane] = value;                                            \
+  BARRIER();                                                     \
+  for (int step = 1; step < LANES; step *= 2) {                  \
+    if ((lane & (2 * step - 1)) == 0) room[lane] = with(room[lane], room[lane + step]); \
+    BARRIER();                                                   \
+  }                                                              \
+  value = room[0];                                               \
+  BARRIER()
 #else
 #define KERNEL extern "C" __global__ void
 #define GROUP_KERNEL(x, y) extern "C" __global__ __launch_bounds__(x * y) void
@@ -30,6 +41,9 @@
 #define GROUP_ID(axis, dimension) ((int)blockIdx.axis)
 #define FLOAT4 make_float4
 #define atomic_add atomicAdd
+#define ROOM_TO_COMBINE
+#define COMBINE(value, with) \
+  for (int step = 1; step < LANES; step *= 2) value = with(value, __shfl_xor_sync(~0u, value, step))
 typedef unsigned uint;
 #endif
 
@@ -37,6 +51,10 @@ typedef unsigned uint;
 #define EACH 16
 #define BLOCK (GROUP * EACH)
 #define TILE 16
+#define OWN 4
+#define SPAN (OWN * TILE)
+#define LANES 32
+#define ADD(a, b) ((a) + (b))
 
 KERNEL saxpy(IN(float) xs, IN(float) ys, OUT(float) out, int n) {
   int i = GLOBAL_ID(x, 0);
@@ -187,6 +205,111 @@ KERNEL sha256(IN(uint) messages, OUT(uint) out, int n) {
   }
   uint state[8] = {a, b, c, d, e, f, g, h};
   for (int t = 0; t < 8; t++) out[8 * i + t] = START[t] + state[t];
+}
+
+KERNEL row_dot(IN(float) matrix, IN(float) vector, OUT(float) out, int n) {
+  int y = GLOBAL_ID(x, 0);
+  if (y >= n) return;
+  float sums[16] = {0}, sum = 0;
+  for (int x = 0; x < n; x += 16)
+#pragma unroll
+    for (int i = 0; i < 16; i++) sums[i] += matrix[y * n + x + i] * vector[x + i];
+#pragma unroll
+  for (int i = 0; i < 16; i++) sum += sums[i];
+  out[y] = sum;
+}
+
+GROUP_KERNEL(LANES, 1) row_product(IN(float) matrix, IN(float) vector, OUT(float) out, int n) {
+  ROOM_TO_COMBINE;
+  int lane = LOCAL_ID(x, 0), y = GROUP_ID(y, 1);
+  float sum = 0;
+  for (int x = lane; x < n; x += LANES) sum += matrix[y * n + x] * vector[x];
+  COMBINE(sum, ADD);
+  if (lane == 0) out[y] = sum;
+}
+
+GROUP_KERNEL(LANES, 1) row_softmax(IN(float) matrix, OUT(float) out, int n) {
+  ROOM_TO_COMBINE;
+  int lane = LOCAL_ID(x, 0), start = GROUP_ID(y, 1) * n;
+  float most = -3.4028235e38f, sum = 0;
+  for (int x = lane; x < n; x += LANES) most = fmax(most, matrix[start + x]);
+  COMBINE(most, fmax);
+  for (int x = lane; x < n; x += LANES) sum += exp(matrix[start + x] - most);
+  COMBINE(sum, ADD);
+  float scale = 1.0f / sum;
+  for (int x = lane; x < n; x += LANES) out[start + x] = exp(matrix[start + x] - most) * scale;
+}
+
+GROUP_KERNEL(LANES, 1) row_norm(IN(float) matrix, IN(float) gains, IN(float) biases, OUT(float) out, int n) {
+  ROOM_TO_COMBINE;
+  int lane = LOCAL_ID(x, 0), start = GROUP_ID(y, 1) * n;
+  float sum = 0, squares = 0;
+  for (int x = lane; x < n; x += LANES) sum += matrix[start + x];
+  COMBINE(sum, ADD);
+  float mean = sum / n;
+  for (int x = lane; x < n; x += LANES) squares += (matrix[start + x] - mean) * (matrix[start + x] - mean);
+  COMBINE(squares, ADD);
+  float scale = 1.0f / sqrt(squares / n + 1e-5f);
+  for (int x = lane; x < n; x += LANES) out[start + x] = (matrix[start + x] - mean) * scale * gains[x] + biases[x];
+}
+
+GROUP_KERNEL(TILE, TILE) blocked(IN(float) a, IN(float) b, OUT(float) c, int n) {
+  SHARED float left[SPAN * TILE], right[TILE * SPAN];
+  int across = GROUP_ID(x, 0) * SPAN, down = GROUP_ID(y, 1) * SPAN, x = LOCAL_ID(x, 0), y = LOCAL_ID(y, 1);
+  float sums[OWN][OWN] = {{0}};
+  for (int start = 0; start < n; start += TILE) {
+    for (uint at = y * TILE + x; at < SPAN * TILE; at += TILE * TILE) {
+      left[at] = a[(down + at / TILE) * n + start + at % TILE];
+      right[at] = b[(start + at / SPAN) * n + across + at % SPAN];
+    }
+    BARRIER();
+    for (int k = 0; k < TILE; k++)
+#pragma unroll
+      for (int row = 0; row < OWN; row++)
+#pragma unroll
+        for (int column = 0; column < OWN; column++)
+          sums[row][column] = fma(left[(y * OWN + row) * TILE + k], right[k * SPAN + x * OWN + column], sums[row][column]);
+    BARRIER();
+  }
+#pragma unroll
+  for (int row = 0; row < OWN; row++)
+#pragma unroll
+    for (int column = 0; column < OWN; column++) c[(down + y * OWN + row) * n + across + x * OWN + column] = sums[row][column];
+}
+
+GROUP_KERNEL(TILE, TILE) turn_tiles(IN(float) matrix, OUT(float) out, int n) {
+  SHARED float tile[TILE * TILE];
+  int across = GROUP_ID(x, 0) * TILE, down = GROUP_ID(y, 1) * TILE, x = LOCAL_ID(x, 0), y = LOCAL_ID(y, 1);
+  tile[y * TILE + x] = matrix[(across + y) * n + down + x];
+  BARRIER();
+  out[(down + y) * n + across + x] = tile[x * TILE + y];
+}
+
+KERNEL sparse_product(IN(int) starts, IN(int) columns, IN(float) values, IN(float) vector, OUT(float) out, int n) {
+  int y = GLOBAL_ID(x, 0);
+  if (y >= n) return;
+  float sum = 0;
+  for (int at = starts[y]; at < starts[y + 1]; at++) sum += values[at] * vector[columns[at]];
+  out[y] = sum;
+}
+
+KERNEL heat(IN(float) grid, OUT(float) out, int n) {
+  int x = GLOBAL_ID(x, 0), row = GLOBAL_ID(y, 1), y = row % n, z = row / n, at = row * n + x;
+  if (x >= n || row >= n * n) return;
+  if (x == 0 || y == 0 || z == 0 || x == n - 1 || y == n - 1 || z == n - 1) out[at] = grid[at];
+  else out[at] = 0.4f * grid[at] + 0.1f * (grid[at - 1] + grid[at + 1] + grid[at - n] + grid[at + n] + grid[at - n * n] + grid[at + n * n]);
+}
+
+KERNEL tree_search(IN(uint4) nodes, IN(uint) keys, OUT(uint) out, int n) {
+  int i = GLOBAL_ID(x, 0);
+  if (i >= n) return;
+  uint key = keys[i], found = 0, at = 0;
+  do {
+    uint4 node = nodes[at];
+    if (key < node.x) at = node.y;
+    else at = node.z, found = node.w;
+  } while (at != 0);
+  out[i] = found;
 }
 
 KERNEL nothing(OUT(uint) out, int n) {}

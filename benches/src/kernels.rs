@@ -1,4 +1,5 @@
-//! The ten kernels, in safe Rust with every check on. `peers/kernels.c` has the same in C.
+//! Kernels in safe Rust with every check on. `row_kernels.rs` and `matrix_kernels.rs` have more, and `peers` the same in
+//! C and in ISPC.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,7 +9,7 @@ use warpway::{
     kernel, local_id,
 };
 
-type Outcome = Result<(), Error>;
+pub type Outcome = Result<(), Error>;
 
 pub const GROUP: usize = 256;
 /// The elements of one item in a reduction, a scan or a histogram, and those of one group.
@@ -112,19 +113,82 @@ pub fn histogram(
     count_bytes(device, blocks(n), &ins[0], outs[0].atomic())
 }
 
+#[inline]
+pub fn smoothed(grid: &[f32], n: usize, [x, y]: [usize; 2]) -> f32 {
+    let at = y * n + x;
+    if x == 0 || y == 0 || x == n - 1 || y == n - 1 {
+        return grid[at];
+    }
+    0.2 * (grid[at] + grid[at - 1] + grid[at + 1] + grid[at - n] + grid[at + n])
+}
+
 pub fn stencil(
     device: &Device,
     n: usize,
     ins: &[Buffer<f32>],
     outs: &mut [Buffer<f32>],
 ) -> Outcome {
-    device.tabulate_2d(&mut outs[0], [n, n], &ins[0], move |[x, y], grid| {
-        let at = y * n + x;
-        if x == 0 || y == 0 || x == n - 1 || y == n - 1 {
-            return grid[at];
+    device.tabulate_2d(&mut outs[0], [n, n], &ins[0], move |at, grid| smoothed(grid, n, at))
+}
+
+/// A step of the heat equation in a cube, whose rows are counted through its planes.
+#[inline]
+pub fn heated(grid: &[f32], n: usize, [x, row]: [usize; 2]) -> f32 {
+    let (y, z, at) = (row % n, row / n, row * n + x);
+    if x == 0 || y == 0 || z == 0 || x == n - 1 || y == n - 1 || z == n - 1 {
+        return grid[at];
+    }
+    0.4 * grid[at]
+        + 0.1
+            * (grid[at - 1]
+                + grid[at + 1]
+                + grid[at - n]
+                + grid[at + n]
+                + grid[at - n * n]
+                + grid[at + n * n])
+}
+
+pub fn heat(device: &Device, n: usize, ins: &[Buffer<f32>], outs: &mut [Buffer<f32>]) -> Outcome {
+    device.tabulate_2d(&mut outs[0], [n, n * n], &ins[0], move |at, grid| heated(grid, n, at))
+}
+
+/// A row of a sparse matrix times a vector. A benchmark's buffers have one type, so floats come as their bits.
+#[inline]
+pub fn sparse_dot([starts, columns, values, vector]: [&[u32]; 4], y: usize) -> u32 {
+    let product =
+        |at: usize| f32::from_bits(values[at]) * f32::from_bits(vector[columns[at] as usize]);
+    (starts[y] as usize..starts[y + 1] as usize).fold(0.0, |sum, at| sum + product(at)).to_bits()
+}
+
+pub fn sparse_product(
+    device: &Device,
+    _: usize,
+    ins: &[Buffer<u32>],
+    outs: &mut [Buffer<u32>],
+) -> Outcome {
+    device.tabulate(&mut outs[0], [&ins[0], &ins[1], &ins[2], &ins[3]], |y, all| sparse_dot(all, y))
+}
+
+/// The value of the greatest key up to `key`. A node has a key, two children and a value, and the root is nobody's child.
+#[inline]
+pub fn look_up(nodes: &[u32], key: u32) -> u32 {
+    let (nodes, mut at, mut found) = (nodes.as_chunks::<4>().0, 0, 0);
+    loop {
+        let [own, left, right, value] = nodes[at as usize];
+        (at, found) = if key < own { (left, found) } else { (right, value) };
+        if at == 0 {
+            return found;
         }
-        0.2 * (grid[at] + grid[at - 1] + grid[at + 1] + grid[at - n] + grid[at + n])
-    })
+    }
+}
+
+pub fn tree_search(
+    device: &Device,
+    _: usize,
+    ins: &[Buffer<u32>],
+    outs: &mut [Buffer<u32>],
+) -> Outcome {
+    device.tabulate(&mut outs[0], (&ins[0], &ins[1]), |i, (nodes, keys)| look_up(nodes, keys[i]))
 }
 
 #[kernel(group = [TILE, TILE])]

@@ -1,8 +1,10 @@
-//! Times ten kernels on `cpu` and with rayon, and if `WARPWAY_DEVICE` names an OpenCL, CUDA or Vulkan
+//! Times the kernels on `cpu` and the host, and if `WARPWAY_DEVICE` names an OpenCL, CUDA or Vulkan
 //! device, also there, against C or GLSL. `cargo xtask bench` runs this for each runtime and adds up the results.
 //!
 //! ```text
 //! benches [--json] [NAME..]
+//! benches --ispc=LIBRARY.. [NAME..]      also against builds of ISPC
+//! benches --twins=FOLDER --json          the sectors on `emulate:ptx`, beside those of the images there
 //! benches --loops [--json] [NAME..]      programs of the prelude, in place of the kernels
 //! benches --algorithms [--json] [NAME..] the algorithms, against rayon or on `cuda` against CUB
 //! benches --sectors | --calls            their counts on `emulate:ptx`, or with the mock of CUDA
@@ -14,8 +16,10 @@ mod cases;
 mod host;
 mod kernels;
 mod loops;
+mod matrix_kernels;
 mod peers;
 mod race;
+mod row_kernels;
 
 use warpway::Device;
 
@@ -39,15 +43,29 @@ fn main() -> Result {
         println!("{}", serde_json::Value::from(rows));
         return Ok(());
     }
-    let wanted = std::env::var("WARPWAY_DEVICE").unwrap_or("cpu".into());
-    let peer = peers::open(&wanted)?;
+    let values = |flag: &'static str| flags.iter().filter_map(move |it| it.strip_prefix(flag));
+    let twins = values("--twins=").next();
+    let wanted = twins
+        .map_or(std::env::var("WARPWAY_DEVICE").unwrap_or("cpu".into()), |_| "emulate:ptx".into());
+    let mut peers = Vec::from_iter(peers::open(&wanted)?.map(|peer| ("c".to_owned(), peer)));
     let mut devices =
-        vec![("cpu", Device::open_named(if peer.is_some() { "cpu" } else { &wanted })?)];
-    if peer.is_some() {
+        vec![("cpu", Device::open_named(if peers.is_empty() { &wanted } else { "cpu" })?)];
+    if !peers.is_empty() {
         devices.push(("device", Device::open()?));
     }
+    if let Some(folder) = twins {
+        devices[0].0 = "device";
+        peers.push((
+            "c".into(),
+            Box::new(peers::emulated::Emulated(devices[0].1.clone(), folder.into())),
+        ));
+    }
+    for (number, library) in values("--ispc=").enumerate() {
+        peers.push((format!("ispc{number}"), Box::new(peers::ispc::Ispc::open(library.as_ref())?)));
+    }
     let names: Vec<_> = devices.iter().map(|(_, device)| device.to_string()).collect();
-    let mut race = race::Race { devices, peer, only, results: Vec::new() };
+    let mut race =
+        race::Race { devices, peers, counts_sectors: twins.is_some(), only, results: Vec::new() };
     match (has("--loops"), has("--algorithms")) {
         (true, _) => loops::run_all(&mut race),
         (_, true) => algorithms::run_all(&mut race),
@@ -66,7 +84,8 @@ fn main() -> Result {
         };
         let cells: String = result["seconds"].as_object().into_iter().flatten().map(cell).collect();
         let median = |side: &str| result["seconds"][side]["median"].as_f64();
-        let pairs = [("device", "cub"), ("device", "c"), ("cpu", "rayon")];
+        let pairs =
+            [("device", "cub"), ("device", "c"), ("cpu", "rayon"), ("cpu", "matrixmultiply")];
         let ratio = pairs.into_iter().find_map(|(ours, theirs)| {
             Some(format!("  {ours}/{theirs} {:.2}", median(ours)? / median(theirs)?))
         });

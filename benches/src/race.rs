@@ -20,12 +20,16 @@ pub type Job<'a> = Box<dyn FnMut() -> Result + 'a>;
 
 pub struct Case<T: Element> {
     pub name: &'static str,
-    pub sizes: &'static [usize],
+    /// One to count at, and two to time at.
+    pub sizes: [usize; 3],
     pub inputs: fn(usize) -> Vec<Vec<T>>,
     /// The length of each output. The first is the result, and the others are for its making.
     pub outputs: fn(usize) -> Vec<usize>,
     pub ours: Ours<T>,
-    pub rayon: Host<T>,
+    pub host: Host<T>,
+    /// The host's name in the results, if it is a contender.
+    pub host_is_timed_as: Option<&'static str>,
+    /// None, if the kernel has no twins.
     pub peer: fn(usize) -> Vec<Launch>,
     /// By how much floats may differ. Otherwise every bit must be the same.
     pub tolerance: Option<f32>,
@@ -34,7 +38,9 @@ pub struct Case<T: Element> {
 pub struct Race {
     /// Warpway's devices, each with its name in the results.
     pub devices: Vec<(&'static str, Device)>,
-    pub peer: Option<Box<dyn Peer>>,
+    pub peers: Vec<(String, Box<dyn Peer>)>,
+    /// Whether the sectors on the first device count, in place of time.
+    pub counts_sectors: bool,
     /// The benchmarks to run, if not all.
     pub only: Vec<String>,
     pub results: Vec<Value>,
@@ -45,29 +51,45 @@ impl Race {
         if !self.only.is_empty() && !self.only.iter().any(|name| name == case.name) {
             return Ok(());
         }
-        for &size in case.sizes {
+        let mut sizes =
+            Vec::from(if self.counts_sectors { &case.sizes[..1] } else { &case.sizes[1..] });
+        sizes.dedup();
+        for size in sizes {
             let (names, mut jobs): (Vec<_>, Vec<_>) =
                 self.contenders(&case, size)?.into_iter().unzip();
-            let times = take_turns(&mut jobs)?;
-            let seconds: serde_json::Map<_, _> =
-                names.iter().map(|&it| it.into()).zip(times.into_iter().map(summary)).collect();
+            let (unit, figures) = match self.counts_sectors {
+                true => (
+                    "sectors",
+                    jobs.iter_mut().map(|job| self.sectors(job)).collect::<Result<_>>()?,
+                ),
+                false => ("seconds", take_turns(&mut jobs)?),
+            };
+            let figures: serde_json::Map<_, _> =
+                names.into_iter().zip(figures.into_iter().map(summary)).collect();
             drop(jobs);
-            self.results.push(json!({"benchmark": case.name, "size": size, "seconds": seconds}));
+            self.results.push(json!({"benchmark": case.name, "size": size, unit: figures}));
         }
         Ok(())
     }
 
-    /// Each has run once, and has given what rayon gives.
+    fn sectors(&self, job: &mut Job<'_>) -> Result<Vec<f64>> {
+        let (outcome, launches) = self.devices[0].1.count_traffic(|| Ok(job()))?;
+        outcome.map(|()| {
+            vec![launches.iter().map(|it| (it.sectors_read + it.sectors_written) as f64).sum()]
+        })
+    }
+
+    /// Each has run once, and has given what the host gives.
     fn contenders<'a, T: Element + Pod>(
         &'a self,
         case: &Case<T>,
         n: usize,
-    ) -> Result<Vec<(&'static str, Job<'a>)>> {
-        let (&Case { ours, rayon, .. }, inputs, lengths) =
+    ) -> Result<Vec<(String, Job<'a>)>> {
+        let (&Case { ours, host, .. }, inputs, lengths) =
             (case, (case.inputs)(n), (case.outputs)(n));
         let mut outputs: Vec<_> = lengths.iter().map(|&length| vec![T::zeroed(); length]).collect();
         let blank = outputs.clone();
-        rayon(n, &inputs, &mut outputs);
+        host(n, &inputs, &mut outputs);
         let check = |name: &str, found: &[u32]| {
             let agree = |(&a, &b): (&u32, &u32)| {
                 a == b
@@ -92,24 +114,31 @@ impl Race {
             ours(device, n, &ins, &mut outs)?;
             check(name, cast_slice(&outs[0].to_vec()?))?;
             all.push((
-                *name,
+                name.to_string(),
                 Box::new(move || {
                     Ok(ours(device, n, &ins, &mut outs).and_then(|()| device.synchronize())?)
                 }),
             ));
         }
-        if let Some(peer) = &self.peer {
+        let launches = (case.peer)(n);
+        for (name, peer) in self
+            .peers
+            .iter()
+            .filter(|(_, it)| launches.first().is_some_and(|first| it.has(first.kernel)))
+        {
             let contents: Vec<_> = inputs.iter().chain(&blank).map(|it| cast_slice(it)).collect();
-            let prepared = peer.prepare(&contents, (case.peer)(n))?;
+            let prepared = peer.prepare(&contents, launches.clone())?;
             prepared.run()?;
-            check("c", &prepared.read(inputs.len(), cast_slice::<_, u32>(&blank[0]).len())?)?;
-            all.push(("c", Box::new(move || prepared.run())));
+            check(name, &prepared.read(inputs.len(), cast_slice::<_, u32>(&blank[0]).len())?)?;
+            all.push((name.clone(), Box::new(move || prepared.run())));
         }
-        let host = move || {
-            rayon(n, &inputs, &mut outputs);
+        let on_host = move || {
+            host(n, &inputs, &mut outputs);
             Ok(())
         };
-        all.push(("rayon", Box::new(host)));
+        if let Some(name) = case.host_is_timed_as.filter(|_| !self.counts_sectors) {
+            all.push((name.into(), Box::new(on_host)));
+        }
         Ok(all)
     }
 }

@@ -11,10 +11,17 @@ use crate::{Result, print};
 pub const ROLE: &str = "--worker";
 
 /// The ways through the compiler that only some kernels take, and that it notes in the module.
-pub const NOTED_PATHS: [&str; 6] = [
+pub const NOTED_PATHS: [&str; 13] = [
     "vector code",
     "collected counters",
+    "stepped loop",
+    "agreed rounds",
+    "grouped loads",
+    "second version",
+    "known lanes",
+    "light checks",
     "vote",
+    "subgroup vote",
     "state machine",
     "shared functions",
     "gathered barriers",

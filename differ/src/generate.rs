@@ -7,6 +7,7 @@
 mod expressions;
 mod graphs;
 mod statements;
+mod strides;
 
 use std::collections::BTreeSet;
 
@@ -33,10 +34,12 @@ pub enum Theme {
     LooseBarriers,
     /// Integers of any width, vectors and floats.
     Arithmetic,
+    /// Loops and loads with strides.
+    Strides,
 }
 
 /// Seeds take these in turn, so that a short run has them all.
-pub const THEMES: [Theme; 16] = {
+pub const THEMES: [Theme; 19] = {
     use Theme::*;
     [
         Flow,
@@ -55,6 +58,9 @@ pub const THEMES: [Theme; 16] = {
         Flow,
         Mixed,
         Flow,
+        Strides,
+        Barriers,
+        Strides,
     ]
 };
 
@@ -63,6 +69,7 @@ struct Features {
     has_loops: bool,
     is_irreducible: bool,
     counted_loops: bool,
+    strides: bool,
     two_dimensions: bool,
     arithmetic: bool,
     floats: bool,
@@ -113,7 +120,9 @@ pub fn generate_as(seed: u64, theme: Theme, language: Option<Language>) -> (Prog
 }
 
 /// Groups and their sizes. Few are a multiple of a vector or a subgroup.
-const ROWS: [[[u64; 2]; 2]; 6] = [
+const ROWS: [[[u64; 2]; 2]; 8] = [
+    [[3, 1], [32, 1]],
+    [[4, 1], [32, 1]],
     [[1, 1], [75, 1]],
     [[2, 1], [64, 1]],
     [[3, 1], [37, 1]],
@@ -137,12 +146,13 @@ impl Generator {
             _ => Language::Llvm,
         });
         let has_barriers = matches!(theme, Barriers | LooseBarriers);
-        let usual = if matches!(theme, Flow | Indices) { 0 } else { 30 };
+        let usual = if matches!(theme, Flow | Indices | Strides) { 0 } else { 30 };
         let mut has = |percent: u32| random.u32(..100) < percent;
         let features = Features {
-            has_loops: has(if theme == Indices { 20 } else { 88 }),
+            has_loops: has(if matches!(theme, Indices | Strides) { 20 } else { 88 }),
             is_irreducible: has(20),
             counted_loops: theme == Indices || has(25),
+            strides: theme == Strides || theme != Indices && has(usual),
             two_dimensions: has(if theme == Indices { 60 } else { 15 }),
             arithmetic: theme == Arithmetic || theme == Mixed && has(15),
             floats: has(if theme == Arithmetic { 60 } else { usual }),
@@ -152,13 +162,15 @@ impl Generator {
             pointer: theme != Counting && has(usual),
             checks: has(if has_barriers { 85 } else { 15 + usual }),
             atomics: theme == Counting || has(usual),
-            subgroups: has(30),
+            subgroups: has(if theme == Barriers { 65 } else { 40 }),
             helpers: usize::from(has(usual)) + usize::from(has(usual / 2)),
             recursion: !has_barriers && has(40),
         };
         let (runs_passes, has_lines) = (language != Language::Rust || has(70), has(50));
         let is_restrict = theme == Counting || !has_barriers && has(80);
         let (forces_paths, fixes_group) = (has(75), has(30));
+        let is_one_subgroup =
+            has_barriers && features.subgroups && !features.two_dimensions && has(35);
         let level = if language == Language::Llvm { 0 } else { random.u32(..4) };
         let grids = if features.two_dimensions { &PLANES[..] } else { &ROWS };
         let form = Form {
@@ -169,7 +181,9 @@ impl Generator {
             has_lines: has_lines && !(language == Language::Rust && level > 0 && runs_passes),
             is_restrict,
             forces_paths,
-            group: fixes_group.then(|| grids[random.usize(..grids.len())][1]),
+            group: is_one_subgroup
+                .then_some([32, 1])
+                .or(fixes_group.then(|| grids[random.usize(..grids.len())][1])),
         };
         let (variables, function, blocks, nestings, counters, sites) = Default::default();
         let tally = ("add", U32);

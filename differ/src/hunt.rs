@@ -125,20 +125,30 @@ fn report(tally: &Tally, subjects: &[Subject]) -> Result {
     println!("Of {} programs:", tally.programs);
     tally.counts.iter().for_each(|(label, count)| println!("{count:>8} {label}"));
     let has = |start: &str| subjects.iter().any(|it| it.target.starts_with(start));
+    let has_subgroups = ["ptx", "gcn", "metal", "emulate"].into_iter().any(has);
+    // Each path, whether a subject has it, and how many programs are sure to hold one that takes it.
     let paths = [
-        ("vector code", has("cpu:avx")),
-        ("collected counters", has("cpu")),
-        ("shortcut", ["ptx", "gcn", "spirv", "vulkan", "emulate"].into_iter().any(has)),
-        ("shared functions", has("vulkan")),
-        ("vote", true),
-        ("state machine", true),
+        ("vector code", has("cpu:avx"), ENOUGH),
+        ("collected counters", has("cpu"), ENOUGH),
+        ("shortcut", ["ptx", "gcn", "spirv", "vulkan", "emulate"].into_iter().any(has), ENOUGH),
+        ("shared functions", has("vulkan"), ENOUGH),
+        ("vote", true, ENOUGH),
+        ("state machine", true, ENOUGH),
+        ("agreed rounds", has("cpu:avx"), 4 * ENOUGH),
+        ("grouped loads", has("cpu:avx"), 4 * ENOUGH),
+        ("second version", has("cpu:avx"), 4 * ENOUGH),
+        ("known lanes", has("cpu:avx"), 8 * ENOUGH),
+        ("light checks", has("ptx") || has("emulate:ptx"), 4 * ENOUGH),
+        ("stepped loop", true, 4 * ENOUGH),
+        ("subgroup vote", has_subgroups, 4 * ENOUGH),
     ];
     let is_unused = |path| !tally.counts.contains_key(&format!("take the path: {path}"));
-    match paths.into_iter().find(|&(path, is_there)| is_there && is_unused(path)) {
+    match paths
+        .into_iter()
+        .find(|&(path, is_there, enough)| is_there && tally.programs >= enough && is_unused(path))
+    {
         _ if tally.failures > 0 => Err(format!("{} programs differ", tally.failures).into()),
-        Some((path, _)) if tally.programs >= ENOUGH => {
-            Err(format!("no program took the path: {path}").into())
-        }
+        Some((path, ..)) => Err(format!("no program took the path: {path}").into()),
         _ => Ok(()),
     }
 }

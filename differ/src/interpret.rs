@@ -71,7 +71,7 @@ fn run_group(
             };
             expected.open.extend(memories.written.iter().filter(|it| is_open(it.0)).map(|it| it.1));
             expected.faults.extend(faults.into_iter().map(|it| it.1));
-            return Some(());
+            return run_on_after_fault(items, memories, expected);
         }
         if items.iter().any(Item::is_at_subgroup_operation) {
             items.chunks_mut(SUBGROUP).try_for_each(exchange)?;
@@ -91,6 +91,26 @@ fn run_group(
             return is_noticed.then_some(());
         }
     }
+}
+
+/// A subgroup without a fault may go on to the group's next barrier, or stop at any of its own operations before that.
+fn run_on_after_fault(
+    items: &mut [Item<'_>],
+    memories: &mut Memories,
+    expected: &mut Expected,
+) -> Option<()> {
+    memories.written.clear();
+    for lanes in items.chunks_mut(SUBGROUP) {
+        while lanes.iter().all(|it| it.fault().is_none())
+            && lanes.iter().any(Item::is_at_subgroup_operation)
+        {
+            exchange(lanes)?;
+            lanes.iter_mut().try_for_each(|lane| lane.run(memories))?;
+            expected.faults.extend(lanes.iter().filter_map(Item::fault));
+        }
+    }
+    expected.open.extend(memories.written.iter().map(|it| it.1));
+    Some(())
 }
 
 /// Does the operation that a subgroup has come to, if any.

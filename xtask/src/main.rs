@@ -25,12 +25,12 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 cargo xtask demo [PROGRAM]  run a program of `examples` on the best device; takes its options
 cargo xtask test [SUITE..]  install the checkers, and run the tests
-cargo xtask bench [PART..]  measure the speed goals: run, loops, code, vulkan, compile, scale, build; takes --json
+cargo xtask bench [PART..]  measure the speed goals: cpu, opencl, loops, algorithms, gpt2, counts, code, vulkan, compile, scale, build; takes --json
 cargo xtask differ [DEVICE..] run generated programs, and compare with an interpreter; takes --seeds A..B
 cargo xtask conformance DIR translate the tests of the Khronos translator, both ways
 cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs
 cargo xtask soak [COUNT]    make 100,000 launches from several threads, on the CPU, OpenCL and Vulkan
-cargo xtask vulkan          run every test on lavapipe, at each width and under every check
+cargo xtask vulkan [PART..] run every test on lavapipe, under every check: kernels, crates; 4, 8, 16, build
 cargo xtask install [LLVM]  install the last commit from packages and from git, and use it; LLVM is 21 or 22
 cargo xtask gpu-kit         pack the tests and benchmarks for a machine with only an NVIDIA driver";
 
@@ -44,7 +44,7 @@ fn main() -> ExitCode {
         Some(("conformance", rest)) => conformance::run(rest),
         Some(("corrupt", rest)) => corrupt::run(rest),
         Some(("soak", rest)) => suites::soak::run(rest),
-        Some(("vulkan", [])) => suites::vulkan::run_at_length(),
+        Some(("vulkan", parts)) => suites::vulkan::run_at_length(parts),
         Some(("install", versions)) => install::check(versions),
         Some(("gpu-kit", [])) => gpu_kit::pack(),
         _ => {
@@ -62,8 +62,9 @@ fn main() -> ExitCode {
 }
 
 fn demo(arguments: &[String]) -> Result {
-    let mut cargo = Project::build()?.warpway("run", ".");
     let (program, rest) =
         arguments.split_first().map_or(("mandelbrot", arguments), |(first, rest)| (first, rest));
-    run(cargo.args(["--release", "--package=examples", "--bin", program, "--"]).args(rest))
+    let mut cargo = Project::build()?
+        .warpway("run", if program == "gpt2" { "examples/gpt2" } else { "examples" });
+    run(cargo.args(["--release", "--bin", program, "--"]).args(rest))
 }

@@ -57,13 +57,12 @@ impl Peer for Cuda {
 
 impl Prepared for Ready {
     fn run(&self) -> Result {
-        for (function, Launch { buffers, n, items, group, .. }) in &self.launches {
-            let (group, n) =
-                (group.unwrap_or(if items[1] == 1 { [256, 1] } else { [32, 8] }), *n as i32);
+        for (function, launch @ Launch { buffers, .. }) in &self.launches {
+            let (group, n) = (launch.group_on_gpus(), launch.n as i32);
             let pointers = buffers.iter().map(|&at| (&raw const self.buffers[at]).cast::<c_void>());
             let mut arguments: Vec<_> =
                 pointers.chain([(&raw const n).cast()]).map(<*const _>::cast_mut).collect();
-            let [across, down] = [0, 1].map(|at| items[at].div_ceil(group[at]) as u32);
+            let [across, down] = launch.groups().map(|it| it as u32);
             let size = (group[0] as u32, group[1] as u32, 1);
             // SAFETY: these are the kernel's arguments, and it stays within its buffers.
             unsafe {

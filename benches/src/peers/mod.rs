@@ -1,6 +1,8 @@
-//! Launches `peers/kernels.c`, or on Vulkan `peers/kernels.comp`, through a driver's own API.
+//! Launches the twins in `peers`: `kernels.c` or `kernels.comp` through a driver's own API, and `kernels.ispc`.
 
 mod cuda;
+pub mod emulated;
+pub mod ispc;
 pub mod nvrtc;
 mod opencl;
 mod vulkan;
@@ -21,7 +23,23 @@ pub struct Launch {
     pub group: Option<[usize; 2]>,
 }
 
+impl Launch {
+    /// The size of a group, as is usual there.
+    fn group_on_gpus(&self) -> [usize; 2] {
+        self.group.unwrap_or(if self.items[1] == 1 { [256, 1] } else { [32, 8] })
+    }
+
+    /// How many such groups there are.
+    fn groups(&self) -> [usize; 2] {
+        [0, 1].map(|axis| self.items[axis].div_ceil(self.group_on_gpus()[axis]))
+    }
+}
+
 pub trait Peer {
+    fn has(&self, _kernel: &str) -> bool {
+        true
+    }
+
     fn prepare(&self, buffers: &[&[u32]], launches: Vec<Launch>) -> Result<Box<dyn Prepared + '_>>;
 }
 

@@ -13,6 +13,12 @@ struct Ready<'a> {
 }
 
 impl Peer for Host {
+    fn has(&self, kernel: &str) -> bool {
+        include_str!("../../peers/kernels.comp")
+            .lines()
+            .any(|line| line.ends_with(&format!(" KERNEL_{kernel}")))
+    }
+
     fn prepare(
         &self,
         contents: &[&[u32]],
@@ -21,15 +27,15 @@ impl Peer for Host {
         let buffers =
             contents.iter().map(|words| self.upload(cast_slice(words))).collect::<Result<_>>()?;
         let mut ready = Ready { host: self, buffers, dispatches: Vec::new() };
-        for Launch { kernel, buffers, n, items, group } in launches {
+        for launch @ Launch { kernel, buffers, n, .. } in launches {
             let path = std::env::current_exe()?.with_file_name(format!("{kernel}.spv"));
             let module = std::fs::read(&path).map_err(|it| format!("{}: {it}", path.display()))?;
-            let group = group.unwrap_or(if items[1] == 1 { [256, 1] } else { [32, 8] });
+            let group = launch.group_on_gpus();
             // SAFETY: glslang has written the module.
             let pipeline =
                 unsafe { self.pipeline(&module, &[(0, group[0] as u32), (1, group[1] as u32)]) }?;
             let bound = Vec::from_iter(buffers.iter().map(|&at| ready.buffers[at]));
-            let groups = [0, 1].map(|axis| items[axis].div_ceil(group[axis]) as u32);
+            let groups = launch.groups().map(|it| it as u32);
             ready.dispatches.push(Host::prepare(
                 self,
                 pipeline,

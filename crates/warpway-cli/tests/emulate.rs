@@ -324,3 +324,81 @@ fn traffic_shows_a_missing_barrier() {
     let racing = REVERSE.replace("  call void @warpway_barrier()\n", "");
     assert_eq!(count(&racing).trim(), format!("{counted}, of which 64 accesses race"));
 }
+
+#[test]
+fn a_subgroup_that_faults_at_a_switch_meets_one_that_has_passed_it_by() {
+    let kernel = Kernel::new(
+        "declare i32 @warpway_subgroup_shuffle(i32, i32)
+         declare void @warpway_barrier()
+         define void @k(ptr %out, i32 %mode) {
+           %id = call i64 @warpway_local_id(i32 0)
+           %own = getelementptr i32, ptr %out, i64 %id
+           %fails = icmp eq i64 %id, 3
+           br i1 %fails, label %fault, label %choose
+         fault:
+           call void @llvm.trap()
+           unreachable
+         choose:
+           store i32 1, ptr %own
+           switch i32 %mode, label %fault [ i32 0, label %shuffle  i32 1, label %store  i32 2, label %meet ]
+         shuffle:
+           %short = trunc i64 %id to i32
+           %theirs = call i32 @warpway_subgroup_shuffle(i32 %short, i32 3)
+           br label %meet
+         store:
+           store volatile i32 7, ptr %own
+           br label %meet
+         meet:
+           %value = phi i32 [ %theirs, %shuffle ], [ 8, %store ], [ 9, %choose ]
+           store i32 %value, ptr %own
+           call void @warpway_barrier()
+           store i32 0, ptr %out
+           ret void
+         }",
+    );
+    for device in ["emulate:ptx", "emulate:gcn", "emulate:metal"] {
+        kernel.run(device, "--grid 64 --group 64 -- u32[64] u32:5").failed_with("reached a trap");
+    }
+}
+
+#[test]
+fn both_versions_of_vector_code_copy_between_stack_arrays() {
+    let mix = |at| {
+        format!(
+            "%a{at} = mul i32 %v{at}, 77\n%b{at} = lshr i32 %a{at}, 13\n%v{} = xor i32 %a{at}, %b{at}\n",
+            at + 1
+        )
+    };
+    let kernel = Kernel::new(&format!(
+        "define void @k(ptr noalias %out, ptr noalias %in, i64 %n, i64 %stride) {{
+           %copied = alloca [16 x i32], align 16
+           %indexed = alloca [8 x i32], align 16
+           %id = call i64 @warpway_global_id(i32 0)
+           %own = getelementptr i32, ptr %in, i64 %id
+           call void @llvm.memcpy(ptr align 4 %copied, ptr align 4 %own, i64 32, i1 false)
+           %half = getelementptr i8, ptr %copied, i64 32
+           call void @llvm.memcpy(ptr align 4 %half, ptr align 4 %own, i64 32, i1 false)
+           %part = getelementptr i32, ptr %copied, i64 %n
+           call void @llvm.memcpy(ptr align 4 %indexed, ptr align 4 %part, i64 32, i1 false)
+           %written = getelementptr i32, ptr %indexed, i64 %stride
+           %short = trunc i64 %id to i32
+           store i32 %short, ptr %written
+           %read = getelementptr i32, ptr %indexed, i64 %n
+           %v0 = load i32, ptr %read
+           {}
+           %place = mul i64 %id, %stride
+           %result = getelementptr i32, ptr %out, i64 %place
+           store i32 %v150, ptr %result
+           ret void
+         }}",
+        (0..150).map(mix).collect::<String>()
+    ));
+    for stride in [1, 2] {
+        let launch =
+            format!("--grid 16 --group 16 --print 0 -- u32[32] u32[32] u64:{stride} u64:{stride}");
+        assert_eq!(
+            kernel.run("cpu", &launch).succeeded(),
+            kernel.run("emulate:ptx", &launch).succeeded()
+        );
+    }
+}

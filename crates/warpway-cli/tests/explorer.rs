@@ -268,3 +268,40 @@ fn the_last_view_is_what_the_build_embedded() {
         assert_has(&command.env("WARPWAY_TARGETS", "ptx,cpu").prints(), ", says ptxas");
     }
 }
+
+#[test]
+fn a_shortcut_opens_by_its_name_and_the_facts_say_what_became_vector_code() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "unsigned long warpway_global_id(unsigned);
+        void checked(float *out, unsigned long n) { unsigned long i = warpway_global_id(0); if (i >= n) __builtin_trap(); out[i] = 1; }
+        unsigned fib(unsigned n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+        void recursive(unsigned *out) { *out = fib(*out); }";
+    std::fs::write(folder.path().join("k.c"), source).unwrap();
+    let run = |program: &str, words: &str| {
+        let mut command = std::process::Command::new(program);
+        command.args(words.split(' ')).current_dir(&folder);
+        command
+    };
+    run("clang-22", "-O1 -c -emit-llvm k.c").exits(0);
+    let facts = |kernel, target| {
+        run(WARPWAY, &format!("explore k.bc --view facts --kernel {kernel} --target {target}"))
+    };
+    assert_has(&facts("checked", "ptx").prints(), "fault checks: 1");
+    let shortcut = facts("checked", "ptx:shortcut").prints();
+    assert!(
+        shortcut.starts_with("target: ptx:sm_70:shortcut\n")
+            && shortcut.contains("fault checks: 0"),
+        "{shortcut}"
+    );
+    assert_has(&facts("checked", "cpu:shortcut").exits(2).err, "no shortcut for `cpu`");
+
+    assert_has(&facts("checked", "cpu:avx2").prints(), "vectors: 16 items side by side\n");
+    assert_has(
+        &facts("checked", "cpu:baseline").prints(),
+        "vectors: one item at a time, because only",
+    );
+    assert_has(
+        &facts("recursive", "cpu:avx2").prints(),
+        "vectors: one item at a time, because it recurses\n",
+    );
+}

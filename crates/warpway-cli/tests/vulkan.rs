@@ -244,3 +244,35 @@ fn a_shared_byte_that_many_items_store_has_one_of_their_values() {
     let printed = kernel.run("vulkan", "--grid 8 --group 8 --print 0 -- u8[1]").succeeded();
     assert!(printed.trim().parse::<u8>().unwrap().is_power_of_two(), "{printed}");
 }
+
+#[test]
+#[ignore = "needs lavapipe"]
+fn local_variables_work_up_to_the_limit_and_are_an_error_past_it() {
+    for (bytes, escape) in
+        [255u64 << 10, 256 << 10, 5 << 30].into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
+        // The slot in which the address is kept takes some of the room.
+        let (size, last) = (bytes - 32 * u64::from(escape && bytes < 256 << 10), bytes - 64);
+        let escape =
+            if escape { "%kept = alloca ptr\nstore volatile ptr %slot, ptr %kept" } else { "" };
+        let kernel = Kernel::new(&format!(
+            "define void @k(ptr %out) {{
+               %slot = alloca [{size} x i8], align 4
+               {escape}
+               %id = call i64 @warpway_local_id(i32 0)
+               %last = getelementptr i8, ptr %slot, i64 {last}
+               %mine = getelementptr i32, ptr %last, i64 %id
+               store volatile i32 77, ptr %mine
+               %value = load volatile i32, ptr %last
+               store i32 %value, ptr %out
+               ret void
+             }}"
+        ));
+        let outcome = kernel.run("vulkan", "--grid 1 --print 0 -- u32[1]");
+        if bytes < 256 << 10 {
+            assert_eq!(outcome.succeeded().trim(), "77");
+        } else {
+            outcome.failed_with("bytes of local variables is past the limit of 261120");
+        }
+    }
+}

@@ -215,6 +215,8 @@ record! {
         shared_unit: u32,
         /// The bytes of private memory before the stack for recursion. The constant 4 counts both in words.
         private: u64,
+        /// The same, with the bytes of the variables that are arrays of their own.
+        frames: u64,
     }
 
     /// Bytes of a shader that a host must cut out, if the device has none of these features.

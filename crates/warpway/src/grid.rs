@@ -204,7 +204,12 @@ fn choose_group(items: [u64; 3], room: u64, padding: Padding) -> [u64; 3] {
     [0, 1, 2].map(|at| {
         let most = if at == 2 { 1 } else { room.min(items[at]).max(1) };
         let fits = |&size: &u64| padding.allows(at) || items[at].is_multiple_of(size);
-        let size = (1..=most).rev().find(fits).unwrap_or(1);
+        // A row that is a whole number of vectors and half warps beats a somewhat longer one.
+        let is_round = |size: &u64| {
+            at == 0 && padding == Padding::Never && size.is_multiple_of(16) && 4 * size >= most
+        };
+        let sizes = || (1..=most).rev().filter(fits);
+        let size = sizes().find(is_round).or_else(|| sizes().next()).unwrap_or(1);
         room /= size;
         size
     })
@@ -244,6 +249,7 @@ mod tests {
     #[test]
     fn an_exact_grid_gets_groups_that_divide_it() {
         assert_eq!(groups(Grid::items([1000])), ([250, 1, 1], [4, 1, 1]));
+        assert_eq!(groups(Grid::items([1088, 8])), ([64, 4, 1], [17, 2, 1]));
         assert_eq!(groups(Grid::items([20, 30, 2])), ([20, 10, 1], [1, 3, 2]));
     }
 

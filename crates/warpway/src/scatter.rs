@@ -119,8 +119,8 @@ impl<T> Tile<'_, T> {
 /// The shape of a [`Tile`].
 pub struct Tiles<T>(PhantomData<T>);
 
-/// The size of the matrix, and that of a tile.
-type Sizes = [[usize; 2]; 2];
+/// The size of the matrix, that of a tile, and how many tiles cover the matrix each way.
+type Sizes = [[usize; 2]; 3];
 
 impl<T: 'static> Shape for Tiles<T> {
     type View<'a> = Tile<'a, T>;
@@ -129,10 +129,14 @@ impl<T: 'static> Shape for Tiles<T> {
     #[inline(always)]
     unsafe fn view<'a>(words: &mut *const *mut u8) -> Tile<'a, T> {
         // SAFETY: these are its words.
-        let (all, [[width, height], tile]) = unsafe { <(Written<T>, ByValue<Sizes>)>::view(words) };
+        let (all, [[width, height], tile, count]) =
+            unsafe { <(Written<T>, ByValue<Sizes>)>::view(words) };
         let [x, y, z] = global_id();
-        let (left, top) =
-            (x.saturating_mul(tile[0]).min(width), y.saturating_mul(tile[1]).min(height));
+        // Neither product overflows: it is one tile, or less than twice a side of the matrix.
+        let (left, top) = (
+            x.min(count[0]).wrapping_mul(tile[0]).min(width),
+            y.min(count[1]).wrapping_mul(tile[1]).min(height),
+        );
         let size = [
             tile[0].min(width - left),
             if z == 0 && left < width { tile[1].min(height - top) } else { 0 },
@@ -171,7 +175,9 @@ macro_rules! methods {
             /// at x and y. `tile` is the width and the height of one.
             pub fn tiles(&mut self, width: usize, tile: [usize; 2]) -> impl Input<Shape = Tiles<T>> {
                 let height = self.len().checked_div(width).unwrap_or(0);
-                TileInput(self.as_slice_mut().into_slice(), [[width, height], tile])
+                let count = |whole: usize, part| if part == 0 { 0 } else { whole.div_ceil(part) };
+                let counts = [count(width, tile[0]), count(height, tile[1])];
+                TileInput(self.as_slice_mut().into_slice(), [[width, height], tile, counts])
             }
         }
     )*};

@@ -22,7 +22,7 @@ impl Generator {
         let has_barriers = matches!(self.theme, Theme::Barriers | Theme::LooseBarriers);
         let size = match (self.function, self.theme) {
             (0, Theme::Flow) => self.random.usize(3..7),
-            (0, Theme::Indices) => self.random.usize(1..3),
+            (0, Theme::Indices | Theme::Strides) => self.random.usize(1..3),
             (0, _) => self.random.usize(2..5),
             _ => self.random.usize(1..3),
         };
@@ -30,7 +30,7 @@ impl Generator {
         self.blocks[start].end = End::Jump(self.graph(size, exit, &scope));
     }
 
-    fn block(&mut self) -> usize {
+    pub(super) fn block(&mut self) -> usize {
         self.blocks.push(Block::default());
         self.blocks.len() - 1
     }
@@ -84,7 +84,11 @@ impl Generator {
     /// Fills a node that starts at `first`, and returns its last block.
     fn node(&mut self, first: usize, scope: &Scope) -> usize {
         self.blocks[first].statements = self.statements(scope.is_together);
-        let is_wanted = self.chance(if self.theme == Theme::Indices { 80 } else { 35 });
+        let is_wanted = self.chance(if matches!(self.theme, Theme::Indices | Theme::Strides) {
+            80
+        } else {
+            35
+        });
         if self.nestings == 0 || !is_wanted {
             return first;
         }
@@ -95,7 +99,11 @@ impl Generator {
             true => Scope { is_together: false, ..scope.clone() },
             false => scope.clone(),
         };
-        if self.features.counted_loops && self.counters < COUNTERS.len() && self.chance(70) {
+        if self.counters == 0 && scope.is_together && self.features.subgroups && self.chance(60) {
+            self.exchange_loop(first, last);
+        } else if self.counters == 0 && self.features.strides && self.chance(80) {
+            self.strided_loop(first, last, scope.is_together);
+        } else if self.features.counted_loops && self.counters < COUNTERS.len() && self.chance(70) {
             self.counted_loop(first, last, &scope);
         } else {
             self.blocks[first].end = End::Jump(self.graph(size, last, &scope));

@@ -110,6 +110,9 @@ impl Generator {
         } else if is_together && self.chance(55) {
             self.meeting(&mut all);
         }
+        if self.features.strides && self.chance(40) {
+            self.strided_statement(&mut all);
+        }
         for _ in 0..self.pick(&[0, 1, 1, 2]) {
             all.insert(self.random.usize(..=all.len()), self.stir(is_together));
         }
@@ -244,7 +247,7 @@ impl Generator {
         Check { site: self.sites, condition, value }
     }
 
-    fn check(&mut self) -> Statement {
+    pub(super) fn check(&mut self) -> Statement {
         let fails = match self.random.u32(..6) {
             0 => self.any_variable(&WORDS).with_int("and", 255).test_int("eq", 77),
             1 => self.any_variable(&STEADY).with_int("and", 15).test_int("eq", 9),

@@ -11,9 +11,9 @@ use super::builds::Package;
 use super::code::KERNELS;
 use super::{Bench, Comparison, Row, summary};
 use crate::Result;
-use crate::project::{files, target};
+use crate::project::{files, output, root, target};
 
-fn worker(bench: &Bench) -> Result<Worker> {
+pub(super) fn worker(bench: &Bench) -> Result<Worker> {
     let mut command = Command::new(bench.project.program());
     command.arg("--worker");
     Ok(Worker::new(command, Toolchain::find()?))
@@ -88,6 +88,29 @@ fn program(count: usize, steps: usize) -> Result<String> {
     Ok(text + "Ok(())\n}\n")
 }
 
+/// The time to compile a kernel with so many stretches of nested loops.
+fn with_barriers(bench: &Bench, count: u32, target: &str) -> Result<(f64, f64)> {
+    let (bitcode, mut clang, mut worker) =
+        (bench.dump.join("barriers.bc"), Command::new("clang-22"), worker(bench)?);
+    clang
+        .args([
+            "--target=spir64",
+            "-cl-std=CL2.0",
+            "-O2",
+            "-c",
+            "-emit-llvm",
+            &format!("-DN={count}"),
+            "-o",
+        ])
+        .arg(&bitcode);
+    output(clang.arg(root().join("benches/many_barriers.cl")))?;
+    let mut job = Job::new(Source::new([bitcode], "k"), vec![target.into()]);
+    (job.uses_cache, job.makes_shortcuts) = (false, false);
+    // The first also builds the device runtime.
+    milliseconds(&mut worker, &job)?;
+    Ok(summary((0..3).map(|_| milliseconds(&mut worker, &job)).collect::<Result<_>>()?))
+}
+
 pub(super) fn scale(bench: &Bench) -> Result<Vec<Comparison>> {
     let package = Package::new("scale", &["crates/warpway"])?;
     let measure = |count, steps| -> Result<[f64; 2]> {
@@ -116,7 +139,25 @@ pub(super) fn scale(bench: &Bench) -> Result<Vec<Comparison>> {
             .collect();
         Comparison { title: title.into(), unit, goal: "10", rows }
     };
+    let [few, many, for_ptx] = [(8, "cpu"), (32, "cpu"), (32, "ptx")]
+        .map(|(count, target)| with_barriers(bench, count, target));
+    let (many, of_barriers) = (many?, |title: &str, goal, rows| Comparison {
+        title: title.into(),
+        unit: "milliseconds",
+        goal,
+        rows,
+    });
     Ok(vec![
+        of_barriers(
+            "compiling 32 barriers for cpu against 8",
+            "5",
+            vec![Row { name: "time".into(), ours: many, theirs: few? }],
+        ),
+        of_barriers(
+            "compiling 32 barriers for cpu against ptx",
+            "10",
+            vec![Row { name: "time".into(), ours: many, theirs: for_ptx? }],
+        ),
         compare(0, "compiling ten times as much: time", "milliseconds"),
         compare(1, "compiling ten times as much: peak memory", "MiB"),
     ])

@@ -5,6 +5,7 @@ mod builds;
 mod code;
 mod compiling;
 pub(crate) mod counts;
+mod ispc;
 mod running;
 mod sass;
 mod vulkan;
@@ -22,10 +23,12 @@ pub(crate) const CUDA: Checker =
 
 type Part = fn(&Bench) -> Result<Vec<Comparison>>;
 
-const PARTS: [(&str, Part); 9] = [
-    ("run", running::run),
+const PARTS: [(&str, Part); 11] = [
+    ("cpu", running::on_cpu),
+    ("opencl", running::on_opencl),
     ("loops", running::loops),
     ("algorithms", running::algorithms),
+    ("gpt2", running::gpt2),
     ("counts", counts::compare),
     ("code", code::run),
     ("vulkan", vulkan::run),
@@ -95,9 +98,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         .into());
     }
     let times_compiler = names.is_empty()
-        || names.iter().any(|it| {
-            !["run", "loops", "algorithms", "counts", "code", "vulkan"].contains(&it.as_str())
-        });
+        || names.iter().any(|it| ["compile", "scale", "build"].contains(&it.as_str()));
     let (project, dump) = (
         Project::build_in(if times_compiler { "release" } else { "dev" })?,
         target().join("dump/benches"),

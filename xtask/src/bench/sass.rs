@@ -36,7 +36,8 @@ pub(super) fn hot_length(listing: &str, unit: Option<&str>) -> Option<f64> {
             as f64
     };
     let length = |range: std::ops::Range<usize>| {
-        count(range.clone(), "") / unit.map_or(1.0, |unit| count(range, unit))
+        count(range.clone(), "")
+            / unit.filter(|it| !it.is_empty()).map_or(1.0, |unit| count(range, unit))
     };
     let loops = (0..lines.len()).filter(|&end| hot[end] && unit.is_some());
     let loops =

@@ -1,12 +1,9 @@
 //! The kernels against their twins in GLSL: their time on lavapipe, and what AMD's compiler makes of them.
 
-use serde_json::Value;
-
 use super::code::KERNELS;
-use super::running::rows;
+use super::running::{results, rows};
 use super::{Bench, Comparison, Row};
 use crate::Result;
-use crate::project::output;
 use crate::vulkan::{Driver, Radv, build_peers};
 
 pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
@@ -14,13 +11,15 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
         (bench.program.parent().ok_or("the program has no folder")?, Radv::install()?);
     build_peers(folder, true)?;
     let [mut registers, mut instructions] = <[Vec<_>; 2]>::default();
-    for (kernel, _) in KERNELS {
+    for kernel in
+        KERNELS.map(|it| it.0).into_iter().filter(|it| folder.join(format!("{it}.spv")).is_file())
+    {
         let group = match kernel {
             "multiply" => [16, 16],
             "stencil" | "mandelbrot" => [32, 8],
             _ => [256, 1],
         };
-        let ours = radv.build(&bench.file(kernel, "vulkan", ".spv")?, group)?;
+        let ours = radv.build(&bench.files(kernel, "vulkan", ".spv")?[0], group)?;
         let theirs = radv.build(&folder.join(format!("{kernel}.spv")), group)?;
         let spills =
             ["Spilled VGPRs", "Spilled SGPRs", "Scratch size"].iter().any(|&it| ours[it] > 0.0);
@@ -29,8 +28,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
         instructions.push(Row::exact(kernel, ours["Instructions"], theirs["Instructions"]));
     }
     build_peers(folder, false)?;
-    let report = output(Driver::lavapipe()?.command(&bench.program).arg("--json"))?;
-    let results = serde_json::from_str::<Value>(&report)?["results"].take();
+    let results = results(&mut Driver::lavapipe()?.command(&bench.program))?;
     let compare = |what: &str, unit, goal, rows| Comparison {
         title: format!("vulkan against GLSL {what}"),
         unit,

@@ -84,6 +84,16 @@ pub(super) fn run(tests: &Tests) -> Result {
     }
     eprintln!("{} programs print what they do with rayon", PORTED.len());
 
+    let mut cargo = tests.project.warpway("test", "examples/gpt2");
+    cargo.env("WARPWAY_TARGETS", EVERY_DEVICE).env("WARPWAY_DUMP", &dump);
+    let tiny = executables(cargo.args(["--no-run", "--no-default-features"]))?
+        .remove("tiny")
+        .ok_or("gpt2 has no test")?;
+    on_all_cores(&devices, |(device, variables)| {
+        output(Command::new(&tiny).env("WARPWAY_DEVICE", device).envs(variables.clone())).map(drop)
+    })?;
+    eprintln!("GPT-2 gives the host's logits on {} devices", devices.len());
+
     let built = Built { programs: programs.into_iter().collect(), dump };
     opencl::validate_all(tests, &built)?;
     let Some(prefix) = tests.checker(PTXAS.install(), "the PTX of examples") else { return Ok(()) };

@@ -43,25 +43,64 @@ pub(super) fn run(tests: &Tests) -> Result {
     build_all(&Radv::install()?, &built, "corpus-")
 }
 
-pub(crate) fn run_at_length() -> Result {
+/// `words` choose among the packages and among the checks. Where they name none of a kind, all are taken.
+pub(crate) fn run_at_length(words: &[String]) -> Result {
+    const PACKAGES: [&str; 2] = ["kernels", "crates"];
+    const CHECKS: [&str; 4] = ["8", "4", "16", "build"];
+    let is_named = |word: &str| words.iter().any(|it| it == word);
+    if let Some(unknown) =
+        words.iter().find(|it| !PACKAGES.iter().chain(&CHECKS).any(|known| known == it))
+    {
+        return Err(format!("there is no part `{unknown}`; try {PACKAGES:?} and {CHECKS:?}").into());
+    }
+    let chosen = |kind: &[&'static str]| {
+        let is_narrowed = kind.iter().any(|it| is_named(it));
+        Vec::from_iter(kind.iter().copied().filter(|it| !is_narrowed || is_named(it)))
+    };
     let tests = Tests { project: Project::build()?, unchecked: Default::default() };
     let (radv, newer, older) = (Radv::install()?, Driver::lavapipe()?, Driver::older_lavapipe()?);
-    // A regular expression is compiled by a recursion that takes more than the default stack.
-    for (built, stack) in [(tests.kernels()?, "8192"), (super::crates::build(&tests)?, "32768")] {
-        super::opencl::validate_all(&tests, &built)?;
-        build_all(&radv, &built, "")?;
-        for (driver, items, checks_shaders) in
-            [(&newer, 4, false), (&newer, 8, false), (&older, 4, true), (&older, 16, false)]
-        {
+    let mut packages = Vec::new();
+    for package in chosen(&PACKAGES) {
+        packages.push(match package {
+            "kernels" => (tests.kernels()?, "8192"),
+            // A regular expression is compiled by a recursion that takes more than the default stack.
+            _ => (super::crates::build(&tests)?, "32768"),
+        });
+    }
+    let mut failures = Vec::new();
+    for (built, stack) in &packages {
+        let run = |driver: &Driver, items, checks_shaders| {
             let driver = driver
                 .clone()
                 .unoptimized()
                 .with_subgroups_of(items)
                 .with("WARPWAY_STACK_SIZE", stack);
-            run_parts(&built, &driver.validated(checks_shaders)?, &whole(&built))?;
+            // It takes minutes over a large shader, and the part `build` runs it on each.
+            let driver = driver.with("VK_LAYER_DEBUG_DISABLE_SPIRV_VAL", "1");
+            run_parts(built, &driver.validated(checks_shaders)?, &whole(built))
+        };
+        for check in chosen(&CHECKS) {
+            let outcome = match check {
+                "4" => run(&older, 4, true),
+                "8" => run(&newer, 8, false),
+                "16" => run(&older, 16, false),
+                _ => super::opencl::validate_all(&tests, built).and(build_all(&radv, built, "")),
+            };
+            // An hour of other checks may follow, so a failure is told at once and ends nothing.
+            failures.extend(
+                outcome
+                    .inspect_err(|error| eprintln!("FAILED: {error}"))
+                    .err()
+                    .map(|_| check.to_owned()),
+            );
         }
     }
-    tests.unchecked.take().into_iter().next().map_or(Ok(()), |what| Err(what.into()))
+    failures.extend(tests.unchecked.take());
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("these checks failed: {}", failures.join(", ")).into())
+    }
 }
 
 fn whole(built: &Built) -> Vec<Part<'_>> {

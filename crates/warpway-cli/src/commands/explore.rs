@@ -104,7 +104,10 @@ impl Cargo {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<()> {
-    let target = arguments.target.as_deref().map(warpway_compiler::check_target).transpose()?;
+    let named = arguments.target.as_deref().unwrap_or_default();
+    let (plain, suffix) = named.split_at(explorer::without_shortcut(named).len());
+    let target =
+        arguments.target.as_ref().map(|_| warpway_compiler::check_target(plain)).transpose()?;
     let inputs = input::for_worker(&arguments.inputs)?;
     let inputs = match (&inputs[..], &arguments.kernel) {
         ([], _) => Inputs::Package(arguments.cargo.options()),
@@ -117,7 +120,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
         }
     };
     let Arguments { kernel, view, stage, .. } = arguments;
-    let start = Start { kernel: kernel.clone(), target, view: *view, stage: *stage };
+    let start = Start {
+        kernel: kernel.clone(),
+        target: target.map(|it| it + suffix),
+        view: *view,
+        stage: *stage,
+    };
     if std::io::stdout().is_terminal() {
         return explorer::browse(&inputs, &start);
     }

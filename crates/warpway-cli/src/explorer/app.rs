@@ -121,9 +121,12 @@ impl App {
         if let Some(track) = find(&self.tracks) {
             return Ok(track);
         }
-        let added = track::run(&self.kernels[self.kernel], &[name.into()])?;
-        self.tracks.extend(added.iter().cloned());
-        Ok(added[0].clone())
+        let target = track::without_shortcut(name);
+        if !self.tracks.iter().any(|track| track.target == target) {
+            self.tracks.extend(track::run(&self.kernels[self.kernel], &[target.into()])?);
+        }
+        find(&self.tracks)
+            .ok_or_else(|| Failure::usage(format!("the kernel has no shortcut for `{target}`")))
     }
 
     pub(super) fn scope(&self) -> Option<&str> {

@@ -23,8 +23,10 @@ pub(super) fn of(track: &Track) -> Vec<String> {
         format!("stack: at most {} bytes{recursion}", build.needs.stack),
         format!("shared: {} bytes", build.needs.shared),
         format!("registers: {}", registers(track, &build.code).unwrap_or_else(|why| why.into())),
-        format!("fault checks: {}", build.sites.len()),
     ];
+    lines
+        .extend(matches!(build.code, Code::Cpu(_)).then(|| format!("vectors: {}", vectors(track))));
+    lines.push(format!("fault checks: {}", build.sites.len()));
     let mut checks: Vec<_> = build.sites.iter().map(describe).collect();
     checks.sort();
     lines.extend(checks.chunk_by(String::eq).map(|same| match same.len() {
@@ -32,6 +34,16 @@ pub(super) fn of(track: &Track) -> Vec<String> {
         count => format!("{}  ({count} checks)", same[0]),
     }));
     lines
+}
+
+/// The compiler leaves this as a flag of the module.
+fn vectors(track: &Track) -> String {
+    let text =
+        track.find(Some(Stage::Optimized)).map(|step| track.steps[step].text()).unwrap_or_default();
+    let line =
+        text.rsplit_once("!\"warpway vectors: ").and_then(|(_, rest)| rest.split('"').next());
+    line.unwrap_or("one item at a time, because only `cpu:avx2` and `cpu:avx512` get vector code")
+        .into()
 }
 
 fn describe(site: &Site) -> String {

@@ -22,6 +22,7 @@ use listing::Place;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use ratatui::crossterm::{execute, terminal};
+pub(crate) use track::without_shortcut;
 use warpway_compiler::Stage;
 
 use crate::environment::variable;

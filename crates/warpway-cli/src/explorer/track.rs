@@ -122,6 +122,11 @@ pub(super) fn run(kernel: &Kernel, targets: &[String]) -> Result<Vec<Rc<Track>>>
     Ok(tracks)
 }
 
+/// The target in a name such as `ptx:sm_90:shortcut`.
+pub(crate) fn without_shortcut(name: &str) -> &str {
+    name.strip_suffix(SHORTCUT).and_then(|it| it.strip_suffix(':')).unwrap_or(name)
+}
+
 impl Track {
     pub(super) fn name(&self) -> String {
         [&*self.target, &self.variant].join(":").trim_end_matches(':').into()

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Block, Opcode, Ordering, Value};
 
-use super::flow::{Flow, leading_to, returns};
+use super::flow::{Flow, Loop, leading_to, returns};
 use super::graph::reachable_from;
 use crate::ir::is_collective;
 use crate::ir::{self, Builtin, Trait};
@@ -78,16 +78,23 @@ impl<'m> Uniformity<'m> {
         self.live.next(block)
     }
 
-    /// The branches that decide whether a collective is reached.
-    pub(crate) fn deciding_branches(&self) -> Vec<Value<'m>> {
+    /// The branches that decide whether an instruction that `is_wanted` is reached.
+    pub(crate) fn deciding_branches(&self, is_wanted: fn(Value<'_>) -> bool) -> Vec<Value<'m>> {
+        let has_one = |block: &&Block<'m>| block.instructions().into_iter().any(is_wanted);
+        let wanted: HashSet<_> = self.live.blocks.iter().filter(has_one).collect();
         let deciding =
-            self.regions.iter().filter(|(_, region)| region.iter().copied().any(has_collective));
+            self.regions.iter().filter(|(_, region)| region.iter().any(|it| wanted.contains(it)));
         deciding.map(|(block, _)| block.terminator()).collect()
+    }
+
+    /// The loops that items can run without faulting, each before those within it.
+    pub(crate) fn loops(&self) -> Vec<Loop<'m>> {
+        self.live.loops()
     }
 
     /// Whether all items of a group reach each collective together.
     pub(crate) fn collectives_are_uniform(&self) -> bool {
-        self.deciding_branches().into_iter().all(|branch| self.is_uniform(branch))
+        self.deciding_branches(is_collective).into_iter().all(|branch| self.is_uniform(branch))
     }
 
     /// The blocks that items may run after they part at `branch`, and the one where they are together again.

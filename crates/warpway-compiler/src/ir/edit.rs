@@ -1,6 +1,8 @@
 //! Small changes that several passes make.
 
-use warpway_llvm::{Builder, Linkage, Module, Opcode, Place, TypeKind, Value};
+use std::collections::HashMap;
+
+use warpway_llvm::{Block, Builder, Linkage, Module, Opcode, Place, TypeKind, Value};
 
 use super::facts::KERNEL;
 
@@ -143,4 +145,40 @@ pub(crate) fn first_after_slots(function: Value<'_>) -> Value<'_> {
     let builder = Builder::before(instructions[position]);
     instructions[position..].iter().filter(|it| is_slot(it)).for_each(|&slot| builder.take(slot));
     instructions[position]
+}
+
+/// Copies `blocks` to the end of `function`. Each must come after those of them that dominate it. `values` has what
+/// stands for values from elsewhere, and gets each instruction's copy. Edges that leave the blocks go where they did,
+/// and a phi keeps only the entries of edges among them.
+pub(crate) fn copy_blocks<'m>(
+    blocks: &[Block<'m>],
+    function: Value<'m>,
+    values: &mut HashMap<Value<'m>, Value<'m>>,
+) -> HashMap<Block<'m>, Block<'m>> {
+    let copies: HashMap<_, _> =
+        blocks.iter().map(|&it| (it, function.add_block(&it.label()))).collect();
+    let mut phis = Vec::new();
+    for block in blocks {
+        let builder = Builder::at_end(copies[block]);
+        for old in block.instructions() {
+            builder.locate_at(old);
+            let new = if old.is(Opcode::Phi) { builder.phi(old.ty()) } else { builder.copy(old) };
+            for (index, operand) in (0..).zip(old.operands()).filter(|_| !old.is(Opcode::Phi)) {
+                values.get(&operand).into_iter().for_each(|&value| new.set_operand(index, value));
+            }
+            phis.extend(old.is(Opcode::Phi).then_some(old));
+            values.insert(old, new);
+        }
+        for target in block.successors() {
+            copies.get(&target).into_iter().for_each(|&copy| copies[block].redirect(target, copy));
+        }
+    }
+    for phi in phis {
+        for (value, from) in
+            phi.incoming().into_iter().filter(|(_, from)| copies.contains_key(from))
+        {
+            values[&phi].add_incoming(values.get(&value).copied().unwrap_or(value), copies[&from]);
+        }
+    }
+    copies
 }

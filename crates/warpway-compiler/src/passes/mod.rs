@@ -21,6 +21,7 @@ mod pass;
 mod refuse;
 mod resolve_aliases;
 mod run;
+mod step_to_bound;
 mod thread_parameter;
 mod unroll_array_loops;
 
@@ -34,6 +35,7 @@ pub(crate) use resolve_aliases::resolve_aliases as use_targets_of_aliases;
 pub use run::Run;
 pub(crate) use run::Services;
 pub(crate) use thread_parameter::{append_parameter, replace_in_functions, thread_parameter};
+pub(crate) use unroll_array_loops::unroll_fully;
 
 table! {
     apply_kernel_options,
@@ -56,6 +58,7 @@ table! {
     /// Linking calls the function itself, since a module need not be valid at that point.
     #[cfg_attr(not(test), expect(dead_code))]
     resolve_aliases,
+    step_to_bound,
     unroll_array_loops,
 
     drop_unused = "globaldce",

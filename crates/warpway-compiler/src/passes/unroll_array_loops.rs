@@ -20,10 +20,20 @@ const LARGEST: u64 = 512;
 const LONGEST: u64 = 8000;
 
 pub(crate) fn unroll_array_loops(module: &mut Module) -> Result<()> {
+    unroll_fully(module, |function| {
+        let slots = function.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca));
+        slots.filter_map(latches).flatten().collect()
+    })
+}
+
+/// Unrolls the loops that the branches which `find` gives for each function close, if their lengths are known.
+pub(crate) fn unroll_fully(
+    module: &mut Module,
+    find: fn(Value<'_>) -> Vec<Value<'_>>,
+) -> Result<()> {
     let mut changed = HashSet::new();
     for function in module.definitions() {
-        let slots = function.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca));
-        for latch in slots.filter_map(latches).flatten() {
+        for latch in find(function) {
             latch.set_loop_hint("llvm.loop.unroll.full");
             changed.insert(function.name());
         }

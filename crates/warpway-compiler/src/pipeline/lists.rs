@@ -47,6 +47,7 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         c::run_constructors where is_kernel,
         rust::inline_panic_helpers,
         passes::unroll_array_loops,
+        passes::step_to_bound,
         rust::capture_panics where formats_on_host,
     ]
 }

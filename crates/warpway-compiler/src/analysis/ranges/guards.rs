@@ -12,23 +12,23 @@ pub(crate) struct At<'m>(pub(crate) Block<'m>, pub(crate) Option<Block<'m>>);
 
 /// That some value, plus `offset`, compares in this way with `other` on the edge `from`, `to`.
 #[derive(Clone, Copy)]
-pub(super) struct Guard<'m> {
-    pub(super) offset: i64,
-    pub(super) predicate: Predicate,
-    pub(super) other: Value<'m>,
+pub(crate) struct Guard<'m> {
+    pub(crate) offset: i64,
+    pub(crate) predicate: Predicate,
+    pub(crate) other: Value<'m>,
     pub(super) from: Block<'m>,
     to: Block<'m>,
     /// Whether there is no other way into `to`, but from behind it.
     is_entrance: bool,
 }
 
-pub(super) struct Guards<'m> {
-    pub(super) flow: Flow<'m>,
+pub(crate) struct Guards<'m> {
+    pub(crate) flow: Flow<'m>,
     all: HashMap<Value<'m>, Vec<Guard<'m>>>,
 }
 
 impl<'m> Guards<'m> {
-    pub(super) fn of(function: Value<'m>) -> Guards<'m> {
+    pub(crate) fn of(function: Value<'m>) -> Guards<'m> {
         let mut guards = Guards { flow: Flow::of(function), all: HashMap::new() };
         for from in guards.flow.blocks.clone() {
             let (branch, &[then, otherwise]) = (from.terminator(), &from.successors()[..]) else {
@@ -65,7 +65,7 @@ impl<'m> Guards<'m> {
     }
 
     /// Those about `value` that hold at a place.
-    pub(super) fn about(&self, value: Value<'m>, at: At<'m>) -> Vec<Guard<'m>> {
+    pub(crate) fn about(&self, value: Value<'m>, at: At<'m>) -> Vec<Guard<'m>> {
         let holds = |it: &Guard<'m>| {
             at == At(it.from, Some(it.to)) || it.is_entrance && self.flow.dominates(it.to, at.0)
         };
@@ -86,7 +86,7 @@ pub(super) fn junction(condition: Value<'_>) -> Option<([Value<'_>; 2], bool)> {
 }
 
 /// The comparison that holds if this one has `outcome`.
-pub(super) fn comparison(condition: Value<'_>, outcome: bool) -> (Value<'_>, Predicate, Value<'_>) {
+pub(crate) fn comparison(condition: Value<'_>, outcome: bool) -> (Value<'_>, Predicate, Value<'_>) {
     let predicate = if outcome { condition.predicate() } else { negated(condition.predicate()) };
     (condition.operand(0), predicate, condition.operand(1))
 }
@@ -115,7 +115,7 @@ fn negated(predicate: Predicate) -> Predicate {
 }
 
 /// The same comparison, with its sides exchanged.
-pub(super) fn swapped(predicate: Predicate) -> Predicate {
+pub(crate) fn swapped(predicate: Predicate) -> Predicate {
     use Predicate::*;
     other_of(predicate, &[[Ult, Ugt], [Ule, Uge], [Slt, Sgt], [Sle, Sge]])
 }

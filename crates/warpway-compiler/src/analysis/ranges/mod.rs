@@ -15,8 +15,8 @@ use super::addresses::split;
 use super::effects::intrinsic_name;
 use crate::ir::Builtin;
 pub(crate) use draft::{Draft, Launches, Node};
-pub(crate) use guards::At;
-use guards::{Guard, Guards};
+use guards::Guard;
+pub(crate) use guards::{At, Guards, comparison, swapped};
 
 /// Past so many questions, or so deep in one, any number is the answer.
 const MOST_QUESTIONS: u32 = 20_000;

@@ -1,7 +1,10 @@
 declare i64 @warpway_local_id(i32) nounwind speculatable willreturn memory(none)
 declare i64 @warpway_group_size(i32) nounwind speculatable willreturn memory(none)
 declare void @warpway.subgroup_barrier() convergent nomerge
-; A word for each item.
+; The offset of the words whose turn it is, and the end of an item's reading.
+declare i64 @warpway.subgroup.turn()
+declare void @warpway.subgroup.done()
+; One or two words for each item.
 declare ptr @warpway.shared.exchange.address()
 
 ; Leaves %value for the others, and returns the subgroup's words, this item's lane, and the lanes
@@ -19,7 +22,9 @@ define { ptr, i32, i32 } @warpway.subgroup.publish(i32 %value) convergent {
   %item = add i64 %rows, %x
   %area = mul i64 %width, %height
   %items = mul i64 %area, %depth
-  %all = call ptr @warpway.shared.exchange.address()
+  %both = call ptr @warpway.shared.exchange.address()
+  %turn = call i64 @warpway.subgroup.turn()
+  %all = getelementptr inbounds i8, ptr %both, i64 %turn
   %mine = getelementptr inbounds i32, ptr %all, i64 %item
   store i32 %value, ptr %mine, align 4
   call void @warpway.subgroup_barrier()
@@ -45,7 +50,7 @@ define i32 @warpway_subgroup_shuffle(i32 %value, i32 %wanted) convergent {
   %lane = select i1 %exists, i32 %wanted, i32 %own
   %theirs = getelementptr inbounds i32, ptr %words, i32 %lane
   %got = load i32, ptr %theirs, align 4
-  call void @warpway.subgroup_barrier()
+  call void @warpway.subgroup.done()
   ret i32 %got
 }
 
@@ -68,6 +73,6 @@ count:
   %more = icmp ult i32 %next, %lanes
   br i1 %more, label %count, label %done
 done:
-  call void @warpway.subgroup_barrier()
+  call void @warpway.subgroup.done()
   ret i32 %votes
 }

@@ -25,7 +25,12 @@ pub(super) fn build(module: &mut Module, machine: &Machine, wants_vectors: bool)
     let cooperative = ir::is_cooperative(module);
     // A row of one item has nothing to run side by side.
     let has_rows = GROUP_SHAPE.of(ir::kernel(module)).is_none_or(|[width, ..]| width > 1);
-    let wants_vectors = wants_vectors && super::inlining::flatten(ir::kernel(module)) && has_rows;
+    let try_vectors = || {
+        super::inlining::flatten(ir::kernel(module))?;
+        has_rows.then_some(()).ok_or("its groups are one item wide")
+    };
+    let wants_vectors = wants_vectors
+        && try_vectors().inspect_err(|&why| rows::note_outcomes(module, &[Err(why)])).is_ok();
     crate::targets::adopt(module, machine, include_str!("builtins.ll"))?;
     if let Some(shape) = GROUP_SHAPE.of(ir::kernel(module)) {
         fix_group_size(module, shape);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Opcode, Value};
 
+use super::vectorize::Reason;
 use crate::analysis::graph::{callees, components, reachable_from};
 use crate::ir;
 
@@ -13,8 +14,8 @@ const VECTORIZABLE: usize = 6000;
 /// A part of a math routine that is longer than this is for extreme arguments.
 const RARE: usize = 500;
 
-/// Returns whether the kernel is worth trying as vector code, and if so has what it calls inlined.
-pub(super) fn flatten(kernel: Value<'_>) -> bool {
+/// If the kernel is worth trying as vector code, has what it calls inlined.
+pub(super) fn flatten(kernel: Value<'_>) -> Result<(), Reason> {
     let all = reachable_from([kernel], callees);
     let is_routine = |it: &Value<'_>| ir::routine_of(*it).is_some();
     let reports = |it: &Value<'_>| ["claim", "panic"].iter().any(|name| ir::is_routine(*it, name));
@@ -33,8 +34,10 @@ pub(super) fn flatten(kernel: Value<'_>) -> bool {
         let (function, instructions) = (component[0], component[0].instructions());
         // The heap and the output are locked or retried, which vector code does not do.
         let retries = function != kernel && instructions.iter().any(|it| it.is(Opcode::CmpXchg));
-        if retries || component.len() > 1 || usual(function).contains(&function) {
-            return false;
+        if retries {
+            return Err("it allocates, prints, or calls a function that compares and exchanges");
+        } else if component.len() > 1 || usual(function).contains(&function) {
+            return Err("it recurses");
         }
         let size = |it| {
             Value::called_function(it).and_then(|callee| sizes.get(&callee)).map_or(1, |&size| size)
@@ -43,7 +46,7 @@ pub(super) fn flatten(kernel: Value<'_>) -> bool {
         sizes.insert(function, size);
     }
     if sizes[&kernel] > VECTORIZABLE {
-        return false;
+        return Err("it has more than 6000 instructions");
     }
     for function in
         reachable_from([kernel], usual).into_iter().skip(1).filter(|it| !it.has("noinline"))
@@ -54,5 +57,5 @@ pub(super) fn flatten(kernel: Value<'_>) -> bool {
         function.unmark("alwaysinline");
         ["cold", "noinline"].into_iter().for_each(|flag| function.mark(flag));
     }
-    true
+    Ok(())
 }

@@ -5,8 +5,10 @@ mod demote_atomics;
 mod entry;
 mod inlining;
 mod link;
+mod load_known_lanes;
 mod mark_counters;
 mod probe_stack;
+mod ready_stretches;
 mod rows;
 mod split_at_barriers;
 mod split_sparse_loads;
@@ -40,8 +42,10 @@ const GROUP_WIDTH: ModuleFact = ModuleFact("group-width");
 const SMALL: usize = 600;
 
 passes::table! {
+    load_known_lanes,
     mark_counters,
     probe_stack,
+    ready_stretches,
     split_sparse_loads,
 }
 
@@ -94,7 +98,11 @@ impl Target for Cpu {
     }
 
     fn prepare(&self, run: &Run<'_>, module: &mut Module) -> Result<()> {
-        if run.is_function() { Ok(()) } else { run.apply(module, &[mark_counters]) }
+        if run.is_function() {
+            Ok(())
+        } else {
+            run.apply(module, &[mark_counters, ready_stretches])
+        }
     }
 
     fn lower(&self, run: &Run<'_>, module: &mut Module, machine: &Machine) -> Result<()> {
@@ -161,7 +169,7 @@ impl Target for Cpu {
     }
 
     fn last_passes(&self) -> &'static [Pass] {
-        &[split_sparse_loads, probe_stack]
+        &[load_known_lanes, split_sparse_loads, probe_stack]
     }
 
     fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {

@@ -11,12 +11,13 @@
 //! without its rare paths, from which [`vectorize`](super::vectorize) makes *wide*.
 
 use warpway_llvm::{
-    Attribute, Block, Builder, Linkage, Machine, Module, Opcode, Place, Predicate, Value,
+    Attribute, Block, Builder, Linkage, Machine, Module, Opcode, Place, Predicate, Type, Value,
 };
 
 use super::entry::builtin;
-use super::vectorize::{self, DISTINCT, Position, Wish};
-use crate::Result;
+use super::vectorize::{self, DISTINCT, Position, Reason, Wish};
+use crate::analysis::flow::blocks_in_loops;
+use crate::analysis::graph::reachable_from;
 use crate::ir::{self, Arithmetic, Fact, Mark, define};
 
 /// These mark the two, the second with the number of its row's `lanes`, `wide` and `narrow`.
@@ -27,6 +28,9 @@ const FIXED: u32 = 2;
 /// `%item` in builtins.ll.
 const ITEM_WORDS: u64 = 7;
 const GROUP_OFFSET: i64 = 32;
+/// In a kernel whose stretches have more instructions than this, each that has a loop stays a function. Some of LLVM's
+/// passes take time with the square of a function's size.
+const LARGE: usize = 800;
 /// On a draft with merged bounds, which beats *each* even without vectors.
 const MERGED: Mark = Mark::new("merged");
 /// On a stack slot in which each item leaves a value for the whole group.
@@ -102,8 +106,8 @@ fn part_name(row: usize, part: &str) -> String {
 }
 
 /// A function with the parameters of `each`, and what is known of them.
-fn add_twin<'m>(each: Value<'m>, name: &str) -> Value<'m> {
-    let twin = each.module().add_function(name, each.content_type());
+pub(super) fn add_twin<'m>(each: Value<'m>, name: &str, signature: Type<'m>) -> Value<'m> {
+    let twin = each.module().add_function(name, signature);
     ir::forbid_library_calls(twin);
     let count = each.parameters().len() as u32;
     (0..count).map(Place::Parameter).for_each(|place| twin.copy_attributes(place, each, place));
@@ -114,7 +118,7 @@ fn add_twin<'m>(each: Value<'m>, name: &str) -> Value<'m> {
 }
 
 fn add_narrow<'m>(each: Value<'m>, number: usize) -> Value<'m> {
-    let narrow = add_twin(each, &part_name(number, "narrow"));
+    let narrow = add_twin(each, &part_name(number, "narrow"), each.content_type());
     narrow.set_linkage(Linkage::Internal);
     let own = narrow.parameters();
     count_up(narrow.add_block("start"), [own[0], own[1]], |builder, x| {
@@ -151,7 +155,7 @@ pub(super) fn count_up<'m>(
 
 fn add_draft(call: Value<'_>, number: usize) {
     let (each, caller) = (call.callee(), call.parent());
-    let draft = add_twin(each, &part_name(number, "draft"));
+    let draft = add_twin(each, &part_name(number, "draft"), each.content_type());
     DRAFT.set(draft, &number);
     let builder = Builder::at_end(draft.add_block("start"));
     builder.call(each, &draft.parameters());
@@ -215,7 +219,11 @@ fn call_with_copies<'m>(builder: &Builder<'m>, narrow: Value<'m>, arguments: &[V
 
 /// Does what all processors share of the work on the drafts.
 /// `width` is the usual number of items in a row of a group.
-pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64) -> Result<()> {
+pub(super) fn simplify_drafts(
+    module: &mut Module,
+    machine: &Machine,
+    width: u64,
+) -> crate::Result<()> {
     let is_draft = |function: Value<'_>| DRAFT.of(function).is_some();
     if module.definitions().into_iter().any(is_draft) {
         module.run_passes("always-inline,globaldce", None)?;
@@ -239,21 +247,32 @@ pub(super) fn simplify_drafts(module: &mut Module, machine: &Machine, width: u64
 
 /// Defines every `lanes` and `wide`, without vectors if there is no wish, and drops the drafts.
 pub(super) fn define_wide(module: &Module, wish: Option<Wish>) {
+    let drafts =
+        Vec::from_iter(module.definitions().into_iter().filter(|&it| DRAFT.of(it).is_some()));
+    let is_large =
+        drafts.len() > 1 && drafts.iter().map(|it| it.instructions().len()).sum::<usize>() > LARGE;
+    let mut outcomes = Vec::new();
     for draft in module.definitions() {
         let Some(number) = DRAFT.of(draft) else { continue };
         let part = |part| module.function(&part_name(number, part));
         if let Some((wide, count)) = part("wide").zip(part("lanes")) {
+            let stands_alone = is_large && !blocks_in_loops(draft).is_empty();
+            let inlining = |is_inlined: bool| {
+                if is_inlined && !stands_alone { "alwaysinline" } else { "noinline" }
+            };
             let one_lane = || MERGED.is_on(draft) && vectorize::adopt_as_one_lane(draft, wide);
             let lanes = wish.and_then(|wish| {
-                vectorize::vectorize(draft, wide, wish).or_else(|| one_lane().then_some(1))
+                let outcome = vectorize::vectorize(draft, wide, wish);
+                outcomes.push(outcome);
+                outcome.ok().or_else(|| one_lane().then_some(1))
             });
             if lanes.is_none() {
                 define(wide).ret(Some(module.bool(false)));
             }
-            wide.mark("alwaysinline");
+            wide.mark(if lanes.is_some() { inlining(true) } else { "alwaysinline" });
             // Beside vector code, the scalar code is rare, and would only take registers and time.
             if let Some(narrow) = part("narrow") {
-                narrow.mark(if lanes.is_some() { "noinline" } else { "alwaysinline" });
+                narrow.mark(inlining(lanes.is_none()));
                 if lanes.is_some() {
                     // This keeps its loop from being unrolled, unswitched or vectorised.
                     narrow.mark("optsize");
@@ -262,5 +281,29 @@ pub(super) fn define_wide(module: &Module, wish: Option<Wish>) {
             define(count).ret(Some(module.i64(lanes.unwrap_or(0).into())));
         }
         draft.delete_body();
+    }
+    vectorize::define_all_lanes(module);
+    note_outcomes(module, &outcomes);
+}
+
+/// Leaves a line for the explorer, on what has become of the kernel, or of each of its stretches.
+pub(super) fn note_outcomes(module: &Module, outcomes: &[Result<u32, Reason>]) {
+    let describe = |outcome: Result<u32, Reason>| {
+        let count = outcomes.iter().filter(|&&it| it == outcome).count();
+        let part = if count < outcomes.len() {
+            format!(" in {count} of {} stretches", outcomes.len())
+        } else {
+            String::new()
+        };
+        match outcome {
+            Ok(lanes) => format!("{lanes} items side by side{part}"),
+            Err(why) => format!("one item at a time{part}, because {why}"),
+        }
+    };
+    let kinds = Vec::from_iter(
+        reachable_from(outcomes.iter().copied(), |_| None).into_iter().map(describe),
+    );
+    if !kinds.is_empty() {
+        module.add_flag(&format!("warpway vectors: {}", kinds.join("; ")), 1);
     }
 }

@@ -1,16 +1,21 @@
 //! Runs a group on one thread, as one loop over its items for each stretch between barriers.
 //!
-//! The kernel becomes a function that runs one item from one barrier to the next. Each loop calls
-//! it with a constant barrier, so inlining leaves in each only the code of its stretch. Barriers
-//! are uniform by now, so the last item can say which comes next. What an item keeps in stack slots
-//! moves to arrays, but for uniform values, of which the group has one copy.
+//! Each [`Stretch`] becomes a function for one item, which a loop calls. Barriers are uniform by now, so
+//! the last item can say which stretch comes next. What an item keeps in stack slots moves to arrays,
+//! but for uniform values, of which the group has one copy.
 //!
 //! ```text
 //! before:  a(); barrier(); b();
 //! after:   for each item { a() }  for each item { b() }
 //! ```
 
-use warpway_llvm::{Attribute, Block, Builder, Linkage, Opcode, Place, Value};
+mod stretch;
+
+use std::collections::HashMap;
+
+use warpway_llvm::{Attribute, Block, Builder, Opcode, Place, Value};
+
+use self::stretch::Stretch;
 
 use super::entry::builtin;
 use super::rows;
@@ -19,8 +24,6 @@ use crate::analysis::addresses::slot_size;
 use crate::ir::facts::{KERNEL, UNIFORM};
 use crate::ir::{self, Arithmetic, Builtin, first_after_slots, shared_blocks};
 use crate::passes::thread_parameter;
-
-const ENDED: u32 = u32::MAX;
 
 /// Replaces the kernel with one that runs a whole group.
 pub(super) fn split_at_barriers(kernel: Value<'_>) {
@@ -60,17 +63,20 @@ pub(super) fn split_at_barriers(kernel: Value<'_>) {
     let slots = kernel.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca));
     let (uniform, own): (Vec<_>, Vec<_>) = slots.partition(|&slot| UNIFORM.is_on(slot));
     let start = Builder::at_end(group.add_block("start"));
-    let arrays: Vec<_> = (own.iter())
-        .map(|slot| {
-            let stride =
-                slot_size(&layout, *slot).unwrap_or(0).next_multiple_of(slot.align().into());
-            (start.alloca(module.bytes(stride.saturating_mul(items)), slot.align().max(64)), stride)
-        })
-        .collect();
-    let copies: Vec<_> =
-        uniform.iter().map(|slot| start.alloca(slot.allocated_type(), slot.align())).collect();
-    let next = start.alloca(module.int(32), 4);
-    copies.iter().chain([&next]).for_each(|&slot| rows::RESULT.put_on(slot));
+    let stride = |slot| slot_size(&layout, slot).unwrap_or(0).next_multiple_of(slot.align().into());
+    let array =
+        |slot| start.alloca(module.bytes(stride(slot).saturating_mul(items)), slot.align().max(64));
+    let result = |ty, align| {
+        let slot = start.alloca(ty, align);
+        rows::RESULT.put_on(slot);
+        slot
+    };
+    // The group's array or copy for each slot.
+    let mut homes: HashMap<_, _> = own.into_iter().map(|slot| (slot, array(slot))).collect();
+    homes.extend(
+        uniform.into_iter().map(|slot| (slot, result(slot.allocated_type(), slot.align()))),
+    );
+    let next = result(module.int(32), 4);
     let blocks: Vec<_> = (shared_blocks(module).into_iter())
         .map(|(variable, accessor)| {
             let ty = if variable.is_declaration() {
@@ -82,99 +88,48 @@ pub(super) fn split_at_barriers(kernel: Value<'_>) {
         })
         .collect();
 
-    let (step, stretches) = make_step(kernel, first, &own, &uniform);
-    let loops: Vec<_> = (0..stretches).map(|_| group.add_block("stretch")).collect();
+    let stretches = Stretch::cut(kernel, first);
+    let loops: Vec<_> = stretches.iter().map(|_| group.add_block("stretch")).collect();
     let done = group.add_block("done");
     start.jump(loops[0]);
     Builder::at_end(done).ret(None);
-    for (number, &block) in (0..).zip(&loops) {
+    for (stretch, &block) in stretches.iter().zip(&loops) {
         // Every item starts from the same uniform values, and the last leaves the new ones.
-        let before = Builder::at_end(block);
-        let values: Vec<_> = copies
-            .iter()
-            .map(|copy| before.load(copy.allocated_type(), *copy, copy.align()))
-            .collect();
+        let (before, home) = (Builder::at_end(block), |slot| homes[slot]);
+        let load = |slot: &Value<'_>| before.load(slot.allocated_type(), homes[slot], slot.align());
+        let (values, copies) = (
+            stretch.uniform.iter().map(load).collect(),
+            stretch.changed.iter().map(home).collect(),
+        );
         let builder = for_each_row(block, |builder, range, bias| {
-            let starts = arrays.iter().map(|&(array, _)| array).collect();
-            let passed =
-                [group.parameters(), starts, values.clone(), copies.clone(), vec![next, bias]];
+            let passed = [
+                group.parameters(),
+                stretch.own.iter().map(home).collect(),
+                values,
+                copies,
+                vec![next, bias],
+            ];
             rows::for_each(builder, range, &passed.concat(), |builder, x, passed| {
-                let (kernels, rest) = passed.split_at(parameters.len());
-                let (starts, [rest @ .., next, bias]) = rest.split_at(arrays.len()) else {
-                    unreachable!()
-                };
-                let index = builder.add(x, *bias);
-                let slot = |(&start, &(_, stride))| {
-                    builder.offset_by(start, builder.mul(index, module.i64(stride)))
-                };
-                let slots: Vec<_> = starts.iter().zip(&arrays).map(slot).collect();
-                let arguments = [kernels, &[module.i32(number)], &slots, rest].concat();
-                builder.store(builder.call(step, &arguments), *next, 4);
+                let [arguments @ .., next, bias] = passed else { unreachable!() };
+                let (index, mut arguments) = (builder.add(x, *bias), arguments.to_vec());
+                for (array, &slot) in arguments[parameters.len()..].iter_mut().zip(&stretch.own) {
+                    *array =
+                        builder.offset_by(*array, builder.mul(index, module.i64(stride(slot))));
+                }
+                builder.store(builder.call(stretch.function, &arguments), *next, 4);
             });
         });
         let switch = builder.switch(builder.load(module.int(32), next, 4), done);
-        (0..)
-            .zip(&loops)
-            .skip(1)
-            .for_each(|(number, &block)| switch.add_case(module.i32(number), block));
+        stretch
+            .followers
+            .iter()
+            .for_each(|&number| switch.add_case(module.i32(number), loops[number as usize]));
     }
+    kernel.delete_body();
     for (accessor, memory) in blocks {
         accessor.delete_body();
         thread_parameter(accessor, group, memory);
     }
-}
-
-/// Turns the kernel into the function that runs one stretch, and counts the stretches. After the
-/// kernel's parameters it takes the stretch's number, the addresses of the item's own slots, the
-/// uniform values, and the addresses to leave those at.
-fn make_step<'m>(
-    kernel: Value<'m>,
-    first: Value<'m>,
-    own: &[Value<'m>],
-    uniform: &[Value<'m>],
-) -> (Value<'m>, u32) {
-    let (module, count) = (kernel.module(), kernel.parameters().len());
-    let pointers = |slots: &[Value<'m>]| vec![module.ptr(); slots.len()];
-    let values = uniform.iter().map(|slot| slot.allocated_type()).collect();
-    let types = [
-        kernel.content_type().parameters(),
-        vec![module.int(32)],
-        pointers(own),
-        values,
-        pointers(uniform),
-    ];
-    let step = kernel.move_to_signature(module.int(32).function(&types.concat()));
-    step.set_linkage(Linkage::Internal);
-    step.add_attribute(Place::Function, Attribute::Flag("alwaysinline"));
-    let parameters = step.parameters();
-    let (addresses, rest) = parameters[count + 1..].split_at(own.len());
-    let (values, results) = rest.split_at(uniform.len());
-
-    let dispatch = Builder::at_end(first.split_before());
-    own.iter().zip(addresses).for_each(|(slot, &address)| slot.replace_with(address));
-    for (&slot, &value) in uniform.iter().zip(values) {
-        dispatch.store(value, slot, slot.align());
-    }
-    let switch = dispatch.switch(parameters[count], first.block());
-    let finish = |block: Block<'m>, next: u32| {
-        let builder = Builder::at_end(block);
-        for (&slot, &result) in uniform.iter().zip(results) {
-            let value = builder.load(slot.allocated_type(), slot, slot.align());
-            builder.store(value, result, slot.align());
-        }
-        builder.ret(Some(module.i32(next)));
-    };
-    for ret in step.instructions().into_iter().filter(|it| it.is(Opcode::Ret)) {
-        Builder::before(ret).ret(Some(module.i32(ENDED)));
-        ret.erase();
-    }
-    let barriers = Builtin::Barrier.calls(module);
-    for (number, &barrier) in (1..).zip(&barriers) {
-        finish(barrier.split_before(), number);
-        switch.add_case(module.i32(number), barrier.block());
-        barrier.erase();
-    }
-    (step, barriers.len() as u32 + 1)
 }
 
 /// Continues `block` with a loop that calls `body` for each row of the group: with the range of its

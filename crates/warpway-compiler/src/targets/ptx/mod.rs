@@ -1,6 +1,7 @@
 //! NVIDIA's PTX.
 
 mod legalize_atomics;
+mod lighten_checks;
 pub(super) mod quirks;
 mod sink_extensions;
 mod sink_positions;
@@ -37,6 +38,7 @@ const CAPABILITIES: [(u32, u32); 13] = [
 
 passes::table! {
     legalize_atomics,
+    lighten_checks,
     narrow_scopes_for_ptx = |module: &Module| memory::narrow_shared_atomics(module, SCOPES),
     scope_atomics_for_ptx = |module: &Module| memory::scope_atomics(module, SCOPES),
     sink_extensions,
@@ -131,6 +133,7 @@ impl Target for Ptx {
             speculate_and_sink,
             sink_extensions,
             sink_positions,
+            lighten_checks,
             quirks::break_initializer_cycles,
             quirks::order_variables,
         ]

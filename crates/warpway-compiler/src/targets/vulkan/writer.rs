@@ -33,16 +33,17 @@ fn meaning(function: Value<'_>) -> Option<ShaderCall> {
     })
 }
 
+/// A size or an offset, as the shader has it. No device has this much private or shared memory. The launcher
+/// says so, where an error here would keep the kernel from the other targets too.
+fn capped(bytes: u64) -> u32 {
+    bytes.min(1 << 30) as u32
+}
+
 /// Places a thing after `end`, and returns its offset.
-fn place(end: &mut u64, it: Value<'_>, size: u64) -> Result<u32> {
+fn place(end: &mut u64, it: Value<'_>, size: u64) -> u32 {
     let start = end.next_multiple_of(it.align().max(8).into());
-    *end = start.saturating_add(size);
-    if *end >= 1 << 31 {
-        return Err(Error::Input(format!(
-            "a shader cannot have {end} bytes of private or shared memory"
-        )));
-    }
-    Ok(start as u32)
+    *end = start + size.min(1 << 40);
+    capped(start)
 }
 
 /// Without recursion each frame has a fixed place, after those of all its callers. Returns the end of the last.
@@ -65,8 +66,8 @@ fn place_frames<'m>(
                 matches!(user.called_function().and_then(meaning), Some(ShaderCall::Element))
             };
             match slot.users().iter().all(is_element) {
-                true => _ = arrays.insert(slot, place(&mut 0, slot, size).map(|_| size as u32)?),
-                false => _ = offsets.insert(slot, place(&mut end, slot, size)?),
+                true => _ = arrays.insert(slot, capped(size)),
+                false => _ = offsets.insert(slot, place(&mut end, slot, size)),
             }
         }
         for callee in callees(function) {
@@ -87,16 +88,22 @@ pub(super) fn write(module: &Module) -> Result<VulkanCode> {
     for variable in
         module.variables().into_iter().filter(|&it| ir::is_shared(it) && Some(it) != dynamic)
     {
-        offsets.insert(variable, place(&mut shared, variable, ir::block_size(variable))?);
+        offsets.insert(variable, place(&mut shared, variable, ir::block_size(variable)));
     }
     if let Some(variable) = dynamic {
         shared = shared.next_multiple_of(ALIGN);
-        offsets.insert(variable, place(&mut shared, variable, 0)?);
+        offsets.insert(variable, place(&mut shared, variable, 0));
     }
     let (shared_unit, pushed) =
         (super::fit_accesses::shared_unit(module), VulkanCode::PUSHED as u32);
     let stack = if Builtin::StackMemory.calls(module).is_empty() { 0 } else { VulkanCode::STACK };
-    let (sizes, stack) = ([(private + stack) as u32, shared as u32], private as u32);
+    let (sizes, stack) = ([private + stack, shared].map(capped), capped(private));
+    let frames = private
+        + arrays
+            .keys()
+            .filter_map(|&it| slot_size(&module.layout(), it))
+            .fold(0, u64::saturating_add)
+            .min(1 << 60);
     let plan =
         ShaderPlan { kernel, call: meaning, offsets, arrays, sizes, stack, shared_unit, pushed };
     let shader = warpway_spirv::write_shader(&plan).map_err(|why| Error::Input(why.to_string()))?;
@@ -112,6 +119,7 @@ pub(super) fn write(module: &Module) -> Result<VulkanCode> {
         shared,
         shared_unit,
         private,
+        frames,
         ..VulkanCode::default()
     })
 }

@@ -8,6 +8,7 @@ use warpway_image::VulkanCode;
 
 use super::context::OPEN;
 use super::explain;
+use crate::drivers::choice::Candidate;
 use crate::drivers::lock;
 use crate::{Error, Result};
 
@@ -212,6 +213,12 @@ impl Hardware {
             .iter()
             .filter(|it| code.features.iter().any(|name| name == it.0));
         needed.find(|it| !self.gives(it.0)).map(|it| it.1)
+    }
+
+    /// The bytes of private memory for an item. No device states a limit, and each fails in its own way: lavapipe
+    /// crashes on an array of 65,536 words.
+    pub(super) fn most_private(&self) -> u64 {
+        if self.is_gpu() { 128 << 10 } else { 255 << 10 }
     }
 
     pub(super) fn full_name(&self) -> String {

@@ -9,13 +9,9 @@ use warpway_image::{Bound, Needs, VulkanCode};
 use super::probe;
 use super::shader::Shader;
 use super::stream::Stream;
-use crate::drivers::choice::Candidate;
 use crate::drivers::gpu::shapes;
 use crate::drivers::{Executable, Launch};
 use crate::{Error, Result};
-
-/// On a CPU, and on a GPU. No device states a limit, and each fails in its own way.
-const MOST_STACK: [u64; 2] = [1 << 20, 128 << 10];
 
 pub(super) struct Kernel {
     shader: Shader,
@@ -121,11 +117,12 @@ impl Kernel {
                 "groups along an axis",
                 u32::MAX.into(),
             ),
+            ("an item", self.code.frames, "bytes of local variables", hardware.most_private()),
             (
                 "a stack",
                 stack,
                 "bytes, which WARPWAY_STACK_SIZE sets,",
-                MOST_STACK[usize::from(hardware.is_gpu())],
+                hardware.most_private().saturating_sub(self.code.frames),
             ),
         ];
         all.into_iter().find(|it| it.1 > it.3).map_or(Ok(()), |(what, count, unit, limit)| {

@@ -109,6 +109,7 @@ impl Candidate for Hardware {
         let sizes = [
             (code.shared > limits.max_compute_shared_memory_size.into(), "more shared memory"),
             (is_too_large, "larger groups"),
+            (code.frames > self.most_private(), "more private memory"),
         ];
         let lack =
             self.lack_for(code, false).or(sizes.into_iter().find(|it| it.0).map(|it| it.1))?;

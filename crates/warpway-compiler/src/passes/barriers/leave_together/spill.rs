@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Block, Builder, Opcode, Value};
 
+use crate::analysis::effects::intrinsic_stem;
 use crate::analysis::graph::reachable_from;
 use crate::ir::facts::UNIFORM;
 use crate::ir::{self, Builtin, first_after_slots};
@@ -108,13 +109,16 @@ impl<'m> Spiller<'m, '_> {
         };
         let budget = budget.checked_sub(1)?;
         match value.opcode()? {
-            Call => {
+            Call if !value.callee().is_intrinsic() => {
                 let asks = ir::calls_accessor(value)
                     || Builtin::called_by(value).is_some_and(Builtin::is_position);
                 (asks && value.arguments().iter().all(|it| it.is_constant())).then_some(budget)
             }
             Add | Sub | Mul | Shl | LShr | And | Or | Xor | ZExt | SExt | Trunc | GetElementPtr
-            | ICmp | Select => {
+            | ICmp | Select | Call => {
+                let is_clamp =
+                    || intrinsic_stem(value).is_some_and(|it| it == "umin" || it == "umax");
+                (!value.is_call() || is_clamp()).then_some(())?;
                 value.operands().map(|it| self.original(it)).try_fold(budget, |budget, operand| {
                     match operand.is_instruction() && !operand.is(Opcode::Alloca) {
                         true => self

@@ -1,14 +1,17 @@
 //! Whether vector code pays, and for how many lanes. Costs are rough counts of simple instructions.
 
+use std::ops::Range;
+
 use warpway_llvm::{Block, Opcode, Ordering, Type, TypeKind, Value};
 
-use super::Wish;
+use super::agreed_rounds::asked_of_all;
 use super::divergence::Lanes;
 use super::guesses::is_only_assumed;
 use super::memory::{Pattern, moved};
 use super::shapes::{Plan, Shape};
 use super::widen::vector_intrinsic;
-use crate::analysis::addresses::slot_size;
+use super::{Reason, Wish};
+use crate::analysis::addresses::{accessed, slot_size};
 use crate::analysis::effects::{is_block_operation, is_hint, is_opaque};
 use crate::analysis::graph::{callees, reachable_from};
 use crate::ir;
@@ -20,7 +23,7 @@ const ROUNDS: f64 = 12.0;
 /// The part of the scalar cost that vector code must stay under.
 const GAIN: f64 = 0.7;
 
-pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Option<u32> {
+pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Result<u32, Reason> {
     let blocks = plan.graph.blocks.iter().enumerate();
     let code: Vec<_> = blocks
         .flat_map(|(at, block)| block.instructions().into_iter().map(move |it| (at, it)))
@@ -28,16 +31,21 @@ pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Option<u32> {
     let slots = code.iter().filter(|(_, it)| it.is(Opcode::Alloca));
     let stack = slots
         .map(|&(at, it)| slot_size(&plan.layout, it).filter(|_| at == 0))
-        .try_fold(0u64, |sum, size| sum.checked_add(size?))?;
-    if stack > STACK || !code.iter().all(|&(block, it)| is_supported(plan, it, block)) {
-        return None;
+        .try_fold(0u64, |sum, size| sum.checked_add(size?));
+    if stack.is_none_or(|it| it > STACK) {
+        return Err("an item has more than 4 KiB of stack");
+    }
+    if !code.iter().all(|&(block, it)| is_supported(plan, it, block)) {
+        return Err(
+            "it has vectors or large values of its own, calls outside, or may wait for another item",
+        );
     }
 
     let is_serial = |&(block, it): &(usize, Value<'_>)| {
         it.ordering() != Ordering::NotAtomic && plan.graph.loops_around(block).next().is_some()
     };
     if code.iter().any(is_serial) && !wish.is_forced {
-        return None;
+        return Err("it has an atomic operation in a loop");
     }
 
     // Twice the lanes hide the latency of a chain of operations, while the registers last.
@@ -47,18 +55,78 @@ pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Option<u32> {
         });
         phis.map(|(_, it)| plan.layout.size(it.ty()).max(4)).sum()
     };
-    let most_carried = plan.graph.loops.iter().map(|it| carried(it.start)).max();
-    let is_lean = most_carried.map_or(code.len() <= 400, |bytes| bytes <= 16)
-        && wish.row.is_none_or(|row| row % 16 == 0);
-    let lanes = if is_lean { 16 } else { wish.register as u32 / 32 };
+    let length = |blocks: &Range<usize>| code.iter().filter(|(at, _)| blocks.contains(at)).count();
+    // The bytes that a loop may carry, and the instructions of a function without loops, for so many lanes.
+    let suits = |lanes: u64, bytes: &dyn Fn(&Range<usize>) -> u64, longest: usize| {
+        let is_lean = plan.graph.loops.iter().all(|it| carried(it.start) <= bytes(it));
+        is_lean
+            && (!plan.graph.loops.is_empty() || code.len() <= longest)
+            && wish.row.is_none_or(|row| row % lanes == 0)
+    };
+    let lanes = match () {
+        // A whole subgroup at once reads each cache line once, and has its lanes' numbers as constants.
+        () if wish.row == Some(32)
+            && suits(32, &|it| if length(it) <= 30 { 8 } else { 0 }, 100)
+            && code.len() <= 160 =>
+        {
+            32
+        }
+        () if suits(16, &|it| if length(it) <= 50 { 24 } else { 16 }, 400) => 16,
+        () => wish.register as u32 / 32,
+    };
 
     let (mut scalar, mut vector) = (0.0, 0.0);
     for &(block, instruction) in &code {
-        let weight = ROUNDS.powi(plan.graph.loops_around(block).count() as i32);
+        let weight = plan
+            .graph
+            .loops_around(block)
+            .map(|it| if plan.is_remainder(it) { 0.5 } else { ROUNDS })
+            .product::<f64>();
         let (one, all) = costs(plan, instruction, block, lanes.into(), wish.register);
         (scalar, vector) = (scalar + weight * one * f64::from(lanes), vector + weight * all);
     }
-    (wish.is_forced || vector < GAIN * scalar).then_some(lanes)
+    match wish.is_forced || vector < GAIN * scalar {
+        true => Ok(lanes),
+        false if count_scattered(plan) > 0 => {
+            Err("neighbouring items do not touch neighbouring elements")
+        }
+        false => Err("an estimate says that it would not pay"),
+    }
+}
+
+/// How many accesses go lane by lane.
+pub(super) fn count_scattered(plan: &Plan<'_>) -> usize {
+    let code = plan.graph.blocks.iter().flat_map(|it| it.instructions());
+    code.filter(|&it| {
+        accessed(it).is_some() && plan.pattern(it) == Pattern::Scattered && plan.field(it).is_none()
+    })
+    .count()
+}
+
+/// Whether a load's address rests on what its loop has loaded in the round before, as in a search of a tree. Scalar
+/// code waits for each such load, where lanes wait together.
+fn follows_links<'m>(plan: &Plan<'m>, load: Value<'m>, block: usize) -> bool {
+    let Some(blocks) = plan
+        .graph
+        .loops_around(block)
+        .next()
+        .map(|it| &plan.graph.blocks[plan.graph.loops[it].clone()])
+    else {
+        return false;
+    };
+    let sources = |of: Vec<Value<'m>>| {
+        reachable_from(of, |it| {
+            Vec::from_iter(
+                it.operands().filter(|it| it.is_instruction() && blocks.contains(&it.block())),
+            )
+        })
+    };
+    let is_link = |phi: &Value<'m>| {
+        phi.is(Opcode::Phi)
+            && phi.block() == blocks[0]
+            && sources(vec![*phi]).iter().any(|it| it.is(Opcode::Load))
+    };
+    load.is(Opcode::Load) && sources(vec![load]).iter().any(is_link)
 }
 
 fn is_supported<'m>(plan: &Plan<'m>, instruction: Value<'m>, block: usize) -> bool {
@@ -74,7 +142,7 @@ fn is_supported<'m>(plan: &Plan<'m>, instruction: Value<'m>, block: usize) -> bo
     };
     match instruction.opcode() {
         Some(Opcode::Br | Opcode::Ret) => true,
-        _ if is_hint(instruction) => true,
+        _ if is_hint(instruction) || asked_of_all(instruction).is_some() => true,
         Some(VaArg | Opcode::Other | Opcode::PtrToAddr) => false,
         // Lanes move in step, so one that spins until another has done something would spin for ever.
         _ if may_wait(instruction) && plan.graph.loops_around(block).next().is_some() => false,
@@ -159,7 +227,13 @@ fn costs<'m>(
     let one_by_one = (one + 2.0) * lanes;
     let all = match opcode {
         _ if is_opaque(instruction) => one_by_one + 4.0 * lanes,
+        Load if plan.field(instruction).is_some() => {
+            3.0 * registers(8 * plan.layout.size(instruction.ty()))
+        }
         Load | Store => match plan.pattern(instruction) {
+            Pattern::Scattered if follows_links(plan, instruction, block) => {
+                return (5.0, 2.0 * lanes);
+            }
             Pattern::Scattered => {
                 // In a loop, each item most often goes through memory of its own in order. Scalar code
                 // then streams, and may have that loop vectorised.

@@ -18,6 +18,7 @@ use crate::ir::Arithmetic;
 
 /// A constant period must span this many lanes for a guess to be right often enough.
 const LONG: u64 = 128;
+const MOST_LANES: u64 = 16;
 /// A function without loops and with more instructions than this gains more from masks than from a
 /// guess about a border, at which it would run as scalar code.
 const LIGHT: usize = 160;
@@ -30,23 +31,48 @@ pub(super) enum Guess {
     Period,
     /// No lane is held back by a minimum, a maximum or a saturating subtraction.
     Unclamped,
+    /// Every lane is held back by a minimum.
+    Clamped,
+    /// A product's uniform factor is 1.
+    UnitStride,
     /// A comparison gives the same in all lanes; if anything else gives up, this.
     Agreement(Option<bool>),
 }
 
+/// How much is guessed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Daring {
+    /// Nothing that fails at the borders of a row.
+    Careful,
+    Usual,
+    /// Also that a stride which only the launch knows is 1, and that an item's share of a buffer is whole.
+    Bold,
+}
+
 pub(super) struct Advice<'m> {
+    daring: Daring,
     /// The conditions that lead to giving up unless they have this value.
     wanted: HashMap<Value<'m>, bool>,
     /// Those that decide whether an item has anything to do.
     guarding: HashSet<Value<'m>>,
     is_light: bool,
+    /// Whether a run of lanes usually starts at a multiple of [`MOST_LANES`].
+    is_aligned: bool,
 }
 
 impl<'m> Advice<'m> {
-    pub(super) fn of(graph: &Graph<'m>, has_short_rows: bool) -> Advice<'m> {
+    pub(super) fn of(graph: &Graph<'m>, row: Option<u64>, daring: Daring) -> Advice<'m> {
+        let has_short_rows = row.is_some_and(|row| row < LONG);
+        let is_aligned = row.is_none_or(|row| row % MOST_LANES == 0);
         let size: usize = graph.blocks.iter().map(|block| block.instructions().len()).sum();
         let is_light = graph.loops.is_empty() && size <= LIGHT && !has_short_rows;
-        let mut advice = Advice { wanted: HashMap::new(), guarding: HashSet::new(), is_light };
+        let mut advice = Advice {
+            daring,
+            wanted: HashMap::new(),
+            guarding: HashSet::new(),
+            is_light,
+            is_aligned,
+        };
         for (number, block) in graph.blocks.iter().enumerate() {
             let targets = block.successors();
             let returns =
@@ -79,6 +105,11 @@ impl<'m> Advice<'m> {
         block: usize,
     ) -> Option<(Shape, Guess)> {
         use Opcode::{AShr, And, Call, ICmp, LShr, SDiv, SExt, SRem, UDiv, URem, ZExt};
+        if self.daring == Daring::Bold
+            && let Some(index) = plan.scaled_index(instruction)
+        {
+            return Some((plan.shape(index), Guess::UnitStride));
+        }
         let opcode = instruction.opcode().filter(|it| {
             matches!(it, AShr | And | Call | ICmp | LShr | SDiv | SExt | SRem | UDiv | URem | ZExt)
         })?;
@@ -95,14 +126,30 @@ impl<'m> Advice<'m> {
         let right =
             instruction.operands().nth(1).filter(|it| it.ty() == instruction.operand(0).ty())?;
         let other = small(right)?;
-        let is_long =
-            |period: u64| period / LONG >= stride.unsigned_abs() && (is_once || period >> 32 != 0);
+        // Lanes that start at a multiple of their span never cross a multiple of a longer period.
+        let span = MOST_LANES * stride.unsigned_abs();
+        let is_tiled = |period: u64| {
+            self.is_aligned
+                && stride > 0
+                && span.is_power_of_two()
+                && period.is_multiple_of(span)
+                && period > 0
+                && low_zeros(instruction.operand(0), &mut vec![instruction]) >= span.ilog2()
+        };
+        let is_long = |period: u64| {
+            period / LONG >= stride.unsigned_abs() && (is_once || period >> 32 != 0)
+                || is_tiled(period)
+        };
         let shape = match (opcode, right.as_u64()) {
             _ if is_only_assumed(instruction) => return None,
             (ICmp, _) => {
                 let wanted = self.wanted.get(&instruction).copied();
                 let is_likely = match is_once {
                     // A constant or an equality mostly marks a border of each row, and not an end.
+                    true if self.daring == Daring::Careful => {
+                        wanted.is_some() && plan.divergence.lanes[block] == Lanes::All
+                            || self.guarding.contains(&instruction)
+                    }
                     true => {
                         wanted.is_some()
                             || self.is_light
@@ -115,7 +162,15 @@ impl<'m> Advice<'m> {
                 return is_likely.then_some((UNIFORM, Guess::Agreement(wanted)));
             }
             (Call, _) => {
-                let name = intrinsic_name(instruction).filter(|_| is_once)?;
+                let name = intrinsic_name(instruction)
+                    .filter(|_| is_once && self.daring != Daring::Careful)?;
+                if self.daring == Daring::Bold
+                    && name.starts_with("umin.")
+                    && stride + other < 0
+                    && (stride == 0 || other == 0)
+                {
+                    return Some((UNIFORM, Guess::Clamped));
+                }
                 let is_choice =
                     ["umin.", "umax.", "smin.", "smax."].iter().any(|it| name.starts_with(it));
                 let is_clamp = is_choice && (stride == 0 || other == 0)
@@ -141,6 +196,60 @@ impl<'m> Advice<'m> {
         };
         Some((shape, Guess::Period))
     }
+}
+
+impl<'m> Plan<'m> {
+    /// The index, if this multiplies one that counts up with the lanes by a uniform factor that is not known.
+    fn scaled_index(&self, product: Value<'m>) -> Option<Value<'m>> {
+        let [left, right] =
+            product.is(Opcode::Mul).then(|| [0, 1].map(|index| product.operand(index)))?;
+        let (index, factor) =
+            if self.shape(left) == UNIFORM { (right, left) } else { (left, right) };
+        (self.stride_of(index) == Some(1) && self.shape(factor) == UNIFORM && !factor.is_constant())
+            .then_some(index)
+    }
+
+    pub(super) fn has_unknown_stride(&self) -> bool {
+        self.graph
+            .blocks
+            .iter()
+            .flat_map(|it| it.instructions())
+            .any(|it| self.scaled_index(it).is_some())
+    }
+
+    /// Whether it is code without loops, whose guesses would fail at both ends of each row.
+    pub(super) fn guesses_about_borders(&self) -> bool {
+        let is_about_border = |(&it, guess): (&Value<'m>, &Guess)| {
+            matches!(guess, Guess::Agreement(None)) && is_equality(it)
+        };
+        self.graph.loops.is_empty() && self.guesses.iter().any(is_about_border)
+    }
+}
+
+/// How many low bits of a value are likely to be zeros in the first lane. `path` leads to it from an instruction.
+fn low_zeros<'m>(value: Value<'m>, path: &mut Vec<Value<'m>>) -> u32 {
+    use Opcode::{Add, And, Freeze, Mul, Or, Phi, SExt, Shl, Sub, Trunc, ZExt};
+    if let Some(number) = value.as_u64() {
+        return number.trailing_zeros();
+    } else if path.contains(&value) {
+        return 64;
+    } else if !value.is_instruction() || path.len() > 8 {
+        let is_position = path[0].parent().parameters()[0] == value;
+        return if is_position { MOST_LANES.ilog2() } else { 0 };
+    }
+    path.push(value);
+    let mut of = |index| low_zeros(value.operand(index), path);
+    let zeros = match value.opcode() {
+        Some(Add | Sub | Or) => of(0).min(of(1)),
+        Some(Phi) if value.operands().count() == 2 => of(0).min(of(1)),
+        Some(And) => of(0).max(of(1)),
+        Some(Mul) => of(0) + of(1),
+        Some(Shl) => of(0) + value.operand(1).as_u64().map_or(0, |by| by.min(64) as u32),
+        Some(Freeze | SExt | Trunc | ZExt) => of(0),
+        _ => 0,
+    };
+    path.pop();
+    zeros.min(64)
 }
 
 /// Hints are dropped, so such a comparison costs nothing, and needs no guess.
@@ -195,6 +304,17 @@ impl<'m> Widener<'_, 'm> {
                 };
                 self.require(self.builder.equal(period(low), period(high)));
             }
+            Guess::Clamped => {
+                let (moving, bound) = self.moving_and_uniform(instruction);
+                let ([low, _], bound) = (self.ends(moving, false), self.scalar(bound));
+                self.require(self.builder.compare(Predicate::Uge, low, bound));
+                return bound;
+            }
+            Guess::UnitStride => {
+                let (index, factor) = self.moving_and_uniform(instruction);
+                self.require(self.builder.equal(self.scalar(factor), factor.ty().constant(1)));
+                return self.scalar(index);
+            }
             Guess::Unclamped => return self.unclamped(instruction),
             Guess::Agreement(wanted) => return self.agreed(instruction, wanted),
         }
@@ -202,7 +322,7 @@ impl<'m> Widener<'_, 'm> {
     }
 
     /// A linear value as a number in the first lane, and how far the last lane is from it.
-    fn span(&self, value: Value<'m>) -> (Value<'m>, i64) {
+    pub(super) fn span(&self, value: Value<'m>) -> (Value<'m>, i64) {
         let first = self.builder.freeze(self.scalar(value));
         let first = match first.ty().is_pointer() {
             true => self.builder.cast(Opcode::PtrToInt, first, self.module.int(64)),
@@ -221,6 +341,11 @@ impl<'m> Widener<'_, 'm> {
             self.require(self.builder.compare(less, low, high));
         }
         [low, high]
+    }
+
+    fn moving_and_uniform(&self, instruction: Value<'m>) -> (Value<'m>, Value<'m>) {
+        let (left, right) = (instruction.operand(0), instruction.operand(1));
+        if self.plan.shape(left) == UNIFORM { (right, left) } else { (left, right) }
     }
 
     fn divided(&mut self, instruction: Value<'m>) -> Value<'m> {
@@ -245,10 +370,7 @@ impl<'m> Widener<'_, 'm> {
     fn unclamped(&mut self, instruction: Value<'m>) -> Value<'m> {
         use Predicate::{Sge, Sle, Uge, Ule};
         let name = intrinsic_name(instruction).unwrap_or_default();
-        let (mut moving, mut bound) = (instruction.operand(0), instruction.operand(1));
-        if self.plan.shape(moving) == UNIFORM {
-            (moving, bound) = (bound, moving);
-        }
+        let (moving, bound) = self.moving_and_uniform(instruction);
         let ([low, high], bound) = (self.ends(moving, name.starts_with('s')), self.scalar(bound));
         let (predicate, end) = match &name[..4] {
             "umin" => (Ule, high),

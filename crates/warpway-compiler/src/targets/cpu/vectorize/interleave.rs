@@ -33,11 +33,13 @@ impl<'m> Interleaved<'m> {
     }
 }
 
-pub(super) fn interleave(function: Value<'_>) -> Interleaved<'_> {
-    let (layout, mut found) = (function.module().layout(), Interleaved::default());
-    let slots: Vec<_> =
-        function.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca)).collect();
-    for &slot in &slots {
+fn slots(function: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    function.entry().instructions().into_iter().filter(|it| it.is(Opcode::Alloca))
+}
+
+pub(super) fn cut_accesses(function: Value<'_>) {
+    let layout = function.module().layout();
+    for slot in slots(function) {
         let Some(uses) = slot_uses(slot) else { continue };
         let Some(size) = smallest(&layout, &uses) else { continue };
         let piece = function.module().int(8 * size as u32);
@@ -45,8 +47,12 @@ pub(super) fn interleave(function: Value<'_>) -> Interleaved<'_> {
             uses.into_iter().for_each(|it| cut(&layout, it, piece));
         }
     }
-    // Cutting a copy for one slot has also changed how the other is used.
-    for slot in slots {
+}
+
+/// Changes nothing.
+pub(super) fn interleaved(function: Value<'_>) -> Interleaved<'_> {
+    let (layout, mut found) = (function.module().layout(), Interleaved::default());
+    for slot in slots(function) {
         let Some(uses) = slot_uses(slot) else { continue };
         let size = smallest(&layout, &uses).unwrap_or(0);
         let fits = |&it: &Value<'_>| {

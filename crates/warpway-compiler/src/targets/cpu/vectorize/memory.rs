@@ -22,7 +22,7 @@ pub(super) fn moved(access: Value<'_>) -> Type<'_> {
 }
 
 /// Whether a vector of these lies in memory as an array does.
-pub(super) fn is_packed(ty: Type<'_>) -> bool {
+pub(in crate::targets::cpu) fn is_packed(ty: Type<'_>) -> bool {
     matches!(
         ty.kind(),
         TypeKind::Int(8 | 16 | 32 | 64) | TypeKind::Float(16 | 32 | 64) | TypeKind::Pointer(0)
@@ -116,7 +116,9 @@ impl<'m> Widener<'_, 'm> {
 
     pub(super) fn load(&mut self, load: Value<'m>) -> Value<'m> {
         let (pattern, ty, align) = (self.plan.pattern(load), self.wide(load.ty()), load.align());
-        if let Some(address) = self.strided(load).filter(|_| pattern == Pattern::Scattered) {
+        if let Some(field) = self.plan.field(load) {
+            return self.load_field(load, field);
+        } else if let Some(address) = self.strided(load).filter(|_| pattern == Pattern::Scattered) {
             let one = |lane| self.builder.load(load.ty(), address(lane), align);
             return self.builder.compose(ty, (0..self.lanes).map(one));
         }

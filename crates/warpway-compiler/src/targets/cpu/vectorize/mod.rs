@@ -18,10 +18,12 @@
 //!            %v = load float, ptr %at                                ret i1 true
 //! ```
 
+mod agreed_rounds;
 mod control;
 mod cost;
 mod divergence;
 mod graph;
+mod grouped;
 mod guesses;
 mod interleave;
 mod masks;
@@ -35,8 +37,11 @@ mod widen;
 use warpway_llvm::{Linkage, Module, Value};
 
 use crate::ir::OptionalPath;
+pub(super) use agreed_rounds::define_all_lanes;
 use graph::Graph;
+use guesses::Daring;
 pub(super) use masks::widen_masks;
+pub(super) use memory::is_packed;
 pub(super) use merge_bounds::{Position, merge_bounds};
 pub(super) use restart::{DISTINCT, adopt_as_one_lane, cut_rare_paths};
 use shapes::Plan;
@@ -57,17 +62,49 @@ pub(super) struct Wish {
     pub(super) is_forced: bool,
 }
 
+/// Why a kernel stays scalar, as the explorer says it.
+pub(super) type Reason = &'static str;
+
 /// Gives `wide` a body that does the work of `draft` for several items, and returns how many, unless
 /// that cannot be done or would not pay. Only the first parameter differs between the items.
-pub(super) fn vectorize<'m>(draft: Value<'m>, wide: Value<'m>, wish: Wish) -> Option<u32> {
+pub(super) fn vectorize<'m>(draft: Value<'m>, wide: Value<'m>, wish: Wish) -> Result<u32, Reason> {
     let module: &Module = draft.module();
-    let interleaved = interleave::interleave(draft);
-    let graph = Graph::of(draft)?;
-    let plan =
-        Plan::of(graph, draft.parameters()[0], interleaved, wish.row.is_some_and(|row| row < 128))?;
-    let lanes = cost::lanes(&plan, wish)?;
-    control::emit(&plan, widen::Widener::new(module, &plan, wide, lanes));
+    interleave::cut_accesses(draft);
+    let plan_with = |daring| {
+        let interleaved = interleave::interleaved(draft);
+        let graph =
+            Graph::of(draft).ok_or("it has a loop with several entries, or never returns")?;
+        Plan::of(graph, draft.parameters()[0], interleaved, wish.row, daring)
+            .ok_or("an item may fault after another has changed what it read")
+    };
+    let mut usual = plan_with(Daring::Usual)?;
+    if agreed_rounds::split_loops(&usual) {
+        OptionalPath::AgreedRounds.note(module);
+        usual = plan_with(Daring::Usual)?;
+    }
+    let lanes = cost::lanes(&usual, wish)?;
+
+    // Where guesses may often fail, a version with fewer of them takes over.
+    let pays = |plan: &Plan<'m>| cost::lanes(plan, wish).is_ok();
+    let other = |daring| plan_with(daring).ok().filter(pays);
+    let bolder = usual.has_unknown_stride().then(|| other(Daring::Bold)).flatten();
+    let (first, second) =
+        match bolder.filter(|bold| cost::count_scattered(bold) < cost::count_scattered(&usual)) {
+            Some(bold) => (bold, Some(usual)),
+            None if usual.guesses_about_borders() => (usual, other(Daring::Careful)),
+            None => (usual, None),
+        };
+    let fallback = second.map(|plan| {
+        let function =
+            super::rows::add_twin(draft, &format!("{}.masked", wide.name()), wide.content_type());
+        control::emit(&plan, widen::Widener::new(module, &plan, function, lanes, None));
+        function.set_linkage(Linkage::Internal);
+        function.mark("noinline");
+        OptionalPath::SecondVersion.note(module);
+        function
+    });
+    control::emit(&first, widen::Widener::new(module, &first, wide, lanes, fallback));
     wide.set_linkage(Linkage::Internal);
     OptionalPath::VectorCode.note(module);
-    Some(lanes)
+    Ok(lanes)
 }

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 
 use warpway_llvm::{Block, Builder, Linkage, Opcode, Value, ValueKind};
 
+use super::agreed_rounds::asked_of_all;
 use crate::analysis::addresses::{accessed, origins};
 use crate::analysis::effects::{is_block_operation, is_opaque};
 use crate::analysis::graph::reachable_from;
@@ -33,7 +34,7 @@ impl<'m> Restart<'m> {
         let mut spoilers = Vec::new();
         for (place, &instruction) in instructions.iter().enumerate() {
             let (written, block) = (written(instruction).map(origins), instruction.block());
-            if written.is_none() && !is_opaque(instruction) {
+            if written.is_none() && !is_opaque(instruction) || asked_of_all(instruction).is_some() {
                 continue;
             }
             let before = set(reachable_from(block.predecessors(), Block::predecessors));

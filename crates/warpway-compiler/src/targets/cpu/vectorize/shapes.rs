@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use warpway_llvm::{Layout, Opcode, TypeKind, Value};
 
+use super::agreed_rounds::asked_of_all;
 use super::divergence::Divergence;
 use super::graph::Graph;
-use super::guesses::{self, Guess};
+use super::guesses::{self, Daring, Guess};
 use super::interleave::Interleaved;
 use super::restart::Restart;
 use super::rounds::Rounds;
@@ -39,11 +40,12 @@ impl<'m> Plan<'m> {
         graph: Graph<'m>,
         x: Value<'m>,
         interleaved: Interleaved<'m>,
-        has_short_rows: bool,
+        row: Option<u64>,
+        daring: Daring,
     ) -> Option<Plan<'m>> {
         let (restart, count) = (Restart::of(&graph.blocks), graph.blocks.len());
         let rounds = Rounds::of(&graph);
-        let advice = guesses::Advice::of(&graph, has_short_rows);
+        let advice = guesses::Advice::of(&graph, row, daring);
         let mut plan = Plan {
             layout: x.module().layout(),
             interleaved,
@@ -128,6 +130,7 @@ impl<'m> Plan<'m> {
             }
             Some(Alloca) if self.interleaved.has_slot(instruction) => UNIFORM,
             Some(Alloca) => Shape::Linear(self.slot_stride(instruction) as i64),
+            Some(Call) if asked_of_all(instruction).is_some() => UNIFORM,
             _ if is_opaque(instruction) || self.interleaved.slot_of(instruction).is_some() => {
                 Shape::Varying
             }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Block, Builder, Module, Opcode, Type, TypeKind, Value};
 
+use super::agreed_rounds::asked_of_all;
 use super::shapes::{Plan, Shape, UNIFORM};
 use crate::analysis::addresses::offset_terms;
 use crate::analysis::effects::{intrinsic_name, is_hint, is_opaque};
@@ -43,14 +44,19 @@ pub(super) fn vector_intrinsic(call: Value<'_>) -> Option<&'static str> {
 }
 
 impl<'a, 'm> Widener<'a, 'm> {
+    /// To give up is to call `fallback`, if there is one.
     pub(super) fn new(
         module: &'m Module,
         plan: &'a Plan<'m>,
         function: Value<'m>,
         lanes: u32,
+        fallback: Option<Value<'m>>,
     ) -> Self {
         let [start, give_up] = ["start", "give.up"].map(|name| function.add_block(name));
-        Builder::at_end(give_up).ret(Some(module.bool(false)));
+        let builder = Builder::at_end(give_up);
+        builder.ret(Some(
+            fallback.map_or(module.bool(false), |it| builder.call(it, &function.parameters())),
+        ));
         let draft = plan.graph.blocks[0].function();
         let values = draft.parameters().into_iter().zip(function.parameters()).collect();
         Widener {
@@ -260,6 +266,7 @@ impl<'a, 'm> Widener<'a, 'm> {
                 Builder::at_start(self.function)
                     .alloca(self.module.bytes(size), instruction.align().max(64))
             }
+            _ if asked_of_all(instruction).is_some() => self.holds_in_all(instruction.operand(0)),
             _ if self.plan.guesses.contains_key(&instruction) => {
                 let guess = self.plan.guesses[&instruction];
                 self.guessed(instruction, guess)
