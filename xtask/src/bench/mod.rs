@@ -109,7 +109,13 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     cargo
         .env("WARPWAY_TARGETS", "cpu,spirv,vulkan,ptx:sm_90,gcn:gfx942,emulate:ptx")
         .env("WARPWAY_DUMP", &dump);
-    let program = executables(cargo.args(["--release", "--package=benches"]))?.remove("benches");
+    let needs_program = names.is_empty()
+        || names.iter().any(|it| !["gpt2", "scale", "build"].contains(&it.as_str()));
+    std::fs::create_dir_all(&dump)?;
+    let program = match needs_program {
+        true => executables(cargo.args(["--release", "--package=benches"]))?.remove("benches"),
+        false => Some(PathBuf::new()),
+    };
     let bench = Bench { project, program: program.ok_or("cargo built no benchmarks")?, dump };
 
     let mut all = Vec::new();
