@@ -11,7 +11,7 @@ use crate::{Result, print};
 pub const ROLE: &str = "--worker";
 
 /// The ways through the compiler that only some kernels take, and that it notes in the module.
-pub const NOTED_PATHS: [&str; 13] = [
+pub const NOTED_PATHS: [&str; 14] = [
     "vector code",
     "collected counters",
     "stepped loop",
@@ -20,6 +20,7 @@ pub const NOTED_PATHS: [&str; 13] = [
     "second version",
     "known lanes",
     "light checks",
+    "bounded dividend",
     "vote",
     "subgroup vote",
     "state machine",
@@ -41,21 +42,23 @@ pub fn serve() -> ExitCode {
 pub struct Builder {
     worker: Worker,
     folder: tempfile::TempDir,
+    host: Option<String>,
 }
 
 impl Builder {
-    pub fn new() -> Result<Builder> {
+    pub fn new(host: Option<String>) -> Result<Builder> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(ROLE);
-        let mut worker = Worker::new(command, Toolchain::find()?);
+        let toolchain = host.iter().try_fold(Toolchain::find()?, |it, host| it.for_target(host))?;
+        let mut worker = Worker::new(command, toolchain);
         worker.reproducers = None;
-        Ok(Builder { worker, folder: tempfile::tempdir()? })
+        Ok(Builder { worker, folder: tempfile::tempdir()?, host })
     }
 
     /// The program as LLVM's text or bitcode.
     pub fn input(&self, program: &Program) -> Result<Input> {
         let (text, file) = (print::source(program), format!("kernel.{}", extension(program.form)));
-        let Some(mut command) = front_end(program.form) else {
+        let Some(mut command) = front_end(program.form, self.host.as_deref()) else {
             return Ok(Input::Bytes(file, text.into()));
         };
         std::fs::write(self.folder.path().join(&file), &text)?;
@@ -85,7 +88,7 @@ pub fn extension(form: Form) -> &'static str {
 }
 
 /// The command that makes bitcode, but for its files.
-pub fn front_end(form: Form) -> Option<Command> {
+pub fn front_end(form: Form, host: Option<&str>) -> Option<Command> {
     let (program, flags, lines) = match form.language {
         Language::C => (
             "clang-22",
@@ -99,7 +102,9 @@ pub fn front_end(form: Form) -> Option<Command> {
         ),
         Language::Llvm => return None,
     };
-    let mut command = Command::new(program);
+    let chosen = std::env::var_os("RUSTC").filter(|_| form.language == Language::Rust);
+    let mut command = Command::new(chosen.unwrap_or(program.into()));
+    command.args(host.map(|host| format!("--target={host}")));
     command.args(format!("{flags}{}", form.level).split(' ')).args(form.has_lines.then_some(lines));
     command.args((!form.runs_passes).then_some("-Cno-prepopulate-passes"));
     command.env("CPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/../include"));

@@ -1,7 +1,6 @@
 //! Tries a range of seeds on all cores, keeps each failure as a small file, and counts what was tested.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Mutex;
 
 use warpway::Device;
@@ -28,10 +27,10 @@ pub fn hunt(options: &Options) -> Result {
     let (subjects, queue, tally) =
         (subjects(options)?, Mutex::new(options.seeds.clone()), Mutex::default());
     let work = || -> Result {
-        let mut laboratory = Laboratory::new(options.flushes)?;
+        let mut laboratory = Laboratory::new(options)?;
         let next = || queue.lock().expect("no thread panics").next();
         std::iter::from_fn(next).try_for_each(|seed| {
-            let tried = try_seed(&mut laboratory, seed, &subjects, &tally, &options.failures);
+            let tried = try_seed(&mut laboratory, seed, &subjects, &tally, options);
             tried.map_err(|error| format!("seed {seed}: {error}").into())
         })
     };
@@ -40,7 +39,7 @@ pub fn hunt(options: &Options) -> Result {
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
     })?;
-    report(&tally.into_inner().expect("no thread panics"), &subjects)
+    report(&tally.into_inner().expect("no thread panics"), &subjects, options.host.as_deref().is_some_and(|it| it.starts_with("aarch64")))
 }
 
 /// `cpu` stands for each instruction set that the processor has.
@@ -68,7 +67,7 @@ fn try_seed(
     seed: u64,
     subjects: &[Subject],
     tally: &Mutex<Tally>,
-    folder: &Path,
+    options: &Options,
 ) -> Result {
     let ((program, launches), mut subjects) = (generate(seed), subjects.to_vec());
     // The target `cpu` has its own code for SSE2, but also compiles what this processor may lack.
@@ -100,14 +99,15 @@ fn try_seed(
         true => shrink::shrink(laboratory, program, &launches, difference)?,
         false => (program, difference),
     };
-    keep(seed, &program, &difference, folder)
+    keep(seed, &program, &difference, options)
 }
 
-fn keep(seed: u64, program: &Program, difference: &Difference, folder: &Path) -> Result {
+fn keep(seed: u64, program: &Program, difference: &Difference, options: &Options) -> Result {
+    let folder = &options.failures;
     let Difference { subject, launch, what } = difference;
     let mut notes = vec![format!("On {}, {what}", subject.device)];
     notes.extend(launch.map(|launch| format!("{launch:?}")));
-    notes.extend(compile::front_end(program.form).map(|command| format!("Built by: {command:?}")));
+    notes.extend(compile::front_end(program.form, options.host.as_deref()).map(|command| format!("Built by: {command:?}")));
     if program.form.forces_paths {
         notes.push(format!("Linked with:\n{}", print::FORCE_PATHS.trim_end()));
     }
@@ -121,23 +121,26 @@ fn keep(seed: u64, program: &Program, difference: &Difference, folder: &Path) ->
     Ok(())
 }
 
-fn report(tally: &Tally, subjects: &[Subject]) -> Result {
+fn report(tally: &Tally, subjects: &[Subject], has_neon: bool) -> Result {
     println!("Of {} programs:", tally.programs);
     tally.counts.iter().for_each(|(label, count)| println!("{count:>8} {label}"));
     let has = |start: &str| subjects.iter().any(|it| it.target.starts_with(start));
+    let has_vectors = has("cpu:avx") || has_neon && has("cpu");
+    let has_shortcuts = ["ptx", "gcn", "spirv", "vulkan", "emulate"].into_iter().any(has);
     let has_subgroups = ["ptx", "gcn", "metal", "emulate"].into_iter().any(has);
     // Each path, whether a subject has it, and how many programs are sure to hold one that takes it.
     let paths = [
-        ("vector code", has("cpu:avx"), ENOUGH),
+        ("vector code", has_vectors, ENOUGH),
         ("collected counters", has("cpu"), ENOUGH),
-        ("shortcut", ["ptx", "gcn", "spirv", "vulkan", "emulate"].into_iter().any(has), ENOUGH),
+        ("shortcut", has_shortcuts, ENOUGH),
+        ("bounded dividend", has_shortcuts, 8 * ENOUGH),
         ("shared functions", has("vulkan"), ENOUGH),
         ("vote", true, ENOUGH),
         ("state machine", true, ENOUGH),
-        ("agreed rounds", has("cpu:avx"), 4 * ENOUGH),
-        ("grouped loads", has("cpu:avx"), 4 * ENOUGH),
-        ("second version", has("cpu:avx"), 4 * ENOUGH),
-        ("known lanes", has("cpu:avx"), 8 * ENOUGH),
+        ("agreed rounds", has_vectors, 4 * ENOUGH),
+        ("grouped loads", has_vectors, 4 * ENOUGH),
+        ("second version", has_vectors, 4 * ENOUGH),
+        ("known lanes", has_vectors, 8 * ENOUGH),
         ("light checks", has("ptx") || has("emulate:ptx"), 4 * ENOUGH),
         ("stepped loop", true, 4 * ENOUGH),
         ("subgroup vote", has_subgroups, 4 * ENOUGH),

@@ -39,6 +39,12 @@ struct Options {
     /// Build for `spirv:basic` or `vulkan:basic`, which a device takes that lacks something.
     #[arg(long)]
     basic: bool,
+    /// Compile for another system, as in rustc's `--target`.
+    #[arg(long, requires = "through", value_name = "TRIPLE")]
+    host: Option<String>,
+    /// What runs programs of that system, and this program as built for it.
+    #[arg(long, requires = "host", num_args = 2, value_names = ["RUNNER", "PROGRAM"])]
+    through: Vec<PathBuf>,
     /// Where failing programs are kept.
     #[arg(long, default_value = "target/differ")]
     failures: PathBuf,

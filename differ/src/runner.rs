@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -28,8 +29,9 @@ struct Request {
 
 type Reply = Result<Vec<Outcome>, String>;
 
-#[derive(Default)]
 pub struct Runner {
+    /// What starts this program.
+    words: Vec<PathBuf>,
     process: Option<Process>,
 }
 
@@ -47,10 +49,16 @@ impl Drop for Process {
 }
 
 impl Runner {
+    /// With no words, it runs on this machine.
+    pub fn new(words: Vec<PathBuf>) -> io::Result<Runner> {
+        let words = if words.is_empty() { vec![std::env::current_exe()?] } else { words };
+        Ok(Runner { words, process: None })
+    }
+
     pub fn run(&mut self, device: &str, image: &[u8], launches: &[Launch]) -> io::Result<Reply> {
         let mut process = match self.process.take().filter(|it| it.requests < LIFETIME) {
             Some(process) => process,
-            None => start()?,
+            None => start(&self.words)?,
         };
         process.requests += 1;
         let request =
@@ -66,8 +74,9 @@ impl Runner {
     }
 }
 
-fn start() -> io::Result<Process> {
-    let mut command = Command::new(std::env::current_exe()?);
+fn start(words: &[PathBuf]) -> io::Result<Process> {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
     // Nothing here is ever loaded twice.
     command.arg(ROLE).env("WARPWAY_CACHE", "off").env("POCL_KERNEL_CACHE", "0");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;

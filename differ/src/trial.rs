@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use warpway_image::Image;
 
-use crate::Result;
+use crate::{Options, Result};
 use crate::compile::{Builder, NOTED_PATHS};
 use crate::interpret::{Expected, interpret};
 use crate::launch::Launch;
@@ -45,8 +45,9 @@ pub struct Laboratory {
 }
 
 impl Laboratory {
-    pub fn new(flushes: bool) -> Result<Laboratory> {
-        Ok(Laboratory { builder: Builder::new()?, runner: Runner::default(), flushes })
+    pub fn new(options: &Options) -> Result<Laboratory> {
+        let (builder, runner) = (Builder::new(options.host.clone())?, Runner::new(options.through.clone())?);
+        Ok(Laboratory { builder, runner, flushes: options.flushes })
     }
 
     /// Launches that the interpreter has no answer for are left out.

@@ -78,8 +78,18 @@ pub(crate) struct Unpacked {
     pub(crate) name: &'static str,
     pub(crate) release: &'static str,
     pub(crate) packages: &'static [&'static str],
-    /// Whether the folder also gets what they need and this machine has.
-    pub(crate) is_whole_system: bool,
+    pub(crate) needs: Needs,
+}
+
+/// Which of the packages that those depend on are unpacked too.
+#[derive(PartialEq)]
+pub(crate) enum Needs {
+    Nothing,
+    /// Those that this machine lacks.
+    WhatIsMissing,
+    Everything,
+    /// All, and for AArch64.
+    EverythingForArm,
 }
 
 impl Unpacked {
@@ -104,11 +114,14 @@ impl Unpacked {
         fs::write(home.join("sources.list"), ["", "-backports"].map(source).concat())?;
         fs::write(
             home.join("status"),
-            if self.is_whole_system { Vec::new() } else { fs::read("/var/lib/dpkg/status")? },
+            if self.needs == Needs::WhatIsMissing { fs::read("/var/lib/dpkg/status")? } else { Vec::new() },
         )?;
         let apt = || {
             let mut apt = Command::new("apt-get");
             apt.args(["-qq", "-oDir::Etc::sourceparts=-", "-oDebug::NoLocking=1"]);
+            if self.needs == Needs::EverythingForArm {
+                apt.args(["-oAPT::Architecture=arm64", "-oAPT::Architectures=arm64"]);
+            }
             for (key, name) in [
                 ("State::lists", "lists"),
                 ("State::status", "status"),
@@ -121,10 +134,12 @@ impl Unpacked {
         };
         run(apt().arg("update"))?;
         let only_download = ["--yes", "--download-only", "--reinstall", "--no-install-recommends"];
-        run(apt()
-            .args(["install", &format!("-t{}-backports", self.release)])
-            .args(only_download)
-            .args(self.packages))?;
+        let mut download = apt();
+        match self.needs {
+            Needs::Nothing => download.arg("download").current_dir(home.join("archives")),
+            _ => download.arg("install").args(only_download),
+        };
+        run(download.arg(format!("-t{}-backports", self.release)).args(self.packages))?;
         for package in files(&home.join("archives"), ".deb")? {
             run(Command::new("dpkg-deb").arg("--extract").arg(package).arg(&system))?;
         }
@@ -155,8 +170,8 @@ fn micromamba() -> Result<PathBuf> {
     Ok(program)
 }
 
-/// Makes sure that `program` is on the path, installing Debian's `package` if that takes no password.
-pub(crate) fn debian(package: &str, program: &str) -> Result {
+/// Makes sure that `program` is on the path, installing Debian's `packages` if that takes no password.
+pub(crate) fn debian(packages: &str, program: &str) -> Result {
     let path = env::var_os("PATH").unwrap_or_default();
     if env::split_paths(&path).any(|folder| folder.join(program).is_file()) {
         return Ok(());
@@ -171,5 +186,5 @@ pub(crate) fn debian(package: &str, program: &str) -> Result {
         .concat();
         run(Command::new(words[0]).args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive"))
     };
-    apt(&["update"]).and_then(|()| apt(&["install", "--yes", "--no-install-recommends", package]))
+    apt(&["update"]).and_then(|()| apt(&[vec!["install", "--yes", "--no-install-recommends"], packages.split(' ').collect()].concat()))
 }

@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use warpway_image::Host;
+
 use crate::Result;
 use crate::checkers::{Checker, OPENCL_RUNTIMES, debian, opencl_variables};
+use crate::hosts::OtherHost;
 use crate::project::{self, cargo, executables, target};
 use crate::vulkan::Driver;
 
 /// Beside the program's own arguments, the name of an OpenCL runtime stands for the device `opencl` on it,
-/// and `lavapipe` or `lavapipe-25` for `vulkan` on that driver.
+/// `lavapipe` or `lavapipe-25` for `vulkan` on that driver, and `aarch64` for `cpu` under qemu.
 pub(crate) fn run(arguments: &[String]) -> Result {
     let runtime = |name: &String| OPENCL_RUNTIMES.iter().find(|it| it.name == name);
     let prefix = match arguments.iter().filter_map(runtime).collect::<Vec<_>>()[..] {
@@ -23,6 +26,12 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         match argument.as_str() {
             "lavapipe" => command.envs(Driver::lavapipe()?.variables).args(["vulkan", "--flushes"]),
             "lavapipe-25" => command.envs(Driver::older_lavapipe()?.variables).arg("vulkan"),
+            "aarch64" => {
+                let other = OtherHost::install(Host::ArmLinux)?;
+                let built = executables(cargo().args(["build", "--package=differ"]).envs(other.variables.clone()))?;
+                command.envs(other.variables.into_iter().filter(|it| it.0 == "RUSTC"));
+                command.args(["cpu:baseline", "--host", other.host.triple(), "--through"]).args([&other.runner, &built["differ"]])
+            }
             _ => command.arg(if runtime(argument).is_some() { "opencl" } else { argument }),
         };
     }

@@ -9,7 +9,7 @@ use crate::project::root;
 /// A module may name those of its own group and of earlier ones. `/` joins those that must not name each other.
 const COMPILER: &[&str] = &[
     "ir",
-    "error job toolchain memory_file",
+    "error job toolchain",
     "analysis",
     "passes",
     "frontends/targets",

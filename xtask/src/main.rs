@@ -8,6 +8,7 @@ mod corrupt;
 mod debian_rust;
 mod differ;
 mod gpu_kit;
+mod hosts;
 mod install;
 #[cfg(test)]
 mod layers;
@@ -31,6 +32,7 @@ cargo xtask conformance DIR translate the tests of the Khronos translator, both 
 cargo xtask corrupt COUNT   feed the compiler seeded corruptions of valid inputs
 cargo xtask soak [COUNT]    make 100,000 launches from several threads, on the CPU, OpenCL and Vulkan
 cargo xtask vulkan [PART..] run every test on lavapipe, under every check: kernels, crates; 4, 8, 16, build
+cargo xtask hosts [PART..]  test other hosts under qemu and Wine: aarch64, windows, drivers, differ, native
 cargo xtask install [LLVM]  install the last commit from packages and from git, and use it; LLVM is 21 or 22
 cargo xtask gpu-kit         pack the tests and benchmarks for a machine with only an NVIDIA driver";
 
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Some(("corrupt", rest)) => corrupt::run(rest),
         Some(("soak", rest)) => suites::soak::run(rest),
         Some(("vulkan", parts)) => suites::vulkan::run_at_length(parts),
+        Some(("hosts", parts)) => suites::hosts::run_at_length(parts),
         Some(("install", versions)) => install::check(versions),
         Some(("gpu-kit", [])) => gpu_kit::pack(),
         _ => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Result;
-use crate::checkers::{Checker, Unpacked};
+use crate::checkers::{Checker, Needs, Unpacked};
 use crate::project::{self, executables, output};
 
 /// It fuses multiply-adds, and flushes subnormal numbers. It crashes with subgroups of 16, and in the code that the
@@ -26,7 +26,7 @@ const DEBIAN: Unpacked = Unpacked {
     name: "debian-drivers",
     release: "bookworm",
     packages: &["mesa-vulkan-drivers", "libvulkan1", "intel-opencl-icd"],
-    is_whole_system: false,
+    needs: Needs::WhatIsMissing,
 };
 
 const GLSLANG: Checker = Checker { name: "glslang", packages: &["glslang=16"] };
@@ -75,6 +75,13 @@ impl Driver {
     /// Lavapipe then takes a third of the time over a large shader.
     pub(crate) fn unoptimized(self) -> Driver {
         self.with("GALLIVM_PERF", "nopt")
+    }
+
+    /// For the older lavapipe, which with subgroups of 16 would take hours over one large shader.
+    pub(crate) fn with_quick_coroutines(self) -> Result<Driver> {
+        let (source, library) = (project::root().join("xtask/src/vulkan/quick_coroutines.c"), project::target().join("quick_coroutines.so"));
+        output(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]))?;
+        Ok(self.with("LD_PRELOAD", library))
     }
 
     pub(crate) fn with_subgroups_of(mut self, items: u32) -> Driver {

@@ -67,12 +67,13 @@ struct Entry {
 }
 
 impl Cache {
-    /// The user's cache: `WARPWAY_CACHE`, else `warpway` in `XDG_CACHE_HOME` or `~/.cache`, with a
+    /// The user's cache: `WARPWAY_CACHE`, else `warpway` in `XDG_CACHE_HOME`, `~/.cache` or `LOCALAPPDATA`, with a
     /// limit of `WARPWAY_CACHE_MIB` or 1 GiB. `None` if there is no home, or `WARPWAY_CACHE` is `off`.
     pub fn find() -> Option<Cache> {
         let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let usual =
             || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+        let usual = || usual().or_else(|| variable("LOCALAPPDATA"));
         let folder = variable("WARPWAY_CACHE").or_else(|| Some(usual()?.join("warpway")))?;
         let limit = env::var("WARPWAY_CACHE_MIB").ok().and_then(|it| it.parse::<u64>().ok());
         let limit = limit.map_or(DEFAULT_LIMIT, |mib| mib.saturating_mul(1 << 20));
@@ -111,7 +112,7 @@ impl Cache {
         let mut bytes = fs::read(&path).ok()?;
         let (seal, content) = bytes.split_first_chunk()?;
         (*seal == key.seal(content)).then_some(())?;
-        let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         Some(bytes.split_off(16))
     }
 

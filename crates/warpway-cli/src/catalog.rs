@@ -14,6 +14,8 @@ pub(crate) struct Catalog {
     /// The name of the program's crate.
     pub(crate) warpway_program: String,
     pub(crate) rustc: PathBuf,
+    /// What the program was built for, as in `--target`.
+    pub(crate) host: String,
     pub(crate) targets: Vec<String>,
     pub(crate) kernels: Vec<RustKernel>,
 }

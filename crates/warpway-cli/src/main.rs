@@ -22,8 +22,6 @@ use std::process::ExitCode;
 use failure::Failure;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// The only host whose programs can launch kernels.
-const HOST: &str = "x86_64-unknown-linux-gnu";
 /// One target of each kind.
 const TARGETS: [&str; 6] = ["cpu", "ptx", "spirv", "vulkan", "gcn", "metal"];
 

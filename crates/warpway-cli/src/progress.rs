@@ -1,12 +1,12 @@
 //! A line on the terminal that says what a long build is doing, and leaves no trace.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
+
+use warpway_system::tools::{duplicate, parent_arguments, parent_errors};
 
 use crate::environment::variable;
 
@@ -20,7 +20,7 @@ pub(crate) struct Progress(Option<(Sender<String>, JoinHandle<()>)>);
 impl Progress {
     pub(crate) fn on_standard_error(activity: String) -> Progress {
         let progress =
-            Progress::on(std::io::stderr().as_fd().try_clone_to_owned().ok().map(File::from));
+            Progress::on(duplicate(std::io::stderr()).ok());
         progress.say(activity);
         progress
     }
@@ -28,17 +28,11 @@ impl Progress {
     /// In place of cargo's own bar. Cargo stores what a compiler prints and shows it again on every
     /// later build, so this goes straight to cargo's terminal.
     pub(crate) fn under_cargo() -> Progress {
-        let cargo = format!("/proc/{}", std::os::unix::process::parent_id());
-        let words = fs::read(format!("{cargo}/cmdline")).unwrap_or_default();
-        let mut options = words.split(|&byte| byte == 0).take_while(|word| word != b"--");
+        let mut options = parent_arguments().into_iter().take_while(|word| word != b"--");
         let is_quiet = options.any(|word| word == b"-q" || word == b"--quiet")
             || variable("CARGO_TERM_QUIET").is_some_and(|it| it == "true")
             || variable("CARGO_TERM_PROGRESS_WHEN").is_some_and(|it| it == "never");
-        // Opening a pipe that has lost its reader would block.
-        let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
-        let open =
-            || File::options().write(true).custom_flags(flags).open(format!("{cargo}/fd/2")).ok();
-        Progress::on(if is_quiet { None } else { open() })
+        Progress::on(if is_quiet { None } else { parent_errors() })
     }
 
     fn on(output: Option<File>) -> Progress {

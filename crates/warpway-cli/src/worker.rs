@@ -12,9 +12,9 @@ use crate::failure::{Failure, Result};
 pub(crate) const SERVE: &str = "--worker";
 pub(crate) const NAME_LLVM: &str = "--name-llvm";
 
-/// Runs this program again, even if its file has been replaced meanwhile.
+/// Runs this program again.
 pub(crate) fn command() -> Command {
-    Command::new("/proc/self/exe")
+    Command::new(warpway_system::tools::own_program())
 }
 
 /// A compiler, with the limits that the user has set.

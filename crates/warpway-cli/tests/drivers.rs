@@ -1,16 +1,44 @@
 //! The CUDA and HIP drivers' own logic, against a library that plays both vendors'.
+//!
+//! For another host, `WARPWAY_TEST_LAUNCHER` has three paths: what runs its programs, its program `launch` of
+//! `tests/hosts`, and the folder of its mocks. The kernels are then compiled here, and launched there.
 
 mod gpu;
+#[path = "gpu/queues.rs"]
+mod queues;
+
+use std::process::Command;
 
 use gpu::{Kernel, MIXED, MIXED_ARGUMENTS, MOCK, Outcome, RECURSIVE, finish, metadata};
+use warpway_compiler::{Job, Source, Toolchain, Worker};
 
 const KINDS: [&str; 2] = ["cuda", "hip"];
 
+fn other_host() -> Option<Command> {
+    let paths = Vec::from_iter(std::env::split_paths(&std::env::var_os("WARPWAY_TEST_LAUNCHER")?));
+    let mut command = Command::new(&paths[0]);
+    command.arg(&paths[1]).env("LD_LIBRARY_PATH", &paths[2]);
+    Some(command)
+}
+
+/// `warpway run` with the words of `rest`, or its stand-in on the other host.
+fn launch(kernel: &str, rest: &str, variables: &[(&str, &str)]) -> Outcome {
+    let (kernel, variables) = (Kernel::new(kernel), variables.iter().copied());
+    let Some(mut launcher) = other_host() else {
+        return finish(kernel.command("run", rest).env("LD_LIBRARY_PATH", &*MOCK).envs(variables));
+    };
+    let mut worker = Command::new(env!("CARGO_BIN_EXE_warpway"));
+    worker.arg("--worker");
+    let job = Job::new(Source::new([kernel.path()], "k"), vec!["ptx".into(), "gcn:gfx90a".into()]);
+    let (compiled, file) = (Worker::new(worker, Toolchain::find().unwrap()).compile(&job), kernel.path().with_extension("image"));
+    let file = tempfile::TempPath::try_from_path(file).unwrap();
+    std::fs::write(&file, compiled.unwrap().image).unwrap();
+    finish(launcher.arg(&file).args(rest.split(' ')).envs(variables))
+}
+
 /// Runs on the second GPU of `kind`, and checks that all was given back, whatever happened.
 fn run(kind: &str, kernel: &str, rest: &str, variables: &[(&str, &str)]) -> Outcome {
-    let kernel = Kernel::new(kernel);
-    let mut command = kernel.command("run", &format!("--device {kind}:1 {rest}"));
-    let outcome = finish(command.env("LD_LIBRARY_PATH", &*MOCK).envs(variables.iter().copied()));
+    let outcome = launch(kernel, &format!("--device {kind}:1 {rest}"), variables);
     assert_eq!(logged(&outcome, "held"), Some("0"), "{outcome:#?}");
     outcome
 }
@@ -97,11 +125,9 @@ fn a_full_or_missing_gpu_is_named() {
     for kind in KINDS {
         run(kind, RECURSIVE, "--grid 1 -- u8[2000000] u64:3", &[])
             .failed_with(&format!("cannot allocate 2000000 bytes on {kind}:1"));
-        let kernel = Kernel::new(RECURSIVE);
         for (number, message) in [("2", "the driver has 2 GPUs"), ("first", "no device is called")]
         {
-            let mut command = kernel.command("run", &format!("--grid 1 --device {kind}:{number}"));
-            finish(command.env("LD_LIBRARY_PATH", &*MOCK)).failed_with(message);
+            launch(RECURSIVE, &format!("--grid 1 --device {kind}:{number}"), &[]).failed_with(message);
         }
     }
 }
@@ -153,43 +179,20 @@ fn the_default_heap_grows_with_the_gpu() {
     }
 }
 
-/// Uses both GPUs through the library, in a process that has the mock.
-fn use_queues_and_pools(kind: &str) -> Result<(), warpway::Error> {
-    let open = |number| warpway::raw::open_device(Some(&format!("{kind}:{number}")));
-    let (first, second) = (open(0)?, open(1)?);
-    let (copier, host) = (first.new_queue()?, first.pinned(3, 7u32)?);
-    assert_ne!(first.native_queue(), copier.native_queue());
-    let mut values = copier.zeros(3)?;
-    values.start_write(&host)?;
-    values.move_to(&first)?;
-    assert_eq!(values.to_device(&second)?.to_vec()?, [7; 3]);
-
-    // No launch, and so by the mock's clock no time.
-    let pause = || {
-        std::thread::sleep(std::time::Duration::from_millis(5));
-        Ok(())
-    };
-    assert!(first.time(pause)?.1.is_zero());
-
-    // The mock has 256 MiB. Each queue's pool gives its part back before another is refused.
-    drop((first.zeros::<u8>(32 << 20)?, copier.zeros::<u8>(24 << 20)?));
-    let large = first.zeros::<u8>(250 << 20)?;
-    assert!(matches!(copier.zeros::<u8>(24 << 20), Err(warpway::Error::OutOfMemory { .. })));
-    drop(large);
-    Ok(())
-}
-
 #[test]
 fn queues_events_and_pools_follow_the_references() {
     const NAME: &str = "queues_events_and_pools_follow_the_references";
     if let Ok(kind) = std::env::var("MOCK_PROGRAM") {
-        return use_queues_and_pools(&kind).unwrap();
+        return queues::use_queues_and_pools(&kind).unwrap();
     }
     for kind in KINDS {
-        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
-        let outcome =
-            finish(again.arg(NAME).env("LD_LIBRARY_PATH", &*MOCK).env("MOCK_PROGRAM", kind));
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        again.arg(NAME).env("LD_LIBRARY_PATH", &*MOCK);
+        let outcome = match other_host() {
+            Some(mut launcher) => finish(launcher.arg(kind).env("MOCK_PROGRAM", kind)),
+            None => finish(again.env("MOCK_PROGRAM", kind)),
+        };
         assert_eq!(logged(&outcome, "held"), Some("0"), "{outcome:#?}");
-        assert!(outcome.succeeded().contains("1 passed"));
+        assert!(outcome.succeeded().contains("1 passed") || other_host().is_some());
     }
 }

@@ -3,10 +3,11 @@
 use std::mem::offset_of;
 
 use warpway_device::abi::{Fault, symbol};
-use warpway_image::Site;
+use warpway_image::{Host, Site};
 use warpway_llvm::Jit;
+use warpway_system::processor;
 
-use crate::{Compiler, Job, Result, Stage, ir};
+use crate::{Compiler, Error, Job, Result, Stage, ir};
 
 /// A function's machine code, which lives as long as this does.
 pub struct Jitted {
@@ -18,7 +19,12 @@ pub struct Jitted {
 impl Compiler {
     /// Compiles a job's entry as a plain function for this processor, whatever its targets.
     pub fn jit(&self, job: &Job) -> Result<Jitted> {
-        let (jit, cpu) = (Jit::new(self.llvm())?, [self.target(&format!("cpu:{}", level()))?]);
+        if Some(self.resources.toolchain.host) != Host::OWN {
+            return Err(Error::Usage("code for another system cannot run in this process".into()));
+        }
+        // ORC generates the code, for this processor. The level only guides the optimiser.
+        let level = processor::LEVELS[processor::level()];
+        let (jit, cpu) = (Jit::new(self.llvm())?, [self.target(&format!("cpu:{level}"))?]);
         let is_watched = job.dump.is_some() || !self.hooks.observers.is_empty();
         let (module, sites) = self.run(&Job { is_function: true, ..job.clone() }, |pipeline| {
             let last = if is_watched { Stage::Asm } else { Stage::Legal };
@@ -51,15 +57,5 @@ impl Jitted {
             (claimed == Fault::FORMATTING).then_some(" [incomplete: formatting it faulted]"),
         );
         Some(location.map_or(message.clone(), |at| format!("{message}, at {at}")))
-    }
-}
-
-fn level() -> &'static str {
-    use std::arch::is_x86_feature_detected as has;
-    // ORC generates the code, for this processor. The level only guides the optimiser.
-    match (has!("avx512vl"), has!("avx2")) {
-        (true, _) => "avx512",
-        (_, true) => "avx2",
-        _ => "baseline",
     }
 }

@@ -24,7 +24,6 @@ mod ir;
 mod jit;
 mod job;
 mod locate;
-mod memory_file;
 mod passes;
 mod pipeline;
 mod targets;

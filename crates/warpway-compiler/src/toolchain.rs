@@ -4,16 +4,23 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
+use warpway_image::Host;
 
 use crate::{Error, Result};
 
-pub(crate) const HOST: &str = "x86_64-unknown-linux-gnu";
+/// The machine that the compiler runs on. Any other than a host can still compile for one.
+const OWN: Host = match Host::OWN {
+    Some(host) => host,
+    None => Host::X86Linux,
+};
 
 /// A `rustc` and its files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Toolchain {
     pub(crate) rustc: PathBuf,
     pub(crate) sysroot: PathBuf,
+    /// Where the kernels will be launched. That decides the standard library, and the code for `cpu`.
+    pub(crate) host: Host,
 }
 
 impl Toolchain {
@@ -41,6 +48,26 @@ impl Toolchain {
         // Rustup's proxy would choose again, by the working directory.
         let rustc =
             Some(sysroot.join("bin/rustc")).filter(|own| own.is_file()).unwrap_or(rustc.into());
-        Ok(Toolchain { rustc, sysroot })
+        Ok(Toolchain { rustc, sysroot, host: OWN })
+    }
+
+    /// The same toolchain, for kernels that are launched on another system. `triple` is as in rustc's `--target`, and
+    /// the standard library for it must be installed.
+    pub fn for_target(self, triple: &str) -> Result<Toolchain> {
+        let host = Host::of(triple).ok_or_else(|| {
+            let all = Host::ALL.map(Host::triple).join(", ");
+            Error::Usage(format!("kernels cannot be launched on {triple}; the hosts are {all}"))
+        })?;
+        Ok(Toolchain { host, ..self })
+    }
+
+    /// The system that kernels are launched on, as in rustc's `--target`.
+    pub fn target(&self) -> &'static str {
+        self.host.triple()
+    }
+
+    /// Where the toolchain would have one of its own programs, such as `rust-lld`.
+    pub(crate) fn tool(&self, name: &str) -> PathBuf {
+        self.sysroot.join("lib/rustlib").join(OWN.triple()).join("bin").join(name)
     }
 }

@@ -9,6 +9,7 @@
 pub mod amd;
 mod container;
 mod explain;
+mod host;
 pub mod plan;
 mod premise;
 mod retired;
@@ -17,6 +18,7 @@ mod wire;
 mod zeros;
 
 pub use container::{Error, VERSION, index};
+pub use host::Host;
 pub use premise::{Claim, Facts, Operation, Premise, Ranges, Step};
 use wire::{choice, record};
 
@@ -272,8 +274,6 @@ choice! {
 
     /// What a device runs.
     Code or retired::read_code {
-        /// The same kernel for several instruction sets.
-        0 => Cpu(variants: Vec<CpuCode>),
         /// A GPU's last IR, in the emulator's own form.
         4 => Emulated(program: Vec<u8>),
         /// A target's own file, for which Warpway has no driver: the entry's name, and the file.
@@ -289,6 +289,8 @@ choice! {
         9 => Gcn(processor: String, entry: String, has_state: bool, object: Vec<u8>),
         /// A shader for Vulkan.
         10 => Vulkan(code: VulkanCode),
+        /// The same kernel for several instruction sets of one host.
+        11 => Cpu(host: Host, variants: Vec<CpuCode>),
     }
 
     /// What a host gives a kernel.
@@ -319,16 +321,21 @@ choice! {
         2 => Recorded,
     }
 
-    /// The x86-64 instruction sets that the CPU device chooses from.
+    /// The instruction sets that the CPU device chooses from.
     #[derive(Copy, PartialOrd, Ord)]
     CpuLevel {
-        /// SSE2.
+        /// What every processor of the host has: SSE2, or NEON.
         0 => Baseline,
         /// `x86-64-v3`.
         1 => Avx2,
         /// `x86-64-v4`.
         2 => Avx512,
     }
+}
+
+impl CpuLevel {
+    /// Every level, the oldest first.
+    pub const ALL: [CpuLevel; 3] = [CpuLevel::Baseline, CpuLevel::Avx2, CpuLevel::Avx512];
 }
 
 impl VulkanCode {

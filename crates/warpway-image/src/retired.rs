@@ -1,10 +1,11 @@
-//! Reads the kinds of code that version 1 had, in which the ABI was only in the vendor's file.
+//! Reads the kinds of code that version 1 had, in which the ABI was only in the vendor's file, and the only host was
+//! x86-64 Linux.
 
 use warpway_device::abi::symbol;
 
 use crate::spirv::words::{self, ENTRY_POINT, FUNCTION, FUNCTION_PARAMETER, NAME};
 use crate::wire::Wire;
-use crate::{Bound, Code, SpirvCode};
+use crate::{Bound, Code, Host, SpirvCode};
 
 pub(crate) fn read_code(tag: u8, input: &mut &[u8]) -> Option<Code> {
     let names_state = |file: &[u8]| {
@@ -12,6 +13,7 @@ pub(crate) fn read_code(tag: u8, input: &mut &[u8]) -> Option<Code> {
         file.windows(name.len()).any(|window| window == name)
     };
     match tag {
+        0 => Some(Code::Cpu(Host::X86Linux, Wire::read(input)?)),
         1 => {
             let (capability, entry) = (Wire::read(input)?, Wire::read(input)?);
             let text = Vec::read(input)?;

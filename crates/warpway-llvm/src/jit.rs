@@ -27,7 +27,7 @@ extern "C" fn collect(errors: *mut c_void, error: Ref) {
 impl Jit {
     /// A JIT with a fresh context. Its code can call what this process exports.
     pub fn new(llvm: &Llvm) -> Result<Jit, Error> {
-        back_ends::initialize("x86_64");
+        back_ends::initialize(std::env::consts::ARCH);
         let mut raw = null_mut();
         if let Some(why) = error_text(llvm!(LLVMOrcCreateLLJIT(&mut raw, null_mut()))) {
             return Err(Error::BackEnd(why));

@@ -2,7 +2,6 @@
 
 use std::ffi::c_char;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
 use crate::sys::{API, Api, borrowed, llvm};
@@ -25,15 +24,12 @@ impl Llvm {
             return Ok(path.into());
         }
         let rustc = sysroot().map_err(Error::Library)?.join("bin/rustc");
-        // As for `ldd`, the loader lists the program's libraries and does not start it.
-        let listing = Command::new(&rustc).env("LD_TRACE_LOADED_OBJECTS", "1").output();
-        let listing = listing
+        let libraries = warpway_system::tools::libraries_of(&rustc)
             .map_err(|error| Error::Library(format!("cannot run {}: {error}", rustc.display())))?;
-        let path = |line: &str| {
-            let (_, place) = line.trim_start().strip_prefix("libLLVM")?.split_once(" => ")?;
-            std::fs::canonicalize(place.rsplit_once(" (0x")?.0).ok()
+        let is_llvm = |path: &&PathBuf| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libLLVM"))
         };
-        let found = String::from_utf8_lossy(&listing.stdout).lines().find_map(path);
+        let found = libraries.iter().filter(is_llvm).find_map(|path| path.canonicalize().ok());
         found.ok_or_else(|| Error::Library(format!("{} loads no shared LLVM", rustc.display())))
     }
 

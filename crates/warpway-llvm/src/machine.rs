@@ -76,7 +76,7 @@ impl Machine {
 
     /// GPUs run work items side by side themselves; only a CPU gains from vector code.
     pub(crate) fn vectorizes(&self) -> bool {
-        self.triple.starts_with("x86_64")
+        ["x86_64", "aarch64"].iter().any(|start| self.triple.starts_with(start))
     }
 
     /// Generates code. The back end rewrites the module as it goes, so this consumes it.

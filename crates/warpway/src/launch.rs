@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, MutexGuard, OnceLock, PoisonError};
 
 use warpway_device::abi::slot;
-use warpway_image::{Build, Image};
+use warpway_image::{Build, Code, Host, Image};
 
 use crate::binding::bind;
 use crate::drivers::Launch;
@@ -25,7 +25,11 @@ impl Device {
         place: &OnceLock<Arc<Loaded>>,
     ) -> Result<Arc<Loaded>> {
         let Some(best) = self.queue().best_build(&image) else {
-            let built: Vec<_> = image.builds.iter().map(|build| build.target.as_str()).collect();
+            let describe = |build: &Build| match build.code {
+                Code::Cpu(host, _) if Some(host) != Host::OWN => format!("{} on {host}", build.target),
+                _ => build.target.clone(),
+            };
+            let built: Vec<_> = image.builds.iter().map(describe).collect();
             let others: String = self.passed_over().iter().map(|it| format!("\n{it}")).collect();
             return Err(Error::NotBuilt(format!(
                 "`{}` was built for {}, which {} cannot run; {}{others}",

@@ -215,23 +215,20 @@ impl Device {
 /// The program's images, unless it was linked without the wrapper.
 ///
 /// They are found through a symbol, so no linker can drop them or set them apart. The symbol is weak
-/// because doctests and static libraries are linked without it, and only assembly can say so.
+/// because doctests and static libraries are linked without it. On Windows only one object may say so.
+#[inline(never)]
 fn linked_images() -> Option<&'static [u8]> {
-    #[cfg(warpway_wrapper)]
-    // SAFETY: this loads the symbol's address, or null. The wrapper defines it as two words: the
-    // distance from itself to the images, which are never written, and their length.
-    unsafe {
-        let span: *const [isize; 2];
-        std::arch::asm!(
-            ".weak warpway_image_span",
-            "mov {}, qword ptr [rip + warpway_image_span@GOTPCREL]",
-            out(reg) span,
-            options(pure, nomem, nostack, preserves_flags),
-        );
-        if let Some(&[distance, length]) = span.as_ref() {
-            let start =
-                std::ptr::with_exposed_provenance(span.addr().wrapping_add_signed(distance));
-            return Some(std::slice::from_raw_parts(start, length as usize));
+    #[cfg(all(warpway_wrapper, has_drivers))]
+    {
+        let span = warpway_system::weak_address!("warpway_image_span").cast::<[u64; 2]>();
+        // SAFETY: the wrapper defines the symbol as two words. The first has in its low half the distance from
+        // itself to the images, which are never written. The second is their length.
+        unsafe {
+            if let Some(&[distance, length]) = span.as_ref() {
+                let start = span.addr().wrapping_add_signed(distance as i32 as isize);
+                let start = std::ptr::with_exposed_provenance(start);
+                return Some(std::slice::from_raw_parts(start, length as usize));
+            }
         }
     }
     None

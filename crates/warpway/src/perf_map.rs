@@ -4,7 +4,6 @@
 use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -14,7 +13,7 @@ static MAP: LazyLock<Option<Result<File, String>>> = LazyLock::new(|| {
     let path = format!("/tmp/perf-{}.map", std::process::id());
     // Another JIT in this process may be writing the same file.
     let opened =
-        File::options().append(true).create(true).custom_flags(libc::O_NOFOLLOW).open(&path);
+        warpway_system::os::append_to_public_file(path.as_ref());
     Some(opened.map_err(|error| format!("cannot write {path}: {error}")))
 });
 

@@ -101,6 +101,8 @@ impl Generator {
         };
         if self.counters == 0 && scope.is_together && self.features.subgroups && self.chance(60) {
             self.exchange_loop(first, last);
+        } else if self.theme == Theme::Indices && self.chance(30) {
+            self.some_rows(first, last);
         } else if self.counters == 0 && self.features.strides && self.chance(80) {
             self.strided_loop(first, last, scope.is_together);
         } else if self.features.counted_loops && self.counters < COUNTERS.len() && self.chance(70) {

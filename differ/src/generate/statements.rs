@@ -261,6 +261,10 @@ impl Generator {
     fn checked_index(&mut self, all: &mut Vec<Statement>) {
         let depth = self.random.u32(..3);
         let index = self.number(depth);
+        self.read_checked(index, all);
+    }
+
+    pub(super) fn read_checked(&mut self, index: Expr, all: &mut Vec<Statement>) {
         if self.chance(20) {
             let name = self.pick(&["uadd", "usub", "umul", "sadd", "ssub", "smul"]);
             let overflows = index.clone().test(&format!("{name}_overflows"), self.steady_number());

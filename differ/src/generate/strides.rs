@@ -116,6 +116,18 @@ impl Generator {
         );
     }
 
+    /// An index that is used only in some rows, which a quotient tells.
+    pub(super) fn some_rows(&mut self, before: usize, after: usize) {
+        let (body, depth) = (self.block(), self.random.u32(..2));
+        let (number, width) = (self.number(depth), self.steady_number().with_int("umax", 1));
+        let test = self.pick(&["ne", "ne", "eq", "ult", "ugt", "slt", "sge"]);
+        let is_chosen = number.clone().with("udiv", width.clone()).test(test, self.steady_number());
+        self.blocks[before].end = End::Branch(is_chosen, [body, after]);
+        let (mut all, index) = (Vec::new(), number.with(self.pick(&["add", "add", "sub"]), width));
+        self.read_checked(index, &mut all);
+        (self.blocks[body].statements, self.blocks[body].end) = (all, End::Jump(after));
+    }
+
     /// A few rounds of shuffles, as in a reduction.
     pub(super) fn exchange_loop(&mut self, before: usize, after: usize) {
         let (body, round, [sum, theirs]) =

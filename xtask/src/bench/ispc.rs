@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Result;
+use crate::checkers::Needs;
 use crate::checkers::Unpacked;
 use crate::project::{output, root};
 
 /// It needs a later C library than most machines have, so it comes with its own.
 const ISPC: Unpacked =
-    Unpacked { name: "ispc", release: "trixie", packages: &["ispc"], is_whole_system: true };
+    Unpacked { name: "ispc", release: "trixie", packages: &["ispc"], needs: Needs::Everything };
 
 /// A library in `folder` for each width of vectors that could be the fastest on this machine.
 pub(super) fn build(folder: &Path) -> Result<Vec<PathBuf>> {

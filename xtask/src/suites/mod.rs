@@ -8,11 +8,11 @@ mod docs;
 mod emulate;
 mod examples;
 mod host;
+pub(crate) mod hosts;
 mod kernels;
 mod languages;
 mod metal;
 mod newest;
-mod oldest;
 mod opencl;
 mod races;
 pub(crate) mod soak;
@@ -53,7 +53,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("translate", translate::run),
     ("typed", typed::run),
     ("vendors", vendors::run),
-    ("oldest", oldest::run),
+    ("hosts", hosts::run),
     ("newest", newest::run),
 ];
 

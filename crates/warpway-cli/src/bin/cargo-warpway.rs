@@ -3,14 +3,15 @@
 
 use std::env;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
+
+use warpway_system::tools::become_program;
 
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1).peekable();
     arguments.next_if(|first| first == "warpway");
-    let warpway = env::current_exe().unwrap_or_default().with_file_name("warpway");
-    let error = Command::new(&warpway).arg("--cargo").args(arguments).exec();
+    let warpway = env::current_exe().unwrap_or_default().with_file_name("warpway").with_extension(env::consts::EXE_EXTENSION);
+    let error = become_program(Command::new(&warpway).arg("--cargo").args(arguments));
     let why = format!("cannot run {}: {error}; install all of `warpway-cli`", warpway.display());
     let _ = writeln!(std::io::stderr(), "error: {why}");
     ExitCode::FAILURE

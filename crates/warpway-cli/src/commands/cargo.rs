@@ -1,7 +1,8 @@
 //! `cargo warpway COMMAND`: runs cargo with this program as its rustc wrapper.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
+
+use warpway_system::tools::become_program;
 
 use crate::cargo::command;
 use crate::failure::{Failure, Result};
@@ -33,6 +34,6 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<()> {
         Some("-h" | "--help" | "help") => print(HELP),
         Some("-V" | "--version") => print(format!("cargo-warpway {}\n", crate::VERSION)),
         Some("explore" | "new" | "doctor") => super::run(arguments),
-        Some(_) => Err(Failure::io("run", "cargo".as_ref(), command().args(arguments).exec())),
+        Some(_) => Err(Failure::io("run", "cargo".as_ref(), become_program(command().args(arguments)))),
     }
 }

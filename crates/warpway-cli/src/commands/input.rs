@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use warpway_compiler::Input;
+use warpway_system::tools::{duplicate, is_descriptor};
 
 use crate::failure::{Failure, Result};
 
@@ -41,7 +41,7 @@ pub(super) fn check_one_is_standard<'a>(paths: impl Iterator<Item = &'a Path>) -
 /// Opens a file, with its size if that is known.
 pub(super) fn open(path: &Path) -> Result<(File, Option<u64>)> {
     let file = match is_standard(path) {
-        true => io::stdin().as_fd().try_clone_to_owned().map(File::from),
+        true => duplicate(io::stdin()),
         false => File::open(path),
     };
     let file = file.map_err(|error| unreadable(path, error))?;
@@ -98,11 +98,4 @@ pub(super) fn for_worker(paths: &[PathBuf]) -> Result<Vec<Input>> {
 
 fn is_plain(path: &Path) -> bool {
     !is_standard(path) && !is_descriptor(path) && path.to_str().is_some() && path.is_file()
-}
-
-/// Whether the path names one of this process's own open files.
-pub(super) fn is_descriptor(path: &Path) -> bool {
-    ["/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/proc"]
-        .iter()
-        .any(|it| path.starts_with(it))
 }

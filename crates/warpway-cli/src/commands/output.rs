@@ -1,13 +1,13 @@
 //! Writing a command's results: each file whole or not at all.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+use warpway_system::tools::{draft_in, is_descriptor};
 
-use super::input::{is_descriptor, is_standard};
+use super::input::is_standard;
 use crate::failure::{Failure, Result};
 use crate::stdout::{print, unless_closed};
 
@@ -30,11 +30,8 @@ pub(super) fn is_same_output(first: &Path, second: &Path) -> bool {
 }
 
 fn is_same_file(first: &Path, second: &Path) -> bool {
-    let identity = |path: &Path| {
-        let file = path.metadata().ok().filter(|it| it.is_file() && !is_standard(path));
-        file.map(|it| (it.dev(), it.ino()))
-    };
-    identity(first).is_some() && identity(first) == identity(second)
+    let is_file = |path: &Path| path.is_file() && !is_standard(path);
+    is_file(first) && is_file(second) && same_file::is_same_file(first, second).unwrap_or(false)
 }
 
 /// Writes each content to its path. No file is replaced until all are ready, and then in one step.
@@ -72,10 +69,8 @@ fn prepare(path: &Path, content: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> 
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         old => Some(old?.metadata()?.permissions()),
     };
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".warpway-").permissions(Permissions::from_mode(0o666));
     // Its errors name the temporary file, which the user knows nothing of.
-    let file = builder.tempfile_in(destination.parent().unwrap_or(&destination));
+    let file = draft_in(destination.parent().unwrap_or(&destination), false);
     let mut file = file.map_err(|error| error.kind())?;
     file.as_file_mut().write_all(content)?;
     old.map(|old| file.as_file().set_permissions(old)).transpose()?;

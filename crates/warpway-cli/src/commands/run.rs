@@ -1,6 +1,5 @@
 //! `warpway run`.
 
-mod crashes;
 mod npy;
 mod printed;
 mod values;
@@ -19,6 +18,10 @@ pub(super) const EXAMPLES: &str = "\
 Examples:
   warpway run scale.bc --kernel scale --grid 1024 --print 0 -- 'f32[1024]' xs.npy f32:2
   warpway run tiles.spv --kernel sum --grid 64x64 --group 8x8 --device opencl -- xs.npy local:256";
+
+/// A kernel that leaves its buffers, or divides by zero, stops the CPU device with a signal.
+const CRASH: &str =
+    "error: the kernel faulted: it used an invalid address, or an undefined operation\n";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -105,12 +108,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     };
     let mut traffic = Vec::new();
     printed::pass_on(|| {
-        let _guard = crashes::Guard::new();
-        match arguments.traffic {
-            true => traffic = device.count_traffic(launch)?.1,
-            false => launch()?,
-        }
-        Ok(())
+        Ok(warpway_system::tools::reporting_crashes(CRASH, 3, || match arguments.traffic {
+            true => device.count_traffic(launch).map(|counted| traffic = counted.1),
+            false => launch(),
+        })?)
     })?;
     traffic
         .iter()

@@ -25,7 +25,7 @@ pub(super) fn of(track: &Track) -> Vec<String> {
         format!("registers: {}", registers(track, &build.code).unwrap_or_else(|why| why.into())),
     ];
     lines
-        .extend(matches!(build.code, Code::Cpu(_)).then(|| format!("vectors: {}", vectors(track))));
+        .extend(matches!(build.code, Code::Cpu(..)).then(|| format!("vectors: {}", vectors(track))));
     lines.push(format!("fault checks: {}", build.sites.len()));
     let mut checks: Vec<_> = build.sites.iter().map(describe).collect();
     checks.sort();
@@ -42,7 +42,7 @@ fn vectors(track: &Track) -> String {
         track.find(Some(Stage::Optimized)).map(|step| track.steps[step].text()).unwrap_or_default();
     let line =
         text.rsplit_once("!\"warpway vectors: ").and_then(|(_, rest)| rest.split('"').next());
-    line.unwrap_or("one item at a time, because only `cpu:avx2` and `cpu:avx512` get vector code")
+    line.unwrap_or("one item at a time, because on x86-64 only `cpu:avx2` and `cpu:avx512` get vector code")
         .into()
 }
 

@@ -53,7 +53,7 @@ impl Inputs {
         for path in &catalogs {
             let unreadable = || Failure::io("read", path, "build the program again");
             let catalog = Catalog::read(path).ok_or_else(unreadable)?;
-            let toolchain = Toolchain::of(&catalog.rustc)?;
+            let toolchain = Toolchain::of(&catalog.rustc)?.for_target(&catalog.host)?;
             for kernel in catalog.kernels {
                 let is_refused = refusals
                     .iter()

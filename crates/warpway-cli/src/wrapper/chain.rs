@@ -35,7 +35,7 @@ pub(super) fn behind(
     let (programs, options) = arguments.split_at(library.invocation.programs);
     let words: Vec<_> =
         [PACK.as_ref()].into_iter().chain(programs.iter().map(|it| &**it)).collect();
-    let text = script::calling(&words);
+    let text = script::calling(&words)?;
     // Sccache remembers what it has learnt of a compiler by its path and its time.
     let mut hasher = DefaultHasher::new();
     let built = find(&library.invocation.rustc).and_then(|it| it.metadata().ok()?.modified().ok());

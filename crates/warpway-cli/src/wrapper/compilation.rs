@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use warpway_compiler::Toolchain;
+use warpway_image::Host;
+
 use super::invocation::Invocation;
+use crate::failure::Result;
 
 /// The folder, within cargo's own, of all that the wrapper keeps.
 pub(super) const FOLDER: &str = "warpway";
@@ -22,9 +26,18 @@ impl Compilation {
         Some(Compilation { invocation, folder, package })
     }
 
-    /// What the crate is compiled for, if that cannot launch kernels.
-    pub(super) fn foreign_target(&self) -> Option<&str> {
-        self.invocation.last("--target").filter(|&target| target != crate::HOST)
+    /// What the crate is compiled for, unless no program can hold kernels there.
+    pub(super) fn host(&self) -> Option<Host> {
+        self.invocation.last("--target").map_or(Host::OWN, Host::of)
+    }
+
+    /// Its compiler, set up for that host.
+    pub(super) fn toolchain(&self) -> Result<Toolchain> {
+        let toolchain = Toolchain::of(&self.invocation.rustc)?;
+        match self.invocation.last("--target") {
+            Some(target) => Ok(toolchain.for_target(target)?),
+            None => Ok(toolchain),
+        }
     }
 
     /// Whether this is the library of the package called `package`.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use warpway_compiler::{Job, Program, RustKernel, Source, Toolchain};
+use warpway_compiler::{Job, Program, RustKernel, Source};
 
 use super::compilation::Compilation;
 use super::parts::compile_all;
@@ -21,7 +21,7 @@ pub(super) fn compile(
 ) -> Result<Vec<u8>> {
     let (program, progress) =
         (Program { crates, output: root.kept("kernels.bc") }, Progress::under_cargo());
-    let toolchain = Toolchain::of(&root.invocation.rustc)?;
+    let toolchain = root.toolchain()?;
     let mut first = crate::worker::new(&toolchain)?;
     progress.say(format!("finding the kernels of {}", root.name()));
     let mut kernels = first.gather(&program)?;
@@ -29,6 +29,7 @@ pub(super) fn compile(
     let catalog = Catalog {
         warpway_program: root.name().into(),
         rustc: root.invocation.rustc.clone(),
+        host: toolchain.target().into(),
         targets: settings.targets.clone(),
         kernels,
     };

@@ -6,19 +6,16 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitCode, ExitStatus};
 use std::time::Duration;
 
-use object::write::{Object, Symbol, SymbolSection};
-use object::{
-    Architecture, BinaryFormat, Endianness, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
-    SymbolScope, elf,
-};
 use tempfile::TempDir;
+use warpway_image::Host;
+use warpway_system::tools::become_program;
 
 use super::compilation::Compilation;
+use super::images_object::object_of;
 use super::{cannot_run, command, remove_folder, script};
 use crate::failure::{Failure, Result};
 
@@ -35,10 +32,12 @@ pub(super) struct Held {
     /// Its name is new each time, so that no caching wrapper serves a program that was linked before.
     folder: TempDir,
     lock: File,
+    host: Host,
 }
 
 impl Held {
     pub(super) fn start(program: &Compilation, mut rustc: Command) -> Result<Held> {
+        let host = program.host().ok_or_else(|| Failure::usage("this target has no kernels"))?;
         let parent = program.kept("link");
         remove_folder(&parent)?;
         let prepare = || -> std::io::Result<_> {
@@ -53,11 +52,11 @@ impl Held {
         // Rustc goes by a linker's name to choose its options.
         let stand_in = folder.path().join("bin").join(linker.file_name().unwrap_or_default());
         let words = [LINK.as_ref(), folder.path().as_os_str(), linker.as_os_str()];
-        script::write(&stand_in, &script::calling(&words))?;
+        script::write(&stand_in, &script::calling(&words)?)?;
         rustc.arg(format!("-Clinker={}", stand_in.display()));
         rustc.arg(format!("-Clink-arg={}", folder.path().join(IMAGES).display()));
         let rustc = rustc.spawn().map_err(|error| cannot_run(&rustc, error))?;
-        Ok(Held { rustc, folder, lock })
+        Ok(Held { rustc, folder, lock, host })
     }
 
     /// Waits until rustc has come to its link. If it ends before, returns how.
@@ -74,7 +73,7 @@ impl Held {
     /// Lets rustc link with `images`, and waits for its end.
     pub(super) fn finish(mut self, images: &[u8]) -> Result<ExitStatus> {
         let path = self.folder.path().join(IMAGES);
-        let written = fs::write(&path, object_of(images));
+        let written = fs::write(&path, object_of(images, self.host));
         drop(self.lock);
         let status = self.rustc.wait().map_err(cannot_wait);
         written.map_err(|error| Failure::io("write", &path, error)).and(status)
@@ -91,6 +90,8 @@ fn linker_of(program: &Compilation) -> &str {
         match program.invocation.last("-Clinker-flavor") {
             Some("ld") => "ld",
             Some("ld.lld") => "lld",
+            Some("lld-link") => "lld",
+            _ if program.host() == Some(Host::X86Windows) => "link.exe",
             _ => "cc",
         },
     )
@@ -105,44 +106,6 @@ pub(crate) fn wait_and_link(arguments: &[OsString]) -> Result<ExitCode> {
         .and_then(|()| File::open(folder.join(LOCK))?.lock_shared())
         .map_err(|error| Failure::io("wait for the kernels in", folder, error))?;
     let mut linker = command(words);
-    let error = linker.exec();
+    let error = become_program(&mut linker);
     Err(cannot_run(&linker, error))
-}
-
-/// An object with `images` in a section, and a symbol by which the launcher finds them. What that
-/// names is two words: the distance from itself to the images, and their length.
-fn object_of(images: &[u8]) -> Vec<u8> {
-    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    let section =
-        object.add_section(Vec::new(), warpway_image::SECTION.into(), SectionKind::ReadOnlyData);
-    object.section_mut(section).flags = SectionFlags::Elf {
-        sh_type: elf::SHT_PROGBITS,
-        sh_flags: elf::SHF_ALLOC | elf::SHF_GNU_RETAIN,
-    };
-    object.append_section_data(section, images, 1);
-
-    let table = object.section_id(object::write::StandardSection::ReadOnlyData);
-    let words = [0, images.len() as u64].map(u64::to_le_bytes).concat();
-    let offset = object.append_section_data(table, &words, 8);
-    let start = object::write::Relocation {
-        offset,
-        symbol: object.section_symbol(section),
-        addend: 0,
-        flags: object::RelocationFlags::Elf { r_type: elf::R_X86_64_PC64 },
-    };
-    object.add_relocation(table, start).expect("the relocation is one of ELF's own");
-    object.add_symbol(Symbol {
-        name: b"warpway_image_span".into(),
-        value: offset,
-        size: words.len() as u64,
-        kind: SymbolKind::Data,
-        // The launcher may be in a Rust `dylib`.
-        scope: SymbolScope::Dynamic,
-        weak: false,
-        section: SymbolSection::Section(table),
-        flags: SymbolFlags::None,
-    });
-    // Without this, some linkers make the stack executable.
-    object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
-    object.write().expect("an object of plain sections can be written")
 }

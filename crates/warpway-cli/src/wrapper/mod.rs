@@ -8,6 +8,7 @@ mod chain;
 mod compilation;
 mod dump;
 mod graph;
+mod images_object;
 mod incremental;
 mod invocation;
 mod kernels;
@@ -25,9 +26,11 @@ mod untested;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
+
+use warpway_image::Host;
+use warpway_system::tools::{become_program, is_executable};
 
 pub(crate) use chain::{PACK, compile_and_pack};
 use compilation::Compilation;
@@ -42,7 +45,7 @@ use temporaries::Temporaries;
 pub(crate) use untested::PROBE;
 
 use crate::dep_info;
-use crate::environment::{is_executable, variable};
+use crate::environment::variable;
 use crate::failure::{Failure, Result};
 
 /// Raised when what is kept of a library changes, so that cargo builds the libraries again.
@@ -74,7 +77,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
         return exit_code(answer.status);
     }
     let Some(compilation) = Invocation::parse(arguments).and_then(Compilation::new) else {
-        let error = rustc.exec();
+        let error = become_program(&mut rustc);
         return Err(cannot_run(&rustc, error));
     };
     let _temporaries = Temporaries::of(&compilation);
@@ -105,17 +108,20 @@ fn compile(
         // With pipelining, cargo starts the crates above this one before it has ended.
         record.save(compilation)?;
     }
-    match compilation.foreign_target() {
-        None if invocation.is_program() && record.launches => {
+    match compilation.host() {
+        Some(_) if invocation.is_program() && record.launches => {
             if let Some(launcher) = graph::launcher_of(compilation, &record) {
                 untested::check(compilation, &launcher)?;
             }
             compile_program(compilation, &record, rustc)
         }
-        Some(target) if invocation.is_program() && record.launches => {
-            Err(Failure::refused(format!("kernels need the host {}, not {target}", crate::HOST)))
-        }
-        None if invocation.is_library() => {
+        None if invocation.is_program() && record.launches => Err(Failure::refused(format!(
+            "kernels are compiled only for programs on {}, not on {}\n\
+             build it with plain cargo and no wrapper, and its kernels run on the device `host`",
+            Host::ALL.map(Host::triple).join(", "),
+            invocation.last("--target").unwrap_or("this system"),
+        ))),
+        Some(_) if invocation.is_library() => {
             if let Some(wrapper) = chained() {
                 rustc = chain::behind(&wrapper, compilation, arguments)?;
             }

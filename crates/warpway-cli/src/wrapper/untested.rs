@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use warpway_cache::{Cache, Key};
-use warpway_compiler::Toolchain;
+use warpway_image::Host;
 
 use super::compilation::Compilation;
 use crate::environment::{ask, find, this_program, variable};
@@ -56,7 +56,7 @@ pub(super) fn check(program: &Compilation, launcher: &Path) -> Result<()> {
     let files = [find(rustc), Some(this_program()), variable("WARPWAY_LLVM").map(PathBuf::from)];
     let stamps =
         files.map(|file| file.map(|it| (it.metadata().and_then(|it| it.modified()).ok(), it)));
-    let (identity, stamps) = (Toolchain::of(rustc)?.identity()?, format!("{stamps:?}"));
+    let (identity, stamps) = (program.toolchain()?.identity()?, format!("{stamps:?}"));
     let (cache, key) =
         (Cache::find(), Key::of(&["toolchain", &identity, &stamps].map(str::as_bytes)));
     if cache.as_ref().and_then(|cache| cache.get(key)).is_some() {
@@ -88,7 +88,8 @@ fn try_kernels(program: &Compilation, launcher: &Path) -> std::result::Result<()
         .map_err(|error| format!("cannot write to {}: {error}", program.folder.display()))?;
     let build = |options: &[&str]| ask(builder(program, launcher, folder.path()).args(options));
     build(&[]).map_err(|why| format!("its kernels do not compile\n{why}"))?;
-    for check in CHECKS {
+    // A program for another system cannot be run here.
+    for check in CHECKS.into_iter().filter(|_| program.host() == Host::OWN) {
         let run = |side| {
             let mut probe = Command::new(folder.path().join("probe"));
             let settings = std::env::vars_os().map(|(name, _)| name);

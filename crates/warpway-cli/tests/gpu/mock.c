@@ -10,9 +10,15 @@
 
 #define _GNU_SOURCE
 #include <stdint.h>
+#ifdef _WIN32
+#include "windows.h"
+#else
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#define aligned_free free
+__attribute__((destructor)) static void leave(void);
+#endif
 
 #define PROGRAM (getenv("MOCK_PROGRAM") != NULL)
 #define LOG(...) (PROGRAM || fprintf(stderr, "mock: " __VA_ARGS__))
@@ -39,7 +45,7 @@ static int has_state;
 static uint64_t state[9];
 static const char *code;
 
-__attribute__((destructor)) static void leave(void) {
+static void leave(void) {
   int held = modules + streams + events + contexts + depth + current;
   for (int i = 0; i < 1024; i++) held += blocks[i].size > 0;
   fprintf(stderr, "mock: held %d\n", held);
@@ -52,7 +58,7 @@ static int injected(const char *name) {
 }
 
 static const char *setting(const char *name, const char *usual) { return getenv(name) ? getenv(name) : usual; }
-static int total_memory(size_t *bytes) { *bytes = 8ul << 30; return 0; }
+static int total_memory(size_t *bytes) { *bytes = 8ull << 30; return 0; }
 
 static void dump(const void *bytes, size_t size) {
   for (size_t i = 0; i < size; i++) fprintf(stderr, "%02x", ((const uint8_t *)bytes)[i]);
@@ -88,7 +94,7 @@ static int release(void *address, int is_pinned) {
   struct Block *block = block_of(address);
   REQUIRE(block && block->start == address && block->is_pinned == is_pinned && (PROGRAM || is_idle()));
   used -= is_pinned ? 0 : block->size;
-  free(address);
+  aligned_free(address);
   block->size = 0;
   counts[1]++;
   return 0;
@@ -102,7 +108,7 @@ static int fill(void *to, int byte, size_t size, void *stream) { memset(to, byte
 static int copy(void *to, const void *from, size_t size, void *stream) {
   memcpy(to, from, size);
   REQUIRE(PROGRAM || state[8] == 0);
-  if (to == state) LOG("state of %zu bytes, stack %lu\n", size, state[2]);
+  if (to == state) LOG("state of %zu bytes, stack %zu\n", size, (size_t)state[2]);
   counts[1] += !block_of(from) || (to != state && !block_of(to));
   return enqueue(stream);
 }

@@ -49,6 +49,10 @@ impl Kernel {
         Kernel(file)
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     /// `warpway COMMAND` for this kernel, with the words of `rest`.
     pub fn command(&self, command: &str, rest: &str) -> Command {
         let mut warpway = Command::new(env!("CARGO_BIN_EXE_warpway"));

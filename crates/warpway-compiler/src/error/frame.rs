@@ -104,7 +104,9 @@ pub fn function_name(symbol: &str) -> String {
 impl Location {
     /// The file's whole path.
     pub fn path(&self) -> PathBuf {
-        Path::new(&self.directory).join(&self.file)
+        // Rust's standard library for Windows was built there.
+        let file = if self.file.starts_with("/rustc/") { self.file.replace('\\', "/") } else { self.file.clone() };
+        Path::new(&self.directory).join(file)
     }
 
     /// Whose the file is.

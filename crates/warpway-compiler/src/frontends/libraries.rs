@@ -8,9 +8,10 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSection, ReadCache};
+use object::{Object, ObjectSection, ReadCache, ReadRef};
 use warpway_llvm::{Context, Linkage, Module, Value, ValueKind};
 
 use crate::{Error, Result, passes};
@@ -34,6 +35,8 @@ const MOST_EXCERPTS: usize = 256;
 
 struct Member {
     path: PathBuf,
+    /// The whole archive, if it is in no file.
+    held: Option<Rc<[u8]>>,
     start: u64,
     size: u64,
 }
@@ -42,6 +45,9 @@ pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
 }
 
+/// Where objects carry bitcode. The last is Mach-O's.
+pub(super) const BITCODE_SECTIONS: [&str; 3] = [".llvmbc", ".llvm.lto", "__bitcode"];
+
 /// The bytes themselves, or the bitcode that an object file carries.
 pub(crate) fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
     if is_bitcode(bytes) {
@@ -49,7 +55,7 @@ pub(crate) fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
     }
     let object = object::File::parse(bytes).ok()?;
     let section =
-        object.section_by_name(".llvmbc").or_else(|| object.section_by_name(".llvm.lto"))?;
+        BITCODE_SECTIONS.into_iter().find_map(|name| object.section_by_name(name))?;
     section.data().ok().filter(|data| is_bitcode(data))
 }
 
@@ -58,15 +64,22 @@ fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
 }
 
 impl Libraries {
-    pub(crate) fn open(paths: &[PathBuf]) -> Result<Libraries> {
+    /// The archives that are `held` in memory, then those at `paths`.
+    pub(crate) fn open(held: impl IntoIterator<Item = Vec<u8>>, paths: &[PathBuf]) -> Result<Libraries> {
         let mut libraries = Libraries::default();
-        paths.iter().try_for_each(|path| libraries.add(path))?;
+        for bytes in held.into_iter().map(Rc::<[u8]>::from) {
+            libraries.add("the device runtime".as_ref(), &*bytes, Some(bytes.clone()))?;
+        }
+        for path in paths {
+            let file = File::open(path).map_err(|error| unreadable(path, error))?;
+            libraries.add(path, &ReadCache::new(file), None)?;
+        }
         Ok(libraries)
     }
 
     /// A library whose members are the bitcode `files`. `symbols` has the number of each one's file.
     pub(crate) fn of_files(files: &[PathBuf], symbols: &HashMap<String, usize>) -> Libraries {
-        let whole = |path: &PathBuf| Member { path: path.clone(), start: 0, size: u64::MAX };
+        let whole = |path: &PathBuf| Member { path: path.clone(), held: None, start: 0, size: u64::MAX };
         Libraries {
             members: files.iter().map(whole).collect(),
             symbols: symbols.iter().map(|(name, &file)| (name.clone().into(), file)).collect(),
@@ -74,15 +87,14 @@ impl Libraries {
         }
     }
 
-    fn add(&mut self, path: &Path) -> Result<()> {
-        let file = ReadCache::new(File::open(path).map_err(|error| unreadable(path, error))?);
+    fn add<'a>(&mut self, path: &Path, file: impl ReadRef<'a>, held: Option<Rc<[u8]>>) -> Result<()> {
         let mut index = || -> object::Result<()> {
-            let archive = ArchiveFile::parse(&file)?;
+            let archive = ArchiveFile::parse(file)?;
             let mut numbers = HashMap::new();
             for member in archive.members() {
                 let (start, size) = member?.file_range();
                 numbers.insert(start, self.members.len());
-                self.members.push(Member { path: path.to_owned(), start, size });
+                self.members.push(Member { path: path.to_owned(), held: held.clone(), start, size });
             }
             let mut starts = HashMap::new();
             for symbol in archive.symbols()?.into_iter().flatten() {
@@ -130,14 +142,15 @@ impl Libraries {
         number: usize,
         is_wanted: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<Module>> {
-        let Member { path, start, size } = &self.members[number];
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|mut file| {
-                file.seek(SeekFrom::Start(*start))
-                    .and_then(|_| file.take(*size).read_to_end(&mut bytes))
-            })
-            .map_err(|error| unreadable(path, error))?;
+        let (Member { path, held, start, size }, mut bytes) = (&self.members[number], Vec::new());
+        let read = match held {
+            Some(archive) => archive[*start as usize..].take(*size).read_to_end(&mut bytes),
+            None => File::open(path).and_then(|mut file| {
+                file.seek(SeekFrom::Start(*start))?;
+                file.take(*size).read_to_end(&mut bytes)
+            }),
+        };
+        read.map_err(|error| unreadable(path, error))?;
         let parse =
             |bitcode| context.parse_lazily(bitcode).map_err(|error| unreadable(path, error));
         bitcode_in(&bytes).filter(|bitcode| is_wanted(bitcode)).map(parse).transpose()
@@ -248,7 +261,8 @@ fn is_rust_static(symbol: Value<'_>) -> bool {
 
 /// Links `source` in, and at once cuts it off from the host.
 pub(crate) fn absorb(module: &mut Module, source: Module) -> Result<()> {
-    if module.triple() != source.triple() && module.triple() != crate::toolchain::HOST {
+    // All hosts lay types out alike.
+    if module.triple() != source.triple() {
         source.set_target(&module.triple(), &module.layout_text())?;
     }
     module.link(source).map_err(|error| Error::Input(error.to_string()))?;

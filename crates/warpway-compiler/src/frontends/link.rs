@@ -58,6 +58,7 @@ impl<'a> Linker<'a> {
     /// The same for a launch in a Rust program.
     pub(crate) fn load_rust(&mut self, kernel: &RustKernel) -> Result<Module> {
         let mut module = rust::load(self.context, kernel)?;
+        module.retarget(&self.host);
         if !self.job.libraries.is_empty() {
             let libraries = contents(&self.job.libraries)?;
             input::search(&mut module, &self.host, &files(&libraries), &self.replacements())?;

@@ -35,6 +35,11 @@ pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
 /// to call `terminate`, or to clean up and throw again.
 pub(crate) fn is_caught(invoke: Value<'_>) -> bool {
     let pad = invoke.block().successors()[1];
+    // On Windows, only this instruction leads back from a handler.
+    if pad.terminator().is(Opcode::CatchSwitch) {
+        let blocks = reachable_from([pad], Block::successors);
+        return blocks.iter().any(|block| block.terminator().is(Opcode::CatchRet));
+    }
     let rethrows = || {
         let blocks = reachable_from([pad], Block::successors);
         let after = Vec::from_iter(blocks.into_iter().flat_map(Block::instructions));

@@ -3,27 +3,27 @@
 use std::cell::OnceCell;
 use std::sync::LazyLock;
 
+use warpway_image::Host;
 use warpway_llvm::{Llvm, Machine, Module};
 
 use super::libraries::Libraries;
 use super::{c, host, rust};
 use crate::job::Progress;
-use crate::memory_file::MemoryFile;
 use crate::passes::{self, Run, Services};
 use crate::{Cache, Result, Toolchain, ir};
 
 /// Changes with every build of the program that holds the compiler.
 static OURSELVES: LazyLock<String> = LazyLock::new(|| {
-    let program = std::fs::metadata("/proc/self/exe").map(|it| (it.len(), it.modified().ok()));
+    let program = warpway_system::tools::own_program().metadata().map(|it| (it.len(), it.modified().ok()));
     format!("{} {:?}", env!("CARGO_PKG_VERSION"), program.ok())
 });
 
 pub(crate) struct Resources {
     pub(crate) llvm: &'static Llvm,
-    toolchain: Toolchain,
+    pub(crate) toolchain: Toolchain,
     pub(super) standard_library: Libraries,
     /// The runtime, then the standard library again, which it calls.
-    runtime: OnceCell<(Libraries, Vec<MemoryFile>)>,
+    runtime: OnceCell<Libraries>,
     pub(crate) cache: Option<Cache>,
     pub(crate) on_progress: fn(Progress),
 }
@@ -32,7 +32,7 @@ impl Resources {
     pub(crate) fn new(toolchain: Toolchain) -> Result<Resources> {
         Ok(Resources {
             llvm: Llvm::load(&Llvm::locate(|| Ok(toolchain.sysroot.clone()))?)?,
-            standard_library: Libraries::open(&toolchain.standard_library()?)?,
+            standard_library: Libraries::open([], &toolchain.standard_library()?)?,
             toolchain,
             runtime: OnceCell::new(),
             cache: Cache::find(),
@@ -40,8 +40,9 @@ impl Resources {
         })
     }
 
+    /// The machine whose triple and data layout every module gets. So a kernel is the same from any host.
     pub(crate) fn host(&self) -> Result<Machine> {
-        Ok(Machine::new(self.llvm, crate::toolchain::HOST, "x86-64", "", 0)?)
+        Ok(Machine::new(self.llvm, Host::X86Linux.triple(), "x86-64", "", 0)?)
     }
 
     /// The programs on which any result depends.
@@ -51,16 +52,14 @@ impl Resources {
     }
 
     fn runtime(&self) -> Result<&Libraries> {
-        if let Some((libraries, _)) = self.runtime.get() {
+        if let Some(libraries) = self.runtime.get() {
             return Ok(libraries);
         }
         (self.on_progress)(Progress::Waiting(true));
         let files = rust::runtime::libraries(&self.toolchain, self.cache.as_ref());
         (self.on_progress)(Progress::Waiting(false));
-        let files = files?;
-        let paths = files.iter().map(MemoryFile::path).chain(self.toolchain.standard_library()?);
-        let libraries = Libraries::open(&paths.collect::<Vec<_>>())?;
-        Ok(&self.runtime.get_or_init(|| (libraries, files)).0)
+        let libraries = Libraries::open(files?, &self.toolchain.standard_library()?)?;
+        Ok(self.runtime.get_or_init(|| libraries))
     }
 }
 
@@ -89,8 +88,9 @@ pub(super) fn supply_routines(run: &Run<'_>, module: &mut Module) -> Result<()> 
     let round = [
         passes::drop_unused,
         if run.has_host { rust::hide_host_state } else { rust::hide_thread_locals },
-        host::x86_64::translate_assembly,
+        host::translate_assembly,
         host::x86_64::translate_intrinsics,
+        host::aarch64::translate_neon,
         c::pack_printf_arguments,
         c::define_c_library,
         passes::call_runtime,

@@ -13,7 +13,7 @@ use super::Run;
 use super::faults::ProvedChecks;
 use crate::analysis::flow::{leading_to, returns};
 use crate::analysis::ranges::{Launches, Ranges};
-use crate::ir;
+use crate::ir::{self, OptionalPath};
 
 /// How many instructions are worth compiling again for a check, and for any smaller gain.
 const FOR_A_CHECK: usize = 300;
@@ -21,7 +21,7 @@ const FOR_LESS: usize = 20;
 /// A longer premise would slow every launch.
 const MOST_STEPS: usize = 1500;
 
-/// For OpenCL's compilers for CPUs, which lose sight of neighbouring addresses in 32 bits.
+/// For OpenCL's compilers for CPUs, which lose sight of neighbouring addresses in 32 bits. Only divisions are narrowed.
 pub(super) fn make_shortcut(run: &Run<'_>, module: &Module) {
     specialize(run, module, false);
 }
@@ -43,10 +43,18 @@ fn specialize(run: &Run<'_>, module: &Module, narrows: bool) {
     let (kernel, size) = (ir::kernel(module), module.instructions().len());
     let (blocks, mut ranges) = (leading_to(kernel, returns), Ranges::of(kernel, Launches::Likely));
     let checks = ProvedChecks::find(&blocks, &mut ranges);
-    let indices = NarrowIndices::find(if narrows { &blocks } else { &[] }, &mut ranges);
+    let indices = match narrows {
+        true => NarrowIndices::find(&blocks, &mut ranges),
+        false => NarrowIndices::find_divisions(&blocks, &mut ranges),
+    };
+    if ranges.has_bounded_dividend && checks.count() > 0 {
+        OptionalPath::BoundedDividend.note(module);
+    }
     let mut draft = ranges.draft;
     let aligned = if narrows { align_buffers(kernel, &mut draft) } else { 0 };
-    let gain = FOR_A_CHECK * (checks.count() + aligned) + FOR_LESS * indices.count();
+    // Among barriers, a check also costs a vote at each of them.
+    let weight = if ir::is_cooperative(module) { 3 } else { 1 };
+    let gain = FOR_A_CHECK * (weight * checks.count() + aligned) + FOR_LESS * indices.count();
     checks.drop_all();
     indices.narrow_all();
     let is_worthwhile = |premise: &Premise| gain >= size && premise.steps.len() <= MOST_STEPS;

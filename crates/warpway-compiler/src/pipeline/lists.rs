@@ -1,7 +1,8 @@
 //! The passes between the stages, in their order.
 
-use crate::frontends::host::{self, x86_64};
-use crate::frontends::{self, c, rust};
+use warpway_image::Host;
+
+use crate::frontends::{self, c, host, rust};
 use crate::passes::{self, Pass, Run, barriers, faults, memory};
 use crate::targets::Target;
 
@@ -16,6 +17,7 @@ macro_rules! list {
 /// formatting of panics out to the reporter.
 pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
     let (has_host, is_kernel) = (run.has_host, !run.is_function());
+    let is_for_arm = run.services.toolchain().host == Host::ArmLinux;
     let formats_on_host = is_kernel && !run.job().formats_on_device;
     list![
         passes::internalize,
@@ -23,7 +25,8 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         host::strip_host_attributes,
         rust::hide_host_state where has_host,
         rust::hide_thread_locals where !has_host,
-        x86_64::translate_assembly,
+        host::translate_assembly,
+        host::aarch64::ask_for_features where is_for_arm,
         c::ease_constructors,
         passes::apply_kernel_options,
         passes::define_portable_builtins,
@@ -32,7 +35,7 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         passes::declare_builtins,
         c::declare_endings,
         barriers::mark_convergent,
-        x86_64::mark_absent_features,
+        host::mark_absent_features,
         faults::mark_late_faults,
         rust::merge_copied_collectives where has_host,
         passes::flatten,
@@ -42,7 +45,7 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         passes::drop_unused,
         passes::simplify,
         rust::unpin_merged_branches,
-        x86_64::fold_feature_detection,
+        host::fold_feature_detection,
         faults::drop_fault_marks,
         c::run_constructors where is_kernel,
         rust::inline_panic_helpers,

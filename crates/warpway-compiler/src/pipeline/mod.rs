@@ -153,7 +153,7 @@ impl<'a> Pipeline<'a> {
             }
         };
         (self.hooks.on_accepted)();
-        self.run.apply(&mut module, &[frontends::host::x86_64::note_host_flags])?;
+        self.run.apply(&mut module, &[frontends::host::note_host_flags])?;
         let parameters = if job.is_function { Vec::new() } else { frontends::parameters(&module)? };
         self.stage(Stage::Input, "", &mut module)?;
         let (statics, builds, reporter, shortcuts) = Default::default();
@@ -264,7 +264,7 @@ impl<'a> Pipeline<'a> {
         }
         let (file, mut code) = made.remove(0);
         for (_, other) in made {
-            if let (Code::Cpu(all), Code::Cpu(more)) = (&mut code, other) {
+            if let (Code::Cpu(_, all), Code::Cpu(_, more)) = (&mut code, other) {
                 all.extend(more);
             }
         }
@@ -323,7 +323,7 @@ impl<'a> Pipeline<'a> {
         };
         self.is_shown.set(false);
         self.run.apply(&mut module, &lists::complete(&self.run, false))?;
-        let build = self.build(&targets::reporter(), module, false)?.0.remove(0);
+        let build = self.build(&targets::reporter(self.resources.toolchain.host), module, false)?.0.remove(0);
         self.is_shown.set(true);
         self.lap(Stage::Asm, "reporter");
         Ok(Some(build))

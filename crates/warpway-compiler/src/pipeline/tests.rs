@@ -19,7 +19,7 @@ const EXPECT: &str = "; expect:\n";
 fn all_passes() -> Vec<Pass> {
     use frontends::{c, host, rust};
     use passes::{barriers, faults, legalize, memory};
-    let of_frontends = [frontends::TABLE, c::TABLE, host::TABLE, host::x86_64::TABLE, rust::TABLE];
+    let of_frontends = [frontends::TABLE, c::TABLE, host::TABLE, host::aarch64::TABLE, host::x86_64::TABLE, rust::TABLE];
     let shared = [passes::TABLE, barriers::TABLE, faults::TABLE, legalize::TABLE, memory::TABLE];
     [&of_frontends[..], &shared, &targets::TABLES, &[translate::spirv::TABLE, TABLE]]
         .concat()
@@ -33,10 +33,10 @@ passes::table! {
         passes::memory::freeze_layout(module, &Layout::of(&ptx))
     },
     retarget_for_gcn = |module: &Module| {
-        module.retarget(&targets::parse("gcn")?.variants(resources().llvm)?[0].machine);
+        module.retarget(&targets::parse_for_gpu("gcn")?.variants(resources().llvm)?[0].machine);
         Ok::<_, crate::Error>(())
     },
-    legalize_for_ptx = |run: &Run<'_>, module: &mut Module| run.apply(module, targets::parse("ptx")?.last_passes()),
+    legalize_for_ptx = |run: &Run<'_>, module: &mut Module| run.apply(module, targets::parse_for_gpu("ptx")?.last_passes()),
     thread_state = |module: &Module| {
         let (kernel, placeholder) = (ir::kernel(module), module.function("state"));
         passes::thread_parameter(placeholder.expect("it is declared"), kernel, kernel.parameters()[0]);

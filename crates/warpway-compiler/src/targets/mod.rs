@@ -8,7 +8,7 @@ mod opencl;
 mod ptx;
 mod vulkan;
 
-use warpway_image::Code;
+use warpway_image::{Code, Host};
 use warpway_llvm::{FileKind, Linkage, Llvm, Machine, Module, Value};
 
 use crate::analysis::graph::reachable;
@@ -154,16 +154,22 @@ pub(crate) fn split(name: &str) -> (&str, Option<&str>) {
     name.split_once(':').map_or((name, None), |(kind, detail)| (kind, Some(detail)))
 }
 
-pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
+pub(crate) fn parse(name: &str, host: Host) -> Result<Box<dyn Target>> {
+    match split(name) {
+        ("cpu", detail) => Ok(Box::new(cpu::Cpu::parse(detail, host)?)),
+        _ => parse_for_gpu(name),
+    }
+}
+
+pub(crate) fn parse_for_gpu(name: &str) -> Result<Box<dyn Target>> {
     let (kind, detail) = split(name);
     match kind {
-        "cpu" => Ok(Box::new(cpu::Cpu::parse(detail)?)),
         "ptx" => Ok(Box::new(ptx::Ptx::parse(detail)?)),
         "spirv" => opencl::parse(detail),
         "vulkan" => vulkan::parse(detail),
         "gcn" => gcn::parse(detail),
         "metal" => metal::parse(detail),
-        "emulate" => emulate::parse(detail, parse),
+        "emulate" => emulate::parse(detail, parse_for_gpu),
         _ => Err(Error::Usage(format!(
             "there is no target `{name}`; the targets are `cpu`, `ptx[:sm_NN]`, `spirv[:basic]`, \
              `vulkan[:basic]`, `gcn[:gfxNNN]`, `metal[:VERSION]`, and `emulate:` before `ptx`, `gcn` or `metal`"
@@ -173,12 +179,13 @@ pub(crate) fn parse(name: &str) -> Result<Box<dyn Target>> {
 
 /// Checks the name of one of Warpway's targets, and returns it with any default filled in.
 pub fn check_target(name: &str) -> Result<String> {
-    parse(name).map(|target| target.name())
+    // That host has every kind of `cpu`.
+    parse(name, Host::X86Linux).map(|target| target.name())
 }
 
 /// The target of the code that formats a panic on the host.
-pub(crate) fn reporter() -> impl Target {
-    cpu::Cpu::reporter()
+pub(crate) fn reporter(host: Host) -> impl Target {
+    cpu::Cpu::reporter(host)
 }
 
 /// For a target whose driver has the back end. NVIDIA's machine tells the optimiser that this is a GPU,

@@ -1,13 +1,12 @@
 //! A running worker, watched by its parent.
 
 use std::fs::File;
-use std::io::{self, BufReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use rustix::fs::{MemfdFlags, memfd_create};
+use warpway_system::tools::{resident_bytes, scratch_file};
 
 use super::Limits;
 use super::protocol::{self, Reply};
@@ -30,7 +29,7 @@ pub(super) struct Process {
 
 impl Process {
     pub(super) fn start(command: &mut Command, toolchain: &Toolchain) -> io::Result<Process> {
-        let log = File::from(memfd_create("warpway-log", MemfdFlags::CLOEXEC)?);
+        let log = scratch_file()?;
         let first = protocol::encode(toolchain)?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
         let mut child = command.spawn()?;
@@ -78,7 +77,7 @@ impl Process {
                 Ok(Reply::Dying(reason)) => break Cause::Crash(reason),
                 Ok(answer) => return Ok(answer),
                 Err(RecvTimeoutError::Disconnected) => break Cause::Crash(self.ending()),
-                Err(RecvTimeoutError::Timeout) if self.resident() > limits.memory => {
+                Err(RecvTimeoutError::Timeout) if resident_bytes(self.id()).unwrap_or(0) > limits.memory => {
                     break Cause::Memory(limits.memory);
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -90,20 +89,14 @@ impl Process {
         Err(Box::new(Stopped { cause, stage, target, is_accepted, reproducer: None }))
     }
 
-    fn resident(&self) -> u64 {
-        let counts = std::fs::read_to_string(format!("/proc/{}/statm", self.id()));
-        let pages = counts.ok().and_then(|it| it.split(' ').nth(1)?.parse::<u64>().ok());
-        pages.unwrap_or(0) * 4096
-    }
-
     /// Says how a worker that has stopped answering came to its end.
     fn ending(&mut self) -> String {
         // Killing changes nothing for a process that is already on its way out.
         let status = self.child.kill().and_then(|()| self.child.wait());
         let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
         let length = self.log.metadata().map_or(0, |it| it.len());
-        let mut text = vec![0; length.min(LOG) as usize];
-        let _ = self.log.read_exact_at(&mut text, length.saturating_sub(LOG));
+        let (mut text, start) = (Vec::new(), SeekFrom::Start(length.saturating_sub(LOG)));
+        let _ = self.log.seek(start).and_then(|_| self.log.read_to_end(&mut text));
         format!("{status}\n{}", String::from_utf8_lossy(&text)).trim_end().to_owned()
     }
 }

@@ -2,11 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::{OnceLock, mpsc};
 
-use rustix::process::{Signal, getpid, kill_process};
+use warpway_system::tools::{duplicate, end_at_once, redirect_output};
 
 use super::protocol::{self, Reply, Request};
 use crate::{Compiler, Error, Toolchain};
@@ -26,9 +25,9 @@ pub fn serve() -> ExitCode {
 /// print is shown only if the worker crashes.
 pub fn serve_with(extend: impl FnOnce(&mut Compiler) + Send + 'static) -> ExitCode {
     let listen = || -> io::Result<()> {
-        let replies = io::stdout().as_fd().try_clone_to_owned()?;
-        PARENT.get_or_init(|| replies.into());
-        rustix::stdio::dup2_stdout(io::stderr())?;
+        let replies = duplicate(io::stdout())?;
+        PARENT.get_or_init(|| replies);
+        redirect_output(&duplicate(io::stderr())?)?;
         std::panic::set_hook(Box::new(|panic| die(&panic.to_string())));
         let mut input = io::stdin().lock();
         let (toolchain, (sender, requests)) = (protocol::receive(&mut input)?, mpsc::channel());
@@ -85,6 +84,5 @@ fn die(reason: &str) -> ! {
 
 /// `exit` would run LLVM's destructors under the feet of a thread that is still in LLVM.
 fn leave() -> ! {
-    let _ = kill_process(getpid(), Signal::KILL);
-    std::process::abort()
+    end_at_once()
 }

@@ -2,6 +2,8 @@
 //! routine has the name and meaning of the one that the host takes from `compiler_builtins`.
 //!
 //! Rust checks for a zero divisor before it divides, so here that only has to be harmless.
+//!
+//! These have Rust's convention, because on Windows that of C passes such integers in memory.
 
 const DIGIT: u64 = u32::MAX as u64;
 
@@ -47,7 +49,7 @@ fn divide_narrowing(dividend: u128, divisor: u64) -> u64 {
 
 /// `dividend / divisor`.
 #[unsafe(no_mangle)]
-pub extern "C" fn __warpway_udivti3(dividend: u128, divisor: u128) -> u128 {
+pub fn __warpway_udivti3(dividend: u128, divisor: u128) -> u128 {
     let (high, low) = halves(dividend);
     match halves(divisor) {
         (0, word) if high == 0 => divide_word(low, word).0.into(),
@@ -71,7 +73,7 @@ pub extern "C" fn __warpway_udivti3(dividend: u128, divisor: u128) -> u128 {
 
 /// `dividend % divisor`.
 #[unsafe(no_mangle)]
-pub extern "C" fn __warpway_umodti3(dividend: u128, divisor: u128) -> u128 {
+pub fn __warpway_umodti3(dividend: u128, divisor: u128) -> u128 {
     dividend.wrapping_sub(__warpway_udivti3(dividend, divisor).wrapping_mul(divisor))
 }
 
@@ -83,14 +85,14 @@ fn signed(magnitude: u128, negative: bool) -> i128 {
 
 /// `dividend.wrapping_div(divisor)`.
 #[unsafe(no_mangle)]
-pub extern "C" fn __warpway_divti3(dividend: i128, divisor: i128) -> i128 {
+pub fn __warpway_divti3(dividend: i128, divisor: i128) -> i128 {
     let magnitude = __warpway_udivti3(dividend.unsigned_abs(), divisor.unsigned_abs());
     signed(magnitude, (dividend ^ divisor) < 0)
 }
 
 /// `dividend.wrapping_rem(divisor)`.
 #[unsafe(no_mangle)]
-pub extern "C" fn __warpway_modti3(dividend: i128, divisor: i128) -> i128 {
+pub fn __warpway_modti3(dividend: i128, divisor: i128) -> i128 {
     let magnitude = __warpway_umodti3(dividend.unsigned_abs(), divisor.unsigned_abs());
     signed(magnitude, dividend < 0)
 }
@@ -99,7 +101,7 @@ macro_rules! conversions {
     ($float:ident, $bits:ident, $from_u:ident, $from_i:ident, $to_u:ident, $to_i:ident) => {
         #[doc = concat!("`value as ", stringify!($float), "`.")]
         #[unsafe(no_mangle)]
-        pub extern "C" fn $from_u(value: u128) -> $float {
+        pub fn $from_u(value: u128) -> $float {
             const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
             if value == 0 {
                 return 0.0;
@@ -118,14 +120,14 @@ macro_rules! conversions {
 
         #[doc = concat!("`value as ", stringify!($float), "`.")]
         #[unsafe(no_mangle)]
-        pub extern "C" fn $from_i(value: i128) -> $float {
+        pub fn $from_i(value: i128) -> $float {
             let magnitude = $from_u(value.unsigned_abs());
             if value < 0 { -magnitude } else { magnitude }
         }
 
         /// `value as u128`.
         #[unsafe(no_mangle)]
-        pub extern "C" fn $to_u(value: $float) -> u128 {
+        pub fn $to_u(value: $float) -> u128 {
             const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
             if value.is_nan() || value < 1.0 {
                 return 0;
@@ -141,7 +143,7 @@ macro_rules! conversions {
 
         /// `value as i128`.
         #[unsafe(no_mangle)]
-        pub extern "C" fn $to_i(value: $float) -> i128 {
+        pub fn $to_i(value: $float) -> i128 {
             let negative = value < 0.0;
             let limit = if negative { i128::MIN } else { i128::MAX };
             signed($to_u(value.abs()).min(limit.unsigned_abs()), negative)

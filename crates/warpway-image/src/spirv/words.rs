@@ -21,6 +21,7 @@ pub const VARIABLE: u32 = 59;
 pub const LOAD: u32 = 61;
 pub const STORE: u32 = 62;
 pub const POINTER_TO_INTEGER: u32 = 117;
+pub const INTEGER_TO_POINTER: u32 = 120;
 pub const EQUAL: u32 = 170;
 pub const CONTROL_BARRIER: u32 = 224;
 pub const MEMORY_BARRIER: u32 = 225;

@@ -88,6 +88,9 @@ impl<'m> Writer<'m> {
             if kernels.has_vector_hint(function) {
                 self.mode(kernel, ExecutionMode::VecTypeHint, &[FOUR_FLOATS]);
             }
+            if let Some(shape) = kernels.group_shape(function) {
+                self.mode(kernel, ExecutionMode::LocalSize, &shape);
+            }
             return Ok(());
         }
         for (key, mode, count) in ATTACHED {

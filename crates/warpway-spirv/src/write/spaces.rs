@@ -77,4 +77,6 @@ pub trait Kernels<'m> {
     fn has_generic_pointers(&self) -> bool;
     /// Whether a kernel gets the `vec_type_hint` of `float4`.
     fn has_vector_hint(&self, kernel: Value<'m>) -> bool;
+    /// The size that every group of a kernel has, if it is fixed.
+    fn group_shape(&self, kernel: Value<'m>) -> Option<[u32; 3]>;
 }

@@ -21,8 +21,6 @@ mod opencl;
 mod pool;
 mod queue;
 #[cfg(has_drivers)]
-mod stacks;
-#[cfg(has_drivers)]
 mod vulkan;
 
 use std::alloc::{self, Layout};
@@ -248,7 +246,7 @@ pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {
         "vulkan" => vulkan::open(detail),
         #[cfg(not(has_drivers))]
         "cpu" | "cuda" | "hip" | "vulkan" | "opencl" => {
-            Err(Error::NoDevice(format!("`{kind}` needs x86-64 Linux; use `host`")))
+            Err(Error::NoDevice(format!("`{kind}` needs Linux on x86-64 or AArch64, or Windows on x86-64; use `host`")))
         }
         "emulate" => emulate::open(detail),
         _ => Err(Error::NoDevice(format!(

@@ -1,6 +1,5 @@
 //! After a fault that only a device has, memory is as the source program left it.
 
-use std::arch::x86_64::*;
 use std::hint::black_box;
 use std::sync::Mutex;
 
@@ -64,7 +63,19 @@ fn a_lock_that_is_held() {
 }
 
 #[test]
+#[cfg(target_arch = "aarch64")]
 fn an_instruction_that_is_reported_absent() {
+    faults_between_stores("reported absent", |n| match n {
+        0 => std::arch::is_aarch64_feature_detected!("crc").into(),
+        // SAFETY: this runs only on the device.
+        _ => unsafe { std::arch::aarch64::__crc32w(1, (n >> 40) as u32).into() },
+    });
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn an_instruction_that_is_reported_absent() {
+    use std::arch::x86_64::*;
     #[target_feature(enable = "aes")]
     fn scramble(x: i32) -> i32 {
         _mm_cvtsi128_si32(_mm_aesimc_si128(_mm_set1_epi32(x)))

@@ -150,7 +150,7 @@ pub(super) fn describe(compiled: &Compiled) -> Result<String> {
         slots(&image, build).map(move |slot| (Bound::State(slot), place(8 * u64::from(slot))))
     };
     match &build.code {
-        Code::Cpu(_) => {
+        Code::Cpu(..) => {
             description.entry = only_function(file).ok_or_else(|| internal("no entry".into()))?;
             places.extend(in_state(|offset| Place::State { offset }));
         }

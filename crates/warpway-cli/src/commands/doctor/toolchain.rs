@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use warpway_compiler::{Cache, Input, Job, Source, Toolchain};
+use warpway_image::Host;
 
 use super::{PROBE, Report, ask, reason};
 use crate::environment::{find, variable};
@@ -33,11 +34,11 @@ pub(super) fn check(report: &mut Report) -> bool {
 /// Returns its release, unless it is of no use.
 fn check_rustc(report: &mut Report, rustc: &Path) -> Option<Release> {
     let remedy =
-        format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", crate::HOST);
+        format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", Host::OWN.unwrap_or(Host::X86Linux));
     let release = Release::of(rustc).map_err(|why| report.problem("rustc", &why, &remedy)).ok()?;
     let Release { version, host, llvm } = &release;
     let text = format!("{version}, for {host}, on LLVM {llvm}");
-    if host != crate::HOST || numbers(version) < numbers(OLDEST) {
+    if Host::of(host).is_none_or(|host| Some(host) != Host::OWN) || numbers(version) < numbers(OLDEST) {
         report.problem("rustc", &text, &remedy);
         return None;
     }

@@ -1,10 +1,8 @@
 //! What a kernel prints. The launcher shows it with `print!`, which panics if the reader has gone.
 
 use std::io::{self, IsTerminal, Seek, Write};
-use std::os::fd::AsFd;
 
-use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::stdio::dup2_stdout;
+use warpway_system::tools::{duplicate, redirect_output, scratch_file};
 
 use crate::failure::{Failure, Result};
 
@@ -15,12 +13,12 @@ pub(super) fn pass_on(launch: impl FnOnce() -> Result<()>) -> Result<()> {
         return launch();
     }
     let hold = || -> io::Result<_> {
-        let real = out.as_fd().try_clone_to_owned()?;
-        let mut held = std::fs::File::from(memfd_create("printed", MemfdFlags::CLOEXEC)?);
-        dup2_stdout(&held)?;
+        let real = duplicate(&out)?;
+        let mut held = scratch_file()?;
+        redirect_output(&held)?;
         let outcome = launch();
         out.flush()?;
-        dup2_stdout(real)?;
+        redirect_output(&real)?;
         held.rewind().map(|()| (held, outcome))
     };
     let (mut held, outcome) =

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use warpway_image::{Claim, Facts, Operation, Premise, Ranges, Step};
-use warpway_llvm::Value;
+use warpway_llvm::{Opcode, Value};
 
 use crate::ir::facts::{ELEMENT, GROUP_SHAPE};
 
@@ -62,8 +62,10 @@ impl Draft {
             let width = *trial.width.insert(4 * x.max(y));
             let parameters = kernel.parameters();
             let is_length = |at: usize| at > 0 && ELEMENT.of(parameters[at - 1]).is_some();
+            // A length that is multiplied, as in `matrix[y * vector.len()..]`, is that of one row.
+            let is_factor = |at: usize| parameters[at].users().into_iter().any(multiplies);
             trial.arguments = (0..parameters.len())
-                .map(|at| if is_length(at) { 1 << 28 } else { width })
+                .map(|at| if is_length(at) && !is_factor(at) { 1 << 28 } else { width })
                 .collect();
         }
         let (steps, places, claims, tried) = Default::default();
@@ -164,6 +166,12 @@ impl Draft {
         self.claims.iter_mut().flat_map(sides).for_each(|it| *it = moved[*it as usize]);
         Premise { steps, claims: self.claims }
     }
+}
+
+/// By a number that is no constant, with or without a check.
+fn multiplies(instruction: Value<'_>) -> bool {
+    let is_checked = super::checked_operation(instruction).is_some_and(|it| it.0 == Operation::Multiply);
+    (instruction.is(Opcode::Mul) || is_checked) && !instruction.operand(1).is_constant()
 }
 
 fn sides(claim: &mut Claim) -> [&mut Node; 2] {

@@ -31,6 +31,8 @@ pub(crate) struct Ranges<'m> {
     settled: HashSet<Block<'m>>,
     known: HashMap<(Value<'m>, At<'m>), Node>,
     phis: HashMap<Value<'m>, Node>,
+    /// Whether a test of a quotient has told something about what was divided.
+    pub(crate) has_bounded_dividend: bool,
     questions: u32,
     depth: u32,
 }
@@ -47,8 +49,8 @@ impl<'m> Ranges<'m> {
     pub(crate) fn of(kernel: Value<'m>, launches: Launches) -> Ranges<'m> {
         let (draft, layout, guards) =
             (Draft::new(kernel, launches), kernel.module().layout(), Guards::of(kernel));
-        let (settled, known, phis, questions, depth) = Default::default();
-        Ranges { draft, kernel, layout, guards, settled, known, phis, questions, depth }
+        let (settled, known, phis, has_bounded_dividend, questions, depth) = Default::default();
+        Ranges { draft, kernel, layout, guards, settled, known, phis, has_bounded_dividend, questions, depth }
     }
 
     /// The range of `value` at a place that its definition dominates.
@@ -70,6 +72,7 @@ impl<'m> Ranges<'m> {
                 node = self.narrow(node, bits, guard);
             }
         }
+        node = self.narrow_dividend(node, value, at);
         self.depth -= 1;
         self.known.insert((value, at), node);
         node
@@ -185,6 +188,31 @@ impl<'m> Ranges<'m> {
         };
         let (first, last) = (self.draft.constant(0), self.draft.plus(end, -1));
         Some(self.draft.apply(Operation::Hull, first, last))
+    }
+
+    /// The part of `node` whose quotients pass their guards, as where `row / height` is not the last plane.
+    fn narrow_dividend(&mut self, mut node: Node, value: Value<'m>, at: At<'m>) -> Node {
+        let divisions = value.users().into_iter().filter(|it| it.is(Opcode::UDiv) && it.operand(0) == value);
+        for (division, bits) in divisions.filter_map(|it| Some((it, bits_of(it)?))) {
+            for guard in self.guards.about(division, at) {
+                if self.settled.contains(&guard.from) {
+                    continue;
+                }
+                let divisor = self.read_as(division.operand(1), At(guard.from, None), false);
+                let dividend = self.draft.wrap(node, bits, false);
+                let quotient = self.draft.apply(Operation::Divide, dividend, divisor);
+                let quotient = self.draft.wrap(quotient, bits, true);
+                let (quotient, draft) = (self.narrow(quotient, bits, guard), &mut self.draft);
+                let quotient = draft.wrap(quotient, bits, false);
+                let (least, rest) = (draft.apply(Operation::Multiply, quotient, divisor), draft.plus(divisor, -1));
+                let most = draft.apply(Operation::Add, least, rest);
+                let possible = draft.apply(Operation::Hull, least, most);
+                let passed = draft.meet(dividend, possible);
+                let passed = draft.wrap(passed, bits, true);
+                (node, self.has_bounded_dividend) = (draft.meet(node, passed), true);
+            }
+        }
+        node
     }
 
     /// The part of `node` that passes a guard.

@@ -72,6 +72,8 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
         let is_math = types.any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
         let routine = match name.as_str() {
             "bcmp" => Some("memcmp".into()),
+            // As Windows spells them.
+            "_hypot" | "_hypotf" => Some(name[1..].into()),
             "malloc" | "calloc" | "realloc" | "free" | "aligned_alloc" | "posix_memalign" => {
                 Some(format!("c_{name}"))
             }

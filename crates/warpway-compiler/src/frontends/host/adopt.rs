@@ -54,8 +54,8 @@ pub(in crate::frontends) fn adopt(module: &Module, host: &Machine) -> Result<()>
     uncalled.for_each(|function| function.set_convention(0));
     fuse_as_the_host(module, is_arm);
     if is_arm {
-        super::aarch64::translate(module);
         if triple.contains("linux") {
+            super::aarch64::ask_for_features::ask_for_features(module);
             ["ilogb", "ilogbf"].into_iter().for_each(|name| correct_ilogb(module, name));
         }
         for function in module.functions().into_iter().filter(|it| !it.is_intrinsic()) {

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{BinaryFormat, FileKind, Object, ObjectSection, ObjectSymbol};
 
 use super::text;
 use crate::Result;
-use crate::frontends::libraries::is_bitcode;
+use crate::frontends::libraries::{BITCODE_SECTIONS, is_bitcode};
 
 pub(super) const NO_BITCODE: &str = "it holds no bitcode, only machine code; compile with clang's \
      -fembed-bitcode or -emit-llvm, rustc's -Cembed-bitcode=yes for an rlib, or zig's -femit-llvm-bc";
@@ -27,12 +27,12 @@ pub(super) fn is_archive(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn is_object(bytes: &[u8]) -> bool {
+    use FileKind::{Coff, CoffBig, MachO32, MachO64, Pe32, Pe64};
     bytes.starts_with(b"\x7fELF")
+        || matches!(FileKind::parse(bytes), Ok(Coff | CoffBig | MachO32 | MachO64 | Pe32 | Pe64))
 }
 
 pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
-    const OTHER_OBJECTS: [&[u8]; 5] =
-        [b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ", b"\x64\x86", b"\x64\xaa"];
     if is_bitcode(bytes) {
         Ok(Content::Modules(split(bytes)))
     } else if is_object(bytes) {
@@ -41,8 +41,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
         Ok(Content::Modules(vec![bytes.into()]))
     } else if let Some(text) = text::decode(bytes) {
         Ok(Content::Modules(text::modules(&text)))
-    } else if OTHER_OBJECTS.iter().any(|magic| bytes.starts_with(magic)) {
-        Err("of objects, only ELF is read; compile with -emit-llvm, and pass the bitcode".into())
+    } else if matches!(FileKind::parse(bytes), Ok(FileKind::MachOFat32 | FileKind::MachOFat64)) {
+        Err("this universal file has code for several processors; take one out with `lipo -thin`".into())
     } else {
         Err("this is neither LLVM text nor bitcode, SPIR-V, an object or an archive (text has no NUL bytes)".into())
     }
@@ -50,8 +50,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
 
 fn embedded(bytes: &[u8]) -> object::Result<Content<'_>> {
     let object = object::File::parse(bytes)?;
-    // An object that has both sections has the same module in each.
-    for name in [".llvmbc", ".llvm.lto"] {
+    // An object that has two of these sections has the same module in each.
+    for name in BITCODE_SECTIONS {
         let mut modules = Vec::new();
         for section in object.sections().filter(|section| section.name() == Ok(name)) {
             modules.extend(split(section.data()?));
@@ -67,7 +67,8 @@ fn embedded(bytes: &[u8]) -> object::Result<Content<'_>> {
 pub(super) fn exported(bytes: &[u8]) -> Vec<String> {
     let Ok(object) = object::File::parse(bytes) else { return Vec::new() };
     let exported = object.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
-    exported.filter_map(|symbol| Some(symbol.name().ok()?.to_owned())).collect()
+    let prefix = if object.format() == BinaryFormat::MachO { "_" } else { "" };
+    exported.filter_map(|it| Some(it.name().ok()?.strip_prefix(prefix)?.to_owned())).collect()
 }
 
 fn word(bytes: &[u8], index: usize) -> Option<usize> {

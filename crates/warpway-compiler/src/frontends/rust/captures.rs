@@ -7,9 +7,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use warpway_image::plan::{Field, Layout, Part, Plan, Pointer, Variant};
-use warpway_llvm::{DebugKind, DebugType, Value};
+use warpway_llvm::{DebugKind, Value};
 
 use super::rust_types::{self, Holder, Known, Ownership};
+use super::source_type::SourceType;
 use crate::analysis::graph::{mentioned, reachable_from};
 use crate::{Code, Diagnostic, Error, Frame, Location, Owner, Result};
 
@@ -39,9 +40,9 @@ struct Path {
 #[derive(Default)]
 struct Planner<'m> {
     layouts: Vec<Layout>,
-    places: HashMap<(DebugType<'m>, Access), u32>,
+    places: HashMap<(SourceType<'m>, Access), u32>,
     /// The types that have a place, but no layout yet.
-    pending: VecDeque<(u32, DebugType<'m>, Access, Path)>,
+    pending: VecDeque<(u32, SourceType<'m>, Access, Path)>,
     /// Each with its help.
     problems: Vec<(String, &'static str)>,
 }
@@ -52,14 +53,15 @@ pub(super) fn describe(entry: Value<'_>, name: &str) -> Result<(Plan, Vec<Diagno
     let (arguments, mut planner) = (entry.type_arguments(), Planner::default());
     let mut start = |parameter: &str, access, subject| {
         // To see no field in a struct that has a size is to misread the debug information.
-        let is_whole = |ty: DebugType<'_>| {
+        let is_whole = |ty: SourceType<'_>| {
             ty.kind() != DebugKind::Struct || ty.size() == 0 || !ty.members().is_empty()
         };
-        let found = arguments.iter().find(|(own, ty)| own == parameter && is_whole(*ty));
+        let found = arguments.iter().find(|(own, _)| own == parameter);
+        let found = found.map(|it| SourceType::from(it.1)).filter(|&ty| is_whole(ty));
         let lack =
             || Error::Internal(format!("`{name}` has no debug information for its `{parameter}`"));
         let path = Path { subject, fields: Vec::new(), container: None };
-        Ok::<_, Error>(planner.place(found.ok_or_else(lack)?.1, access, path))
+        Ok::<_, Error>(planner.place(found.ok_or_else(lack)?, access, path))
     };
     start("Captures", Access::Captured, "the kernel captures")?;
     let results = start("Results", Access::Owned, "the loop's results hold")?;
@@ -77,7 +79,7 @@ pub(super) fn describe(entry: Value<'_>, name: &str) -> Result<(Plan, Vec<Diagno
 
 impl<'m> Planner<'m> {
     /// Where the layout of a type is, or will be.
-    fn place(&mut self, ty: DebugType<'m>, access: Access, path: Path) -> u32 {
+    fn place(&mut self, ty: SourceType<'m>, access: Access, path: Path) -> u32 {
         *self.places.entry((ty, access)).or_insert_with(|| {
             let place = self.layouts.len() as u32;
             self.layouts.push(Layout { size: ty.size(), align: align(ty), fields: Vec::new() });
@@ -88,7 +90,7 @@ impl<'m> Planner<'m> {
 
     fn refuse(
         &mut self,
-        ty: DebugType<'m>,
+        ty: SourceType<'m>,
         path: &Path,
         what: &str,
         help: &'static str,
@@ -108,7 +110,7 @@ impl<'m> Planner<'m> {
     /// The fields of a `ty` that lies at `offset`.
     fn fields(
         &mut self,
-        ty: DebugType<'m>,
+        ty: SourceType<'m>,
         offset: u64,
         access: Access,
         path: &Path,
@@ -165,12 +167,12 @@ impl<'m> Planner<'m> {
 
     fn members(
         &mut self,
-        ty: DebugType<'m>,
+        ty: SourceType<'m>,
         offset: u64,
         access: Access,
         path: &Path,
     ) -> Vec<Field> {
-        let of_member = |member: DebugType<'m>| match (member.kind(), member.base()) {
+        let of_member = |member: SourceType<'m>| match (member.kind(), member.base()) {
             (DebugKind::Variants, _) => self.variants(member, offset, access, path),
             (_, Some(inner)) if member.size() > 0 => {
                 self.fields(inner, offset + member.offset(), access, &path.enter(ty, member))
@@ -182,12 +184,12 @@ impl<'m> Planner<'m> {
 
     fn variants(
         &mut self,
-        all: DebugType<'m>,
+        all: SourceType<'m>,
         offset: u64,
         access: Access,
         path: &Path,
     ) -> Vec<Field> {
-        let describe = |variant: DebugType<'m>| Variant {
+        let describe = |variant: SourceType<'m>| Variant {
             tag: variant.discriminant().map(u128::to_le_bytes),
             fields: variant
                 .base()
@@ -210,7 +212,7 @@ impl<'m> Planner<'m> {
     /// The field of a type that leads to elements elsewhere.
     fn holder(
         &mut self,
-        ty: DebugType<'m>,
+        ty: SourceType<'m>,
         holder: Holder<'m>,
         offset: u64,
         access: Access,
@@ -255,7 +257,7 @@ impl<'m> Planner<'m> {
 
 impl Path {
     /// The path of a member of `ty`.
-    fn enter(&self, ty: DebugType<'_>, member: DebugType<'_>) -> Path {
+    fn enter(&self, ty: SourceType<'_>, member: SourceType<'_>) -> Path {
         let (mut path, scope) = (self.clone(), ty.scope());
         let is_closure = ty.name().starts_with("{closure");
         match scope.split("::").next().unwrap_or_default() {
@@ -277,7 +279,7 @@ impl Path {
     }
 }
 
-fn align(ty: DebugType<'_>) -> u64 {
+fn align(ty: SourceType<'_>) -> u64 {
     match (ty.align(), ty.base()) {
         (0, Some(element)) if ty.kind() == DebugKind::Array => align(element),
         (0, _) => ty.size().next_power_of_two(),

@@ -5,6 +5,7 @@
 //! store in the program then gives one constant, the static is a cache.
 
 use warpway_cache::Key;
+use warpway_image::Host;
 use warpway_llvm::{Linkage, Module};
 
 use super::writers;
@@ -56,18 +57,19 @@ fn judge(resources: &Resources, mut writers: Module, statics: &[String]) -> Resu
     let first = [
         host::strip_host_attributes,
         super::hide_host_state,
-        host::x86_64::translate_assembly,
+        host::translate_assembly,
         passes::declare_builtins,
         c::declare_endings,
     ];
-    first.into_iter().try_for_each(|pass| pass.apply(&mut writers))?;
+    let asks = (resources.toolchain.host == Host::ArmLinux).then_some(host::aarch64::ask_for_features);
+    first.into_iter().chain(asks).try_for_each(|pass| pass.apply(&mut writers))?;
     let are_hosts = |module: &Module| -> Vec<bool> {
         let visible = module.variables().into_iter().filter(|it| !it.is_local());
         let hosts = Vec::from_iter(visible.filter_map(ir::host_state_name));
         statics.iter().map(|name| hosts.contains(name)).collect()
     };
     let before = are_hosts(&writers);
-    let then = [passes::flatten, passes::simplify, host::x86_64::fold_cpuid];
+    let then = [passes::flatten, passes::simplify, host::fold_cpuid];
     then.into_iter().try_for_each(|pass| pass.apply(&mut writers))?;
     Ok(before.into_iter().zip(are_hosts(&writers)).map(|(was, is)| u8::from(was && !is)).collect())
 }

@@ -17,6 +17,7 @@ pub(super) mod runtime;
 mod rust_std;
 mod rust_types;
 mod settle_padding;
+mod source_type;
 mod units;
 mod writers;
 

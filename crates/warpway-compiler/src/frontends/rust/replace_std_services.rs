@@ -24,6 +24,10 @@ const REPLACED: Mark = Mark::new("replaced");
 
 pub(crate) fn replace_std_services(module: &Module) {
     threads::replace_threads(module);
+    // Every `io::Error` can ask Windows for the text of an error, but only one that is made from a number does.
+    for call in ["GetModuleHandleW", "FormatMessageW"].map(|name| plain_calls(module, name)).concat() {
+        ir::fault_instead(call, "asked Windows for the text of an error", &[]);
+    }
     for function in module.functions() {
         let symbol = function.name();
         if REPLACED.is_on(function) || !CLUES.iter().any(|clue| symbol.contains(clue)) {
@@ -82,6 +86,12 @@ pub(crate) fn replace_std_services(module: &Module) {
         }
         REPLACED.put_on(function);
     }
+}
+
+/// The calls of a function of the system that do not end their block, as one that may unwind does.
+fn plain_calls<'m>(module: &'m Module, name: &str) -> Vec<Value<'m>> {
+    let function = module.function(name).filter(|it| it.is_declaration());
+    function.into_iter().flat_map(Value::calls).filter(|call| call.next().is_some()).collect()
 }
 
 fn panic_with_text<'m>(builder: &Builder<'m>, text: Value<'m>, length: Value<'m>, at: Value<'m>) {

@@ -6,7 +6,6 @@ use std::process::Command;
 
 use warpway_cache::Key;
 
-use crate::memory_file::MemoryFile;
 use crate::{Cache, Error, Result, Toolchain};
 
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -49,7 +48,7 @@ const RUNTIME: [&str; 7] = [
 ];
 
 /// The rlibs of the runtime and of its `libm`.
-pub(crate) fn libraries(toolchain: &Toolchain, cache: Option<&Cache>) -> Result<Vec<MemoryFile>> {
+pub(crate) fn libraries(toolchain: &Toolchain, cache: Option<&Cache>) -> Result<[Vec<u8>; 2]> {
     let identity = toolchain.identity()?;
     let texts = SOURCES.iter().flat_map(|&(name, text)| [name, text]);
     let parts = texts.chain(FLAGS).chain([NATIVE_SQRT, &identity]).map(str::as_bytes);
@@ -69,7 +68,7 @@ pub(crate) fn libraries(toolchain: &Toolchain, cache: Option<&Cache>) -> Result<
     let packed = cache.map_or_else(make, |cache| cache.get_or_make(key, make))?;
     let (length, both) = packed.split_first_chunk().expect("`make` wrote a length");
     let (runtime, libm) = both.split_at(usize::from_le_bytes(*length));
-    [runtime, libm].into_iter().map(MemoryFile::new).collect()
+    Ok([runtime, libm].map(Vec::from))
 }
 
 fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
@@ -85,6 +84,7 @@ fn build(toolchain: &Toolchain, folder: &Path) -> Result<()> {
         let answer = Command::new(&toolchain.rustc)
             .args(arguments)
             .args(FLAGS)
+            .args(["--target", toolchain.target()])
             // The folder's name would end up in the code.
             .arg(format!("--remap-path-prefix={}=", folder.display()))
             .current_dir(folder)
@@ -111,8 +111,7 @@ mod tests {
     fn the_cached_runtime_agrees_with_its_layout() {
         let toolchain = Toolchain::find().unwrap();
         let llvm = Resources::new(toolchain.clone()).unwrap().llvm;
-        for file in libraries(&toolchain, crate::Cache::find().as_ref()).unwrap() {
-            let bytes = std::fs::read(file.path()).unwrap();
+        for bytes in libraries(&toolchain, crate::Cache::find().as_ref()).unwrap() {
             let archive = object::read::archive::ArchiveFile::parse(&*bytes).unwrap();
             let members =
                 archive.members().map(Result::unwrap).filter(|it| it.name().ends_with(b".o"));
@@ -121,7 +120,7 @@ mod tests {
                 let first = Context::new(llvm).parse("cached", bitcode).unwrap();
                 let second = Context::new(llvm).parse("again", &first.to_bitcode()).unwrap();
                 second.verify().unwrap();
-                assert_eq!(second.triple(), crate::toolchain::HOST);
+                assert_eq!(second.triple(), toolchain.target());
             };
             assert!(members.map(check).count() > 0);
         }

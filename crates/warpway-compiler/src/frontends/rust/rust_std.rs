@@ -3,7 +3,6 @@
 
 use std::path::PathBuf;
 
-use crate::toolchain::HOST;
 use crate::{Error, Result, Toolchain};
 
 // The functions and statics that are replaced.
@@ -95,9 +94,11 @@ impl Toolchain {
 
     /// The rlibs of the standard library, each before those it depends on.
     pub(crate) fn standard_library(&self) -> Result<Vec<PathBuf>> {
-        let folder = self.sysroot.join("lib/rustlib").join(HOST).join("lib");
-        let entries =
-            std::fs::read_dir(&folder).map_err(|error| Error::io("read", &folder, error))?;
+        let folder = self.sysroot.join("lib/rustlib").join(self.target()).join("lib");
+        let entries = std::fs::read_dir(&folder).map_err(|error| {
+            let (folder, target) = (folder.display(), self.target());
+            Error::Environment(format!("cannot read {folder}: {error}; try `rustup target add {target}`"))
+        })?;
         let mut found: Vec<_> = entries
             .flatten()
             .filter_map(|entry| {

@@ -3,7 +3,9 @@
 //! a type that is not as expected is taken for the raw pointer that it holds.
 
 use warpway_device::abi::source;
-use warpway_llvm::{DebugKind, DebugType};
+use warpway_llvm::DebugKind;
+
+use super::source_type::SourceType;
 
 pub(super) enum Known<'m> {
     Holder(Holder<'m>),
@@ -17,7 +19,7 @@ pub(super) enum Known<'m> {
 /// A type that leads to elements elsewhere.
 pub(super) struct Holder<'m> {
     pub(super) ownership: Ownership,
-    pub(super) element: DebugType<'m>,
+    pub(super) element: SourceType<'m>,
     /// The offsets of the address and of the number of elements.
     pub(super) address: u64,
     pub(super) length: Option<u64>,
@@ -67,7 +69,7 @@ pub(super) fn is_transparent(scope: &str) -> bool {
 }
 
 /// Whether it is `!` or an empty enum, or must hold one.
-pub(super) fn has_no_values(ty: DebugType<'_>) -> bool {
+pub(super) fn has_no_values(ty: SourceType<'_>) -> bool {
     match ty.kind() {
         DebugKind::Scalar => ty.name() == "!",
         DebugKind::Member => ty.base().is_some_and(has_no_values),
@@ -78,7 +80,7 @@ pub(super) fn has_no_values(ty: DebugType<'_>) -> bool {
     }
 }
 
-pub(super) fn recognize(ty: DebugType<'_>) -> Option<Known<'_>> {
+pub(super) fn recognize(ty: SourceType<'_>) -> Option<Known<'_>> {
     let (name, scope) = (ty.name(), ty.scope());
     if ty.kind() == DebugKind::Pointer
         || scope.is_empty() && name.starts_with(['&', '*'])
@@ -112,7 +114,7 @@ pub(super) fn recognize(ty: DebugType<'_>) -> Option<Known<'_>> {
 impl<'m> Holder<'m> {
     fn new(
         ownership: Ownership,
-        element: DebugType<'m>,
+        element: SourceType<'m>,
         address: u64,
         length: Option<u64>,
     ) -> Self {
@@ -120,12 +122,12 @@ impl<'m> Holder<'m> {
     }
 }
 
-fn member<'m>(ty: DebugType<'m>, name: &str) -> Option<DebugType<'m>> {
+fn member<'m>(ty: SourceType<'m>, name: &str) -> Option<SourceType<'m>> {
     ty.members().into_iter().find(|member| member.name() == name)
 }
 
 /// A reference or a `Box`, which has one word or two.
-fn reference<'m>(ty: DebugType<'m>, name: &str) -> Known<'m> {
+fn reference<'m>(ty: SourceType<'m>, name: &str) -> Known<'m> {
     let kinds = [
         ("&mut ", Ownership::Exclusive),
         ("&", Ownership::Shared),
@@ -147,13 +149,13 @@ fn is_slice(text: &str) -> bool {
 }
 
 /// The first pointer in `ty`, with its length if it has one.
-fn words(ty: DebugType<'_>, ownership: Ownership) -> Option<Holder<'_>> {
+fn words(ty: SourceType<'_>, ownership: Ownership) -> Option<Holder<'_>> {
     if ty.kind() == DebugKind::Pointer {
         return Some(Holder::new(ownership, ty.base()?, 0, None));
     }
     let (inner, holder) =
         ty.members().into_iter().find_map(|it| Some((it, words(it.base()?, ownership)?)))?;
-    let own_length = member(ty, "length").map(DebugType::offset);
+    let own_length = member(ty, "length").map(SourceType::offset);
     let length = holder.length.map(|length| inner.offset() + length).or(own_length);
     let mut element = holder.element;
     // The struct of a `Path` has no size, and ends in the bytes.
@@ -167,13 +169,13 @@ fn words(ty: DebugType<'_>, ownership: Ownership) -> Option<Holder<'_>> {
     Some(Holder { address: inner.offset() + holder.address, length, element, ..holder })
 }
 
-fn vector(ty: DebugType<'_>) -> Option<Holder<'_>> {
+fn vector(ty: SourceType<'_>) -> Option<Holder<'_>> {
     let (address, length) = (words(ty, Ownership::Heap)?.address, member(ty, "len")?.offset());
     Some(Holder::new(Ownership::Heap, ty.argument()?, address, Some(length)))
 }
 
 /// An `Arc`.
-fn counted(ty: DebugType<'_>) -> Option<Holder<'_>> {
+fn counted(ty: SourceType<'_>) -> Option<Holder<'_>> {
     let holder = words(ty, Ownership::Heap)?;
     let (data, name) = (member(holder.element, "data")?, holder.element.name());
     let pointee = name.strip_prefix("ArcInner<")?;
@@ -187,7 +189,7 @@ fn counted(ty: DebugType<'_>) -> Option<Holder<'_>> {
 }
 
 /// The table of a `HashMap` or a `HashSet`.
-fn table(ty: DebugType<'_>) -> Option<Holder<'_>> {
+fn table(ty: SourceType<'_>) -> Option<Holder<'_>> {
     let inner = member(ty, "table")?;
     let [control, mask] = ["ctrl", "bucket_mask"]
         .map(|name| Some(inner.offset() + member(inner.base()?, name)?.offset()));

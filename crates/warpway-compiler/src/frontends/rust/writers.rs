@@ -129,8 +129,8 @@ fn hold_users(source: Module, symbols: &[String], held: &mut Vec<String>) -> Res
     whole.strip_debug_info();
     let named = whole.symbols().into_iter().filter(|it| symbols.contains(&it.name()));
     for user in reachable_from(named.flat_map(naming), |_| None) {
-        // LLVM's own lists only keep a symbol alive.
-        if user.linkage() != Linkage::Appending {
+        // LLVM's own lists only keep a symbol alive, and on Windows each static has a pointer for DLLs to import it by.
+        if user.linkage() != Linkage::Appending && !user.name().starts_with("\u{1}__imp_") {
             whole.add_constant(&holder(held.len()), user, 8);
             held.push(user.name());
         }
@@ -169,13 +169,14 @@ fn naming(value: Value<'_>) -> Vec<Value<'_>> {
     reachable_from(owners.map(|it| if it.is_instruction() { it.parent() } else { it }), |_| None)
 }
 
-/// All that leads to a `cpuid`, or to a mutable static of `std`, as `is_x86_feature_detected!` does.
+/// All that leads to a `cpuid` or a `getauxval`, or to a mutable static of `std`, as `is_x86_feature_detected!` does.
 fn detecting(module: &Module) -> HashSet<Value<'_>> {
     let is_cpuid = |it: &Value<'_>| {
         it.is(Opcode::Call)
             && it.callee().as_assembly().is_some_and(|(text, _)| text.contains("cpuid"))
     };
     let asking = module.instructions().into_iter().filter(is_cpuid).map(Value::parent);
+    let asking = asking.chain(module.function("getauxval"));
     let of_std = module.variables().into_iter().filter(|&it| is_mutable(it) && it.is_declaration());
     reachable_from(asking.chain(of_std), naming).into_iter().collect()
 }

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use warpway_llvm::{Module, Value};
 
-use super::host::x86_64::HOST_FLAGS;
+use super::host::HOST_FLAGS;
 use crate::analysis::graph::{mentioned, reachable_from, symbols_in};
 use crate::passes::{diagnose, find, verdict};
 use crate::{Code, Diagnostic, Frame, Result, ir};

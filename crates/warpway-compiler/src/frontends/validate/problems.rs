@@ -140,6 +140,13 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
                 &help,
             )
         }
+        Some("aarch64") => {
+            let instruction = &name["llvm.aarch64.".len()..];
+            let help = blame(
+                "most of NEON works on devices, but not this; use portable code, or put it behind `is_aarch64_feature_detected!` if it is optional",
+            );
+            problem(Code::HostIntrinsic, format!("the kernel uses the AArch64 instruction `{instruction}`"), &help)
+        }
         Some("va_start" | "va_copy") => variadic(),
         Some(family)
             if HOST_INTRINSICS.contains(&family) && !name.starts_with("llvm.get.active")

@@ -4,24 +4,22 @@
 use std::collections::HashMap;
 
 use object::{
-    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind, elf,
+    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind,
 };
 use warpway_image::{CpuCode, CpuLevel, Relocation};
 
+use super::processor::{Patch, Processor};
 use crate::{Error, Result};
 
-const PAGE: u64 = 4096;
-/// `jmp *address(%rip)`, padded with traps.
-const STUB: [u8; 8] = [0xff, 0x25, 0, 0, 0, 0, 0xcc, 0xcc];
-
-pub(super) fn link(object: &[u8], entry: &str, level: CpuLevel) -> Result<CpuCode> {
-    lay_out(object, entry, level)
+pub(super) fn link(object: &[u8], entry: &str, processor: &Processor, level: CpuLevel) -> Result<CpuCode> {
+    lay_out(object, entry, processor, level)
         .map_err(|why| Error::Internal(format!("cannot link the CPU code: {why}")))
 }
 
 fn lay_out(
     object: &[u8],
     entry: &str,
+    processor: &Processor,
     level: CpuLevel,
 ) -> std::result::Result<CpuCode, Box<dyn std::error::Error>> {
     use SectionKind::{
@@ -30,7 +28,7 @@ fn lay_out(
     let file = object::File::parse(object)?;
     let imports: Vec<_> = file.symbols().filter(|symbol| symbol.is_undefined()).collect();
 
-    let (mut starts, mut end, mut align) = (HashMap::new(), 0u64, PAGE);
+    let (mut starts, mut end, mut align) = (HashMap::new(), 0u64, processor.page);
     let mut place = |kinds: &[SectionKind], end: &mut u64| {
         for section in
             file.sections().filter(|it| kinds.contains(&it.kind()) && it.name() != Ok(".eh_frame"))
@@ -44,7 +42,7 @@ fn lay_out(
     let stubs = end.next_multiple_of(8);
     let text_end = stubs + 8 * imports.len() as u64;
     // The data starts with the imports' addresses.
-    let data_offset = text_end.next_multiple_of(PAGE);
+    let data_offset = text_end.next_multiple_of(processor.page);
     end = data_offset + 8 * imports.len() as u64;
     place(&[ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString, Data], &mut end);
     let mut bytes = vec![0; end as usize];
@@ -55,8 +53,7 @@ fn lay_out(
         |offset: u64, value: &[u8]| bytes[offset as usize..][..value.len()].copy_from_slice(value);
     for (index, import) in (0..).zip(&imports) {
         let (stub, word) = (stubs + 8 * index, data_offset + 8 * index);
-        write(stub, &STUB);
-        write(stub + 2, &((word - (stub + 6)) as u32).to_le_bytes());
+        write(stub, &(processor.stub)((word - stub) as u32));
         relocations.push(Relocation { offset: word, import: Some(import.name()?.into()) });
     }
     let import_number =
@@ -88,23 +85,19 @@ fn lay_out(
                 return Err("a relocation has no symbol".into());
             };
             let (offset, addend) = (start + offset, relocation.addend());
-            let target = match (r_type, import_number(symbol)) {
-                (
-                    elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX,
-                    Some(number),
-                ) => data_offset + 8 * number,
-                (elf::R_X86_64_64 | elf::R_X86_64_PC32 | elf::R_X86_64_PLT32, _) => {
-                    address(symbol)?
+            let unsupported = || format!("a relocation of type {r_type:?} is not supported here");
+            let (target, encode) = match (processor.relocation)(r_type).ok_or_else(unsupported)? {
+                Patch::Address => {
+                    write(offset, &address(symbol)?.wrapping_add_signed(addend).to_le_bytes());
+                    relocations.push(Relocation { offset, import: None });
+                    continue;
                 }
-                _ => return Err(format!("relocations of type {r_type:?} are not supported").into()),
+                Patch::Direct(encode) => (address(symbol)?, encode),
+                Patch::Indirect(encode) => (data_offset + 8 * import_number(symbol).ok_or_else(unsupported)?, encode),
             };
-            if r_type == elf::R_X86_64_64 {
-                write(offset, &target.wrapping_add_signed(addend).to_le_bytes());
-                relocations.push(Relocation { offset, import: None });
-            } else {
-                let distance = i32::try_from(target as i64 + addend - offset as i64)?;
-                write(offset, &distance.to_le_bytes());
-            }
+            let old = section.data()?[(offset - start) as usize..].first_chunk().ok_or_else(unsupported)?;
+            let new = encode(u32::from_le_bytes(*old), offset as i64, target as i64 + addend);
+            write(offset, &new.ok_or("a relocation does not reach its target")?.to_le_bytes());
         }
     }
     let entry = file.symbols().find(|symbol| symbol.is_global() && symbol.name() == Ok(entry));

@@ -1,4 +1,4 @@
-//! The CPU as a device: a vectorised loop over a group's items, for three instruction sets.
+//! The CPU as a device: a vectorised loop over a group's items, for each instruction set of the host.
 
 mod combine_atomics;
 mod demote_atomics;
@@ -8,13 +8,14 @@ mod link;
 mod load_known_lanes;
 mod mark_counters;
 mod probe_stack;
+mod processor;
 mod ready_stretches;
 mod rows;
 mod split_at_barriers;
 mod split_sparse_loads;
 mod vectorize;
 
-use warpway_image::{Code, CpuLevel};
+use warpway_image::{Code, CpuLevel, Host};
 use warpway_llvm::{Attribute, Llvm, Machine, Module, Place, Type, TypeKind};
 
 use super::{Target, Variant};
@@ -22,16 +23,9 @@ use crate::analysis::effects::atomics;
 use crate::ir::facts::GROUP_SHAPE;
 use crate::ir::{self, FORCED, ModuleFact};
 use crate::passes::{self, Pass, Run};
-use crate::toolchain::HOST;
 use crate::{Error, Result};
+use processor::{Level, Processor};
 use vectorize::Wish;
-
-/// Each instruction set with its suffix and LLVM's name.
-const LEVELS: [(CpuLevel, &str, &str); 3] = [
-    (CpuLevel::Baseline, ":baseline", "x86-64"),
-    (CpuLevel::Avx2, ":avx2", "x86-64-v3"),
-    (CpuLevel::Avx512, ":avx512", "x86-64-v4"),
-];
 
 /// What a cooperative kernel's groups are taken to have in a row, unless it says.
 const USUAL_WIDTH: u64 = 8;
@@ -50,29 +44,37 @@ passes::table! {
 }
 
 pub(super) struct Cpu {
-    only: Option<CpuLevel>,
+    host: Host,
+    only: Option<&'static Level>,
     /// Whether the code runs once, so that only the time to compile it matters.
     throwaway: bool,
 }
 
 impl Cpu {
-    pub(super) fn parse(detail: Option<&str>) -> Result<Cpu> {
+    pub(super) fn parse(detail: Option<&str>, host: Host) -> Result<Cpu> {
+        let levels = Processor::of(host).levels;
         let level = |name: &str| {
-            let known =
-                LEVELS.iter().find(|(_, suffix, _)| &suffix[1..] == name).map(|(level, ..)| *level);
-            known.ok_or_else(|| Error::Usage(format!("there is no target `cpu:{name}`; try `cpu`, `cpu:baseline`, `cpu:avx2` or `cpu:avx512`")))
+            levels.iter().find(|level| &level.suffix[1..] == name).ok_or_else(|| {
+                let known: String = levels.iter().map(|level| format!(", `cpu{}`", level.suffix)).collect();
+                Error::Usage(format!("there is no target `cpu:{name}` for {host}; try `cpu`{known}"))
+            })
         };
-        Ok(Cpu { only: detail.map(level).transpose()?, throwaway: false })
+        Ok(Cpu { host, only: detail.map(level).transpose()?, throwaway: false })
     }
 
-    pub(super) fn reporter() -> Cpu {
-        Cpu { only: Some(CpuLevel::Baseline), throwaway: true }
+    pub(super) fn reporter(host: Host) -> Cpu {
+        Cpu { host, only: Processor::of(host).levels.first(), throwaway: true }
+    }
+
+    fn level_of(&self, machine: &Machine) -> &'static Level {
+        let levels = Processor::of(self.host).levels;
+        levels.iter().find(|level| level.cpu == machine.cpu()).unwrap_or(&levels[0])
     }
 }
 
 impl Target for Cpu {
     fn name(&self) -> String {
-        format!("cpu{}", self.only.map_or("", |level| LEVELS[level as usize].1))
+        format!("cpu{}", self.only.map_or("", |level| level.suffix))
     }
 
     fn extension(&self) -> &'static str {
@@ -80,11 +82,12 @@ impl Target for Cpu {
     }
 
     fn variants(&self, llvm: &Llvm) -> Result<Vec<Variant>> {
-        let chosen =
-            LEVELS.into_iter().filter(|(level, ..)| self.only.is_none_or(|only| only == *level));
-        let variant = |(_, suffix, cpu)| {
-            let machine = Machine::new(llvm, HOST, cpu, "", if self.throwaway { 0 } else { 3 })?;
-            Ok(Variant { suffix: if self.only.is_some() { "" } else { suffix }, machine })
+        let Processor { triple, levels, .. } = Processor::of(self.host);
+        let chosen = self.only.map_or(*levels, std::slice::from_ref).iter();
+        let variant = |level: &Level| {
+            let machine = Machine::new(llvm, triple, level.cpu, "", if self.throwaway { 0 } else { 3 })?;
+            let is_alone = self.only.is_some() || levels.len() == 1;
+            Ok(Variant { suffix: if is_alone { "" } else { level.suffix }, machine })
         };
         chosen.map(variant).collect()
     }
@@ -117,7 +120,8 @@ impl Target for Cpu {
                 if ir::is_cooperative(module) {
                     GROUP_WIDTH.set(module, width as u32);
                 }
-                entry::build(module, machine, self.only != Some(CpuLevel::Baseline))?;
+                let has_vectors = self.only.is_none_or(|level| level.register.is_some());
+                entry::build(module, machine, has_vectors && !self.throwaway)?;
                 rows::simplify_drafts(module, machine, width)
             }
         }
@@ -127,7 +131,7 @@ impl Target for Cpu {
         let (instructions, layout) = (before.instructions(), before.layout());
         let is_wide = |ty: Type<'_>| ty.kind() == TypeKind::Vector && layout.size(ty) >= 32;
         let wide = instructions.iter().filter(|it| is_wide(it.ty())).count();
-        level_of(&variant.machine) != CpuLevel::Avx512
+        self.level_of(&variant.machine).level != CpuLevel::Avx512
             || instructions.len() <= SMALL
             || wide * 10 > instructions.len()
     }
@@ -138,9 +142,9 @@ impl Target for Cpu {
                 module.run_passes("always-inline,globaldce,function(sroa,simplifycfg)", None)?
             );
         }
-        let row = GROUP_WIDTH.of(module);
+        let (row, register) = (GROUP_WIDTH.of(module), self.level_of(machine).register);
         let wish = |register| Wish { register, row, is_forced: FORCED.of(module).is_some() };
-        rows::define_wide(module, register_bits(machine).map(wish));
+        rows::define_wide(module, register.map(wish));
         if (row.is_some() || !combine_atomics::counters(module).is_empty())
             && !atomics(module).is_empty()
         {
@@ -155,15 +159,19 @@ impl Target for Cpu {
             function.add_attribute(Place::Function, Attribute::Text("prefer-vector-width", "512"));
         }
         // What stands in for processors that hardly exist is not worth the time.
-        let is_fallback = self.only.is_none() && register_bits(machine).is_none();
+        let is_fallback = self.only.is_none() && register.is_none();
         Ok(module
             .run_passes(if is_fallback { "default<O1>" } else { "default<O3>" }, Some(machine))?)
     }
 
     fn legalize(&self, module: &mut Module, machine: &Machine) -> Result<()> {
         module.strip_debug_info();
-        if register_bits(machine) == Some(256) {
+        if self.level_of(machine).register == Some(256) {
             vectorize::widen_masks(module);
+        }
+        // Windows may write below the stack pointer at any time.
+        if self.host == Host::X86Windows {
+            module.definitions().into_iter().for_each(|function| function.mark("noredzone"));
         }
         Ok(())
     }
@@ -174,17 +182,7 @@ impl Target for Cpu {
 
     fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
         let (entry, file) = (ir::kernel(&module).name(), self.emit(module, machine)?);
-        let code = link::link(&file, &entry, level_of(machine))?;
-        Ok((file, Code::Cpu(vec![code])))
+        let code = link::link(&file, &entry, Processor::of(self.host), self.level_of(machine).level)?;
+        Ok((file, Code::Cpu(self.host, vec![code])))
     }
-}
-
-fn level_of(machine: &Machine) -> CpuLevel {
-    let found = LEVELS.iter().find(|(.., cpu)| *cpu == machine.cpu());
-    found.map_or(CpuLevel::Baseline, |level| level.0)
-}
-
-/// The bits of a vector register, for the processors that get vector code. Hardly any has only SSE2.
-fn register_bits(machine: &Machine) -> Option<u64> {
-    [None, Some(256), Some(512)][level_of(machine) as usize]
 }

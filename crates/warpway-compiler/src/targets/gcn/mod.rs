@@ -13,7 +13,6 @@ use warpway_llvm::{Attribute, FileKind, Llvm, Machine, Module, Place};
 use super::{Target, Variant};
 use crate::passes::memory::{self, Scopes, state};
 use crate::passes::{self, Pass, Run};
-use crate::toolchain::HOST;
 use crate::{Error, Result, ir};
 
 const GLOBAL: u32 = 1;
@@ -109,10 +108,9 @@ impl Target for Gcn {
 
     fn package(&self, run: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
         let (entry, has_state) = (ir::kernel(&module).name(), state::has_variable(&module));
-        let tools = run.services.toolchain().sysroot.join("lib/rustlib").join(HOST).join("bin");
         // A distribution's Rust leaves the linker to another package.
         let linker =
-            &Some(tools.join("rust-lld")).filter(|it| it.is_file()).unwrap_or("ld.lld".into());
+            &Some(run.services.toolchain().tool("rust-lld")).filter(|it| it.is_file()).unwrap_or("ld.lld".into());
         let folder =
             tempfile::tempdir().map_err(|it| Error::io("write to", &std::env::temp_dir(), it))?;
         let [object, linked] = ["kernel.o", "kernel.hsaco"].map(|name| folder.path().join(name));

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
-use warpway_device::abi::symbol;
+use warpway_device::abi::{slot, symbol};
+use warpway_image::Bound;
 use warpway_llvm::{Module, Opcode, Ordering, Value};
 use warpway_spirv::{BuiltIn, Kernels, Primitive, Space as Storage, Written};
 
+use super::pass_parameters::BOUND;
 use super::quirks::VECTOR_HINT;
 use crate::analysis::graph::reachable_from;
 use crate::analysis::spaces::{Instance, Spaces};
 use crate::ir::Space;
+use crate::ir::facts::GROUP_SHAPE;
 use crate::ir::{self, Builtin};
 use crate::{Error, Result};
 
@@ -133,5 +136,12 @@ impl<'m> Kernels<'m> for Variables<'m> {
 
     fn has_vector_hint(&self, kernel: Value<'m>) -> bool {
         VECTOR_HINT.is_on(kernel)
+    }
+
+    fn group_shape(&self, kernel: Value<'m>) -> Option<[u32; 3]> {
+        // Constructors run in a group of one.
+        let constructs = |&it: &Value<'m>| BOUND.of(it) == Some(Bound::State(slot::CONSTRUCT));
+        let shape = GROUP_SHAPE.of(kernel).filter(|_| !kernel.parameters().iter().any(constructs));
+        shape.map(|extents| extents.map(|it| it as u32))
     }
 }

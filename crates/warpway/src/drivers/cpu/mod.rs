@@ -1,7 +1,8 @@
 //! The CPU as a device: host memory, and vectorised kernels on all cores.
 
 mod code;
-mod pages;
+mod imports;
+mod memory;
 mod threads;
 
 use std::alloc::{self, Layout};
@@ -9,7 +10,8 @@ use std::ptr::with_exposed_provenance;
 use std::sync::Arc;
 
 use warpway_device::abi::{CpuLaunch, slot};
-use warpway_image::{Build, Code, CpuLevel, Image, Needs};
+use warpway_image::{Build, Code, CpuCode, CpuLevel, Host, Image, Needs};
+use warpway_system::{os, processor};
 
 use super::{Driver, Executable, Launch, pointer};
 use crate::{Error, Result};
@@ -20,24 +22,13 @@ const ALIGN: usize = 64;
 const LANES: u64 = 16;
 /// From this size on memory is mapped, so that untouched pages cost nothing.
 const MAPPED: usize = 256 << 10;
-const LEVELS: [(&str, CpuLevel); 3] =
-    [("baseline", CpuLevel::Baseline), ("avx2", CpuLevel::Avx2), ("avx512", CpuLevel::Avx512)];
 
 pub(super) struct Cpu {
     level: CpuLevel,
 }
 
 fn detected_level() -> CpuLevel {
-    macro_rules! all {
-        ($($feature:tt)*) => { true $(&& std::arch::is_x86_feature_detected!($feature))* };
-    }
-    if !all!("avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe" "popcnt" "cmpxchg16b") {
-        CpuLevel::Baseline
-    } else if all!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl") {
-        CpuLevel::Avx512
-    } else {
-        CpuLevel::Avx2
-    }
+    CpuLevel::ALL[processor::level()]
 }
 
 impl Cpu {
@@ -48,17 +39,27 @@ impl Cpu {
     /// The CPU, held to the instruction set called `level` if there is one.
     pub(super) fn open(level: Option<&str>) -> Result<Cpu> {
         let Some(name) = level else { return Ok(Cpu::best()) };
-        match LEVELS.iter().find(|(known, _)| *known == name) {
-            Some(&(_, level)) if level <= detected_level() => Ok(Cpu { level }),
+        match processor::LEVELS.iter().position(|&known| known == name) {
+            Some(level) if level <= processor::level() => Ok(Cpu { level: CpuLevel::ALL[level] }),
             Some(_) => Err(Error::NoDevice(format!("this CPU has no {name}"))),
             None => Err(Error::NoDevice(format!(
-                "no device is called `cpu:{name}`; try `cpu`, `cpu:baseline`, `cpu:avx2` or `cpu:avx512`"
+                "no device is called `cpu:{name}`; try `cpu` or `cpu:{}`",
+                processor::LEVELS.join("`, `cpu:")
             ))),
         }
     }
 
     fn level_name(&self) -> &'static str {
-        LEVELS[self.level as usize].0
+        processor::LEVELS[self.level as usize]
+    }
+
+    /// The variants of a build that this CPU can run.
+    fn usable<'a>(&self, build: &'a Build) -> impl Iterator<Item = &'a CpuCode> {
+        let variants = match &build.code {
+            Code::Cpu(host, variants) if Some(*host) == Host::OWN => &variants[..],
+            _ => &[],
+        };
+        variants.iter().filter(|code| code.level <= self.level)
     }
 }
 
@@ -72,9 +73,7 @@ impl Driver for Cpu {
     }
 
     fn description(&self) -> String {
-        let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
-        let model = model.map_or("x86-64", |(_, model)| model);
+        let model = os::processor_name().unwrap_or(processor::NAME.into());
         format!("{model}, {} threads, {}", threads::count(), self.level_name())
     }
 
@@ -100,12 +99,14 @@ impl Driver for Cpu {
 
     fn allocate(&self, size: usize, is_zeroed: bool) -> Result<Option<u64>> {
         let allocate = if is_zeroed { alloc::alloc_zeroed } else { alloc::alloc };
-        let start = match Layout::from_size_align(size, ALIGN) {
-            // SAFETY: the size is not 0.
-            Ok(layout) if size < MAPPED => unsafe { allocate(layout) },
-            _ => pages::map_staggered(size),
-        };
-        Ok((!start.is_null()).then(|| start.expose_provenance() as u64))
+        Ok(match Layout::from_size_align(size, ALIGN) {
+            Ok(layout) if size < MAPPED => {
+                // SAFETY: the size is not 0.
+                let start = unsafe { allocate(layout) };
+                (!start.is_null()).then(|| start.expose_provenance() as u64)
+            }
+            _ => memory::map(size),
+        })
     }
 
     fn alignment(&self) -> usize {
@@ -113,25 +114,20 @@ impl Driver for Cpu {
     }
 
     unsafe fn free(&self, address: u64, size: usize) {
-        // SAFETY: this undoes `allocate` for the same size, and every launch has ended.
-        unsafe {
-            match Layout::from_size_align(size, ALIGN) {
-                Ok(layout) if size < MAPPED => alloc::dealloc(pointer(address), layout),
-                _ => pages::unmap_staggered(pointer(address), size),
-            }
+        match Layout::from_size_align(size, ALIGN) {
+            // SAFETY: this undoes `allocate` for the same size, and every launch has ended.
+            Ok(layout) if size < MAPPED => unsafe { alloc::dealloc(pointer(address), layout) },
+            _ => memory::unmap(address),
         }
     }
 
     fn best_build(&self, image: &Image) -> Option<usize> {
-        image.builds.iter().position(|build| {
-            matches!(&build.code, Code::Cpu(all) if all.iter().any(|code| code.level <= self.level))
-        })
+        image.builds.iter().position(|build| self.usable(build).next().is_some())
     }
 
     fn load(&self, build: &Build) -> Result<Box<dyn Executable>> {
-        let Code::Cpu(variants) = &build.code else { unreachable!("`best_build` chose it") };
-        let usable = variants.iter().filter(|code| code.level <= self.level);
-        let best = usable.max_by_key(|code| code.level).expect("`best_build` found one");
+        let best = self.usable(build).max_by_key(|code| code.level);
+        let best = best.expect("`best_build` found one");
         Ok(Box::new(Kernel { code: code::Loaded::new(best)?, needs: build.needs.clone() }))
     }
 }
@@ -176,6 +172,7 @@ impl Executable for Kernel {
             move |worker, groups| {
                 let header =
                     CpuLaunch { worker: worker.wrapping_mul(0x9e37_79b9).into(), ..header };
+                processor::fetch_anew();
                 // SAFETY: the arguments and state outlive `share`, and the rest is the caller's promise.
                 unsafe {
                     entry(with_exposed_provenance(arguments), &header, groups.start, groups.end)

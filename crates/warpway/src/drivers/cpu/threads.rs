@@ -14,7 +14,6 @@ use std::{io, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::drivers::stacks;
 use crate::{Error, Result};
 
 /// The calling thread runs only kernels that need no more stack than this.
@@ -34,6 +33,15 @@ static COUNT: LazyLock<usize> = LazyLock::new(|| {
 
 pub(super) fn count() -> usize {
     *COUNT
+}
+
+/// The bytes that are left below the caller's frame. It is 0 if that is unknown, as on the stack
+/// of a coroutine.
+fn remaining_stack() -> u64 {
+    thread_local!(static BOUNDS: Range<usize> = warpway_system::os::stack());
+    let marker = 0u8;
+    let here = (&raw const marker).addr();
+    BOUNDS.with(|bounds| if bounds.contains(&here) { (here - bounds.start) as u64 } else { 0 })
 }
 
 fn pool(stack: u64) -> Result<Arc<ThreadPool>> {
@@ -118,7 +126,7 @@ pub(super) fn share(
     let share = |worker| Share { next: border(worker).into(), end: border(worker + 1) };
     let shares = (0..workers).map(share).collect();
     let job = Arc::new(Job { run, total, shares, done: 0.into(), finished: Condvar::new() });
-    let caller_works = stack <= CALLER_STACK && stack + CALLER_SPARE <= stacks::remaining();
+    let caller_works = stack <= CALLER_STACK && stack + CALLER_SPARE <= remaining_stack();
     let helpers = u32::from(caller_works)..workers as u32;
     if !helpers.is_empty() {
         let pool = pool(stack)?;

@@ -4,6 +4,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null;
 use std::sync::LazyLock;
 
+use warpway_system::os::CUDA;
+
 use crate::drivers::library::functions;
 use crate::{Error, Result};
 
@@ -56,13 +58,12 @@ functions! {
     cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *mut Handle, *mut Handle) -> i32;
 }
 
-/// Only the driver installs this name. A `libcuda.so` may be a toolkit's stub.
 static LIBRARY: LazyLock<Option<std::result::Result<Library, &str>>> =
-    LazyLock::new(|| Library::load(&["libcuda.so.1"]));
+    LazyLock::new(|| Library::load(CUDA));
 
 pub(super) fn find() -> Result<&'static Library> {
-    let absent = "no NVIDIA driver is installed (libcuda.so.1 was not found)";
-    let library = LIBRARY.as_ref().ok_or_else(|| Error::NoDevice(absent.into()))?.as_ref();
+    let absent = || format!("no NVIDIA driver is installed ({} was not found)", CUDA[0]);
+    let library = LIBRARY.as_ref().ok_or_else(|| Error::NoDevice(absent()))?.as_ref();
     library.map_err(|name| Error::Driver(format!("libcuda has no {name}; update NVIDIA's driver")))
 }
 

@@ -3,6 +3,8 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 
+use warpway_system::os::HIP;
+
 use crate::drivers::library::functions;
 use crate::{Error, Result};
 
@@ -67,15 +69,12 @@ functions! {
     hipModuleLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *mut Handle, *mut Handle) -> i32;
 }
 
-const FILES: [&str; 4] =
-    ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"];
-
 static LIBRARY: LazyLock<Option<std::result::Result<Library, &str>>> =
-    LazyLock::new(|| Library::load(&FILES));
+    LazyLock::new(|| Library::load(HIP));
 
 pub(super) fn find() -> Result<&'static Library> {
-    let absent = "AMD's HIP runtime is not installed (libamdhip64.so was not found)";
-    let library = LIBRARY.as_ref().ok_or_else(|| Error::NoDevice(absent.into()))?.as_ref();
+    let absent = || format!("AMD's HIP runtime is not installed ({} was not found, nor an older one)", HIP[0]);
+    let library = LIBRARY.as_ref().ok_or_else(|| Error::NoDevice(absent()))?.as_ref();
     library.map_err(|name| {
         Error::Driver(format!("libamdhip64 has no {name}; Warpway needs ROCm 6 or later"))
     })

@@ -13,12 +13,13 @@ use cl3::program::{self, CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG};
 use cl3::types::{cl_kernel, cl_program};
 use warpway_cache::{Cache, Key};
 use warpway_device::abi::slot;
+use warpway_image::spirv::words::{self, INTEGER_TO_POINTER, LOAD, TYPE_POINTER};
 use warpway_image::{Binding, Bound, Needs, SpirvCode};
 
 use super::hardware::{number, text};
 use super::status::Explain;
 use super::{ALIGNMENT, Queue, enqueued, lock, pocl};
-use crate::drivers::{Executable, Launch, stacks};
+use crate::drivers::{Executable, Launch};
 use crate::{Error, Result};
 
 /// The kernel rounds the address of shared memory up to a multiple of this.
@@ -160,6 +161,8 @@ pub(super) struct Kernel {
     code: SpirvCode,
     /// An estimate of an item's private memory, without the stack for recursion.
     frames: u64,
+    /// Whether it may reach memory that no argument names.
+    follows_pointers: bool,
     /// The stack's size is part of the module, so another size means another program.
     program: Mutex<Program>,
 }
@@ -167,7 +170,8 @@ pub(super) struct Kernel {
 impl Kernel {
     pub(super) fn load(queue: &Arc<Queue>, code: &SpirvCode, needs: &Needs) -> Result<Kernel> {
         let program = Mutex::new(prepare(queue, code)?);
-        Ok(Kernel { queue: queue.clone(), code: code.clone(), frames: needs.stack, program })
+        let (frames, follows_pointers) = (needs.stack, follows_pointers(&code.module));
+        Ok(Kernel { queue: queue.clone(), code: code.clone(), frames, follows_pointers, program })
     }
 
     /// An estimate of an item's private memory, if the stack for recursion has `stack_size` bytes.
@@ -183,7 +187,7 @@ impl Kernel {
         let each = self.private_bytes(stack_size) - calls;
         let needed = items.saturating_mul(each).saturating_add(calls);
         // The rest is for PoCL's own frames, and for what the estimate misses.
-        let limit = stacks::default_size() / 16 * 15;
+        let limit = warpway_system::os::default_stack_size() / 16 * 15;
         if self.queue.hardware.is_pocl_on_cpu() && needed > limit {
             let limit = format!("{limit} bytes, which follows `ulimit -s`,");
             return Err(self.lack_of_stack(items, stack_size, &limit));
@@ -264,6 +268,16 @@ impl Kernel {
     }
 }
 
+/// Whether a module loads an address, or makes one of a number.
+fn follows_pointers(module: &[u8]) -> bool {
+    let (words, mut pointers) = (words::of(module), BTreeSet::new());
+    let follows = |&(_, opcode, operands): &(usize, u32, &[u32])| {
+        pointers.extend(operands.first().filter(|_| opcode == TYPE_POINTER).copied());
+        opcode == INTEGER_TO_POINTER || opcode == LOAD && operands.first().is_some_and(|ty| pointers.contains(ty))
+    };
+    words::instructions(&words).is_none_or(|all| all.iter().any(follows))
+}
+
 fn prepare(queue: &Arc<Queue>, code: &SpirvCode) -> Result<Program> {
     let name = |name: &str| {
         CString::new(name).map_err(|_| Error::Invalid(format!("{name:?} is no name of a kernel")))
@@ -339,8 +353,9 @@ impl Executable for Kernel {
             };
             status.explain("pass an argument")?;
         }
-        // A kernel may find the address of any allocation in memory.
-        let all: Vec<u64> = allocations.own.iter().chain(&allocations.foreign).copied().collect();
+        // Such a kernel may find the address of any allocation, and the driver takes time for each.
+        let all = allocations.own.iter().chain(&allocations.foreign).copied();
+        let all: Vec<u64> = if self.follows_pointers { all.collect() } else { Vec::new() };
         if !all.is_empty() {
             let (size, start) = (size_of_val(&all[..]), all.as_ptr().cast());
             // SAFETY: the list has this size, and the lock keeps what it names alive.

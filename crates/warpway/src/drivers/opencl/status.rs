@@ -21,7 +21,7 @@ impl<T> Explain<T> for std::result::Result<T, i32> {
 fn advice(status: i32) -> (fn(String) -> Error, &'static str) {
     match status {
         DLOPEN_RUNTIME_LOAD_FAILED => {
-            (Error::NoDevice, "libOpenCL.so.1 was not found; install an OpenCL loader and a driver")
+            (Error::NoDevice, "OpenCL's loader was not found; install it and a driver")
         }
         DLOPEN_FUNCTION_NOT_AVAILABLE => {
             (Error::NoDevice, "install a loader for OpenCL 2.1 or later")

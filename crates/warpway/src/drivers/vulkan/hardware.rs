@@ -26,7 +26,7 @@ static INSTANCE: LazyLock<std::result::Result<(Entry, Instance), String>> = Lazy
     // SAFETY: the loader's initialisers are sound, and the structures outlive the call.
     unsafe {
         let entry =
-            Entry::load().map_err(|_| "Vulkan is not installed (libvulkan.so.1 was not found)")?;
+            Entry::load().map_err(|_| format!("Vulkan is not installed ({} was not found)", warpway_system::os::VULKAN))?;
         let application =
             vk::ApplicationInfo::default().engine_name(c"Warpway").api_version(vk::API_VERSION_1_2);
         let instance = entry.create_instance(

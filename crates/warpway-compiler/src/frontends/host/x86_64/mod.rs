@@ -1,18 +1,21 @@
-//! x86-64, as which every module counts from the `input` stage on.
+//! x86-64, whose data layout every module has from the `input` stage on.
 
-mod fold_feature_detection;
-mod note_host_flags;
-mod translate_assembly;
+pub(super) mod translate_assembly;
 mod translate_intrinsics;
 
-pub(in crate::frontends) use note_host_flags::HOST_FLAGS;
+/// Leaf 1's `edx`: x87, TSC, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
+pub(super) const BASELINE: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 0b1111 << 23;
+
+/// The families of `llvm.x86.*` that every host has. Windows counts on SSE3.
+const PRESENT: &str = "sse sse2 sse3 mmx addcarry subborrow flags rdtsc rdtscp fxsave64 fxrstor64";
+
+/// The instruction that an intrinsic stands for, if the baseline lacks it.
+pub(super) fn absent_instruction(intrinsic: &str) -> Option<String> {
+    let short = intrinsic.strip_prefix("llvm.x86.")?;
+    let is_present = PRESENT.split(' ').any(|family| short.split('.').next() == Some(family));
+    (!is_present).then(|| format!("the x86 instruction `{short}`"))
+}
 
 crate::passes::table! {
-    fold_feature_detection,
-    /// For a module without a kernel, in which no instruction is cut off.
-    fold_cpuid = |module: &mut warpway_llvm::Module| fold_feature_detection::fold(module, false),
-    mark_absent_features = fold_feature_detection::mark_absent_features,
-    note_host_flags,
-    translate_assembly,
     translate_intrinsics,
 }

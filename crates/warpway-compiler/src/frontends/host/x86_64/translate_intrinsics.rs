@@ -1,4 +1,4 @@
-//! Replaces SSE and SSE2 intrinsics with routines of the runtime that give x86's exact results.
+//! Replaces the intrinsics of SSE to SSE3 with routines of the runtime that give x86's exact results.
 //! Vectors go through stack slots, which vanish when the routine is inlined.
 //!
 //! ```text
@@ -7,7 +7,7 @@
 //!          %sums = load <2 x i64>, ptr %result
 //! ```
 
-use warpway_llvm::{Builder, Module, Ordering, TypeKind, Value};
+use warpway_llvm::{Builder, Module, Opcode, Ordering, TypeKind, Value};
 
 use crate::Result;
 use crate::ir::{Arithmetic, call_routine};
@@ -24,6 +24,8 @@ pub(super) fn translate_intrinsics(run: &Run<'_>, module: &Module) -> Result<()>
                 "x86.sse.sfence" | "x86.sse2.lfence" | "x86.sse2.mfence" => {
                     call.replace_with(Builder::before(call).fence(Ordering::SeqCst));
                 }
+                "x86.sse3.ldu.dq" => call.replace_with(Builder::before(call).load(call.ty(), call.operand(0), 1)),
+                _ if short.starts_with("x86.sse3.h") || short.starts_with("x86.sse3.addsub") => across_lanes(call, short),
                 "x86.addcarry.32" | "x86.addcarry.64" => {
                     with_carry(call, "llvm.uadd.with.overflow")
                 }
@@ -38,6 +40,20 @@ pub(super) fn translate_intrinsics(run: &Run<'_>, module: &Module) -> Result<()>
         }
     }
     Ok(())
+}
+
+/// SSE3's sums and differences of neighbours, or by turns those of two vectors' lanes.
+fn across_lanes(call: Value<'_>, name: &str) {
+    let (builder, count) = (Builder::before(call), call.ty().len() as u32);
+    let lane = |at: u32| builder.extract(call.operand(at / count), at % count);
+    let result = |at: u32| {
+        let (subtracts, a, b) = match name.contains("addsub") {
+            true => (at.is_multiple_of(2), at, count + at),
+            false => (name.contains("hsub"), 2 * at, 2 * at + 1),
+        };
+        builder.binary(if subtracts { Opcode::FSub } else { Opcode::FAdd }, lane(a), lane(b))
+    };
+    call.replace_with(builder.compose(call.ty(), (0..count).map(result)));
 }
 
 /// `adc` or `sbb`, as two of the `operation` that reports its overflow.

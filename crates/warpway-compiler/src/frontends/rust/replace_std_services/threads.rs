@@ -6,7 +6,9 @@ use warpway_llvm::{Module, Value};
 use crate::frontends::rust::rust_std;
 use crate::ir::{self, fault_instead};
 
-const SYS_FUTEX: u64 = 202;
+/// The system call on x86-64 and on AArch64. Under the other's number, neither has one that starts with an address.
+const SYS_FUTEX: [u64; 2] = [202, 98];
+const DEADLOCK: &str = "deadlock: waited for a lock or signal that cannot come";
 /// The bits of a futex operation that are not flags.
 const OPERATION: u64 = 0x7f;
 const WAIT: u64 = 0;
@@ -20,16 +22,19 @@ pub(super) fn replace_threads(module: &Module) {
     for count in module.variables().into_iter().filter(is_count) {
         count.replace_uses(module.add_constant(&ir::own_name("no_panics"), module.i64(0), 8));
     }
-    let syscall = module.function("syscall").filter(|it| it.is_declaration());
-    for call in syscall.map(Value::calls).unwrap_or_default() {
-        let argument = |at: usize| call.arguments().get(at)?.as_u64();
-        match (argument(0), argument(2).map(|it| it & OPERATION)) {
-            _ if call.next().is_none() || call.ty() != module.int(64) => {}
-            (Some(SYS_FUTEX), Some(WAKE)) => call.replace_with(module.i64(0)),
-            (Some(SYS_FUTEX), Some(WAIT | WAIT_BITSET)) => {
-                fault_instead(call, "deadlock: waited for a lock or signal that cannot come", &[]);
-            }
+    let calls_of = |name| super::plain_calls(module, name);
+    for call in calls_of("syscall") {
+        let argument = |at: usize| call.arguments().get(at).copied();
+        let is_futex = argument(0).and_then(Value::as_u64).is_some_and(|it| SYS_FUTEX.contains(&it))
+            && argument(1).is_some_and(|it| it.ty().is_pointer())
+            && call.ty() == module.int(64);
+        match argument(2).and_then(Value::as_u64).filter(|_| is_futex).map(|it| it & OPERATION) {
+            Some(WAKE) => call.replace_with(module.i64(0)),
+            Some(WAIT | WAIT_BITSET) => _ = fault_instead(call, DEADLOCK, &[]),
             _ => {}
         }
     }
+    // The same on Windows.
+    ["WakeByAddressSingle", "WakeByAddressAll"].into_iter().flat_map(calls_of).for_each(Value::erase);
+    calls_of("WaitOnAddress").into_iter().for_each(|call| _ = fault_instead(call, DEADLOCK, &[]));
 }

@@ -72,7 +72,8 @@ pub(super) fn lanes(plan: &Plan<'_>, wish: Wish) -> Result<u32, Reason> {
             32
         }
         () if suits(16, &|it| if length(it) <= 50 { 24 } else { 16 }, 400) => 16,
-        () => wish.register as u32 / 32,
+        // NEON's registers are half as wide as those of AVX2, and twice as many.
+        () => wish.register.max(256) as u32 / 32,
     };
 
     let (mut scalar, mut vector) = (0.0, 0.0);
@@ -242,11 +243,13 @@ fn costs<'m>(
                 lanes * each * if is_in_loop { 3.0 } else { 1.0 }
             }
             Pattern::Same => 3.0,
+            // NEON has no masks for these, so each lane gets a branch.
+            _ if register == 128 && plan.divergence.lanes[block] != Lanes::All => 3.0 * lanes,
             _ => registers(8 * plan.layout.size(moved(instruction))),
         },
         _ if bits > 64 => one_by_one,
         UDiv | URem | SDiv | SRem if bits > 32 || !by_constant() => one_by_one,
-        FpToSi | FpToUi | SiToFp | UiToFp if bits > 32 && register < 512 => lanes,
+        FpToSi | FpToUi | SiToFp | UiToFp if bits > 32 && register == 256 => lanes,
         Call if stem.is_empty() || stem.contains("mul.with") || stem.starts_with("fpto") => {
             one_by_one
         }

@@ -13,8 +13,9 @@ use crate::ir::{self, Fact};
 /// On the kernel: the processor, or a list of features.
 pub(crate) const HOST_FLAGS: Fact<String> = Fact::new("host-flags");
 
-const BASELINE: [&str; 9] =
-    ["+64bit", "+cmov", "+cx8", "+fxsr", "+mmx", "+nopl", "+sse", "+sse2", "+x87"];
+/// What x86-64 has, what Windows counts on beyond that, and what AArch64 has.
+const BASELINE: &str = "+64bit +cmov +cx8 +fxsr +mmx +nopl +sse +sse2 +x87 +cx16 +sahf +sse3 \
+    +v8a +fp-armv8 +neon +outline-atomics";
 /// Zig also lists how code is tuned, which adds no instructions.
 const TUNING: [&str; 8] = [
     "+slow-",
@@ -37,7 +38,7 @@ pub(super) fn note_host_flags(module: &Module) {
     let features = first.text_attribute("target-features").unwrap_or_default();
     let is_extra = |feature: &&str| {
         feature.starts_with('+')
-            && !BASELINE.contains(feature)
+            && BASELINE.split(' ').all(|it| it != *feature)
             && !TUNING.iter().any(|it| feature.starts_with(it))
     };
     let flags =

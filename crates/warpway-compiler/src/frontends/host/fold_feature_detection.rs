@@ -1,4 +1,4 @@
-//! Has `cpuid` report the x86-64 baseline, and fills in the caches that crates keep of its answer,
+//! Has `cpuid` report the processor's baseline, and fills in the caches that crates keep of its answer,
 //! so that the optimiser drops the code for every other feature.
 //!
 //! A cache is a mutable static, which a kernel must otherwise not touch: the host may have set it.
@@ -21,28 +21,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use warpway_llvm::{Layout, Module, Opcode, Value, ValueKind};
 
+use super::{aarch64, x86_64};
 use crate::analysis::addresses::constant_offset;
 use crate::analysis::constants::Constant;
 use crate::analysis::graph::{callees, callers, reachable_from};
 use crate::ir::{self, Arithmetic, Builtin, define, fault_instead, force_inline};
 use crate::{Result, passes};
-
-/// Leaf 1's `edx`: x87, TSC, CMPXCHG8B, CMOV, MMX, FXSAVE, SSE and SSE2.
-const BASELINE: u32 = 1 | 1 << 4 | 1 << 8 | 1 << 15 | 0b1111 << 23;
-
-/// The families of `llvm.x86.*` that every x86-64 processor has.
-const PRESENT: [&str; 10] = [
-    "sse",
-    "sse2",
-    "mmx",
-    "addcarry",
-    "subborrow",
-    "flags",
-    "rdtsc",
-    "rdtscp",
-    "fxsave64",
-    "fxrstor64",
-];
 
 pub(super) fn fold_feature_detection(module: &mut Module) -> Result<()> {
     fold(module, super::HOST_FLAGS.of(ir::kernel(module)).is_none())
@@ -110,23 +94,23 @@ fn define_cpuid(cpuid: Value<'_>) {
         let same = |value, wanted| builder.equal(value, module.i32(wanted));
         builder.and(same(leaf, wanted_leaf), same(register, wanted_register))
     };
-    let features = builder.select(is(1, 3), module.i32(BASELINE), module.i32(0));
+    let features = builder.select(is(1, 3), module.i32(x86_64::BASELINE), module.i32(0));
+    let features = builder.select(is(aarch64::CAPABILITIES, 0), module.i32(aarch64::BASELINE), features);
     // Leaf 0 gives the highest leaf that there is.
     builder.ret(Some(builder.select(is(0, 0), module.i32(1), features)));
 }
 
-/// The name of the x86 instruction that `function` stands for, if the baseline lacks it.
+/// The instruction that `function` stands for, if the baseline lacks it.
 fn absent_instruction(function: Value<'_>) -> Option<String> {
     let name = function.name();
-    let short = name.strip_prefix("llvm.x86.")?;
-    PRESENT.iter().all(|&family| short.split('.').next() != Some(family)).then(|| short.into())
+    x86_64::absent_instruction(&name).or_else(|| aarch64::absent_instruction(&name))
 }
 
 fn cut_off_absent_features(module: &Module) {
     for intrinsic in module.functions() {
         let Some(name) = absent_instruction(intrinsic) else { continue };
         let message =
-            format!("reached the x86 instruction `{name}`, whose feature is reported absent");
+            format!("reached {name}, whose feature is reported absent");
         for call in intrinsic.calls() {
             fault_instead(call, &message, &[]);
         }
