@@ -11,6 +11,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Has GCC's C++ library compile all of `std::string` from its headers, as it does from C++20 on. */
+#if defined(__cplusplus) && defined(__has_include)
+#if __has_include(<bits/c++config.h>)
+#include <bits/c++config.h>
+#undef _GLIBCXX_EXTERN_TEMPLATE
+#define _GLIBCXX_EXTERN_TEMPLATE -1
+#endif
+#endif
+
 /* A position never changes, so the compiler may ask once. */
 #define WARPWAY_POSITION __attribute__((const, nothrow))
 /* Items meet here, so the compiler must neither copy the call into a branch's arms nor merge two. */

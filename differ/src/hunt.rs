@@ -39,7 +39,11 @@ pub fn hunt(options: &Options) -> Result {
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
     })?;
-    report(&tally.into_inner().expect("no thread panics"), &subjects, options.host.as_deref().is_some_and(|it| it.starts_with("aarch64")))
+    report(
+        &tally.into_inner().expect("no thread panics"),
+        &subjects,
+        options.host.as_deref().is_some_and(|it| it.starts_with("aarch64")),
+    )
 }
 
 /// `cpu` stands for each instruction set that the processor has.
@@ -107,7 +111,10 @@ fn keep(seed: u64, program: &Program, difference: &Difference, options: &Options
     let Difference { subject, launch, what } = difference;
     let mut notes = vec![format!("On {}, {what}", subject.device)];
     notes.extend(launch.map(|launch| format!("{launch:?}")));
-    notes.extend(compile::front_end(program.form, options.host.as_deref()).map(|command| format!("Built by: {command:?}")));
+    notes.extend(
+        compile::front_end(program.form, options.host.as_deref())
+            .map(|command| format!("Built by: {command:?}")),
+    );
     if program.form.forces_paths {
         notes.push(format!("Linked with:\n{}", print::FORCE_PATHS.trim_end()));
     }

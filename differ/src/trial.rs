@@ -4,12 +4,12 @@ use std::cell::Cell;
 
 use warpway_image::Image;
 
-use crate::{Options, Result};
 use crate::compile::{Builder, NOTED_PATHS};
 use crate::interpret::{Expected, interpret};
 use crate::launch::Launch;
 use crate::program::Program;
 use crate::runner::Runner;
+use crate::{Options, Result};
 
 /// A device, by its name and that of its target.
 #[derive(Clone)]
@@ -46,7 +46,8 @@ pub struct Laboratory {
 
 impl Laboratory {
     pub fn new(options: &Options) -> Result<Laboratory> {
-        let (builder, runner) = (Builder::new(options.host.clone())?, Runner::new(options.through.clone())?);
+        let (builder, runner) =
+            (Builder::new(options.host.clone())?, Runner::new(options.through.clone())?);
         Ok(Laboratory { builder, runner, flushes: options.flushes })
     }
 

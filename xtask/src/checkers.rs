@@ -114,7 +114,11 @@ impl Unpacked {
         fs::write(home.join("sources.list"), ["", "-backports"].map(source).concat())?;
         fs::write(
             home.join("status"),
-            if self.needs == Needs::WhatIsMissing { fs::read("/var/lib/dpkg/status")? } else { Vec::new() },
+            if self.needs == Needs::WhatIsMissing {
+                fs::read("/var/lib/dpkg/status")?
+            } else {
+                Vec::new()
+            },
         )?;
         let apt = || {
             let mut apt = Command::new("apt-get");
@@ -186,5 +190,8 @@ pub(crate) fn debian(packages: &str, program: &str) -> Result {
         .concat();
         run(Command::new(words[0]).args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive"))
     };
-    apt(&["update"]).and_then(|()| apt(&[vec!["install", "--yes", "--no-install-recommends"], packages.split(' ').collect()].concat()))
+    apt(&["update"]).and_then(|()| {
+        apt(&[vec!["install", "--yes", "--no-install-recommends"], packages.split(' ').collect()]
+            .concat())
+    })
 }

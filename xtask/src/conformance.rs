@@ -49,7 +49,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         return Err("give the translator's `test` folder".into());
     };
     debian("clang-22", "clang-22")?;
-    let mut built = executables(cargo().args(["build", "--package=warpway-cli", "--bin=warpway"]))?;
+    let mut built = executables(cargo().args(["build", "--bin=warpway"]))?;
     let mut command = Command::new(built.remove("warpway").ok_or("cargo built no warpway")?);
     command.arg("--worker");
     let mut worker = Worker::new(command, Toolchain::find()?);

@@ -23,7 +23,8 @@ const RUST_FOR_ARM: Unpacked = Unpacked {
     ..RUST
 };
 /// It needs no library, so it also works within the folder.
-const QEMU: Unpacked = Unpacked { name: "qemu", release: "trixie", packages: &["qemu-user"], needs: Needs::Nothing };
+const QEMU: Unpacked =
+    Unpacked { name: "qemu", release: "trixie", packages: &["qemu-user"], needs: Needs::Nothing };
 
 /// Takes the folder, then pairs of what to mount and where, then `--` and a script.
 const ENTER: &str = r#"

@@ -28,9 +28,13 @@ pub(crate) fn run(arguments: &[String]) -> Result {
             "lavapipe-25" => command.envs(Driver::older_lavapipe()?.variables).arg("vulkan"),
             "aarch64" => {
                 let other = OtherHost::install(Host::ArmLinux)?;
-                let built = executables(cargo().args(["build", "--package=differ"]).envs(other.variables.clone()))?;
+                let built = executables(
+                    cargo().args(["build", "--bin=differ"]).envs(other.variables.clone()),
+                )?;
                 command.envs(other.variables.into_iter().filter(|it| it.0 == "RUSTC"));
-                command.args(["cpu:baseline", "--host", other.host.triple(), "--through"]).args([&other.runner, &built["differ"]])
+                command
+                    .args(["cpu:baseline", "--host", other.host.triple(), "--through"])
+                    .args([&other.runner, &built["differ"]])
             }
             _ => command.arg(if runtime(argument).is_some() { "opencl" } else { argument }),
         };
@@ -44,7 +48,7 @@ pub(crate) fn install_clang() -> Result {
 
 /// A debug build verifies the module after every pass, and is hardly slower: the time is LLVM's.
 pub(crate) fn build() -> Result<PathBuf> {
-    let mut built = executables(cargo().args(["build", "--package=differ"]))?;
+    let mut built = executables(cargo().args(["build", "--bin=differ"]))?;
     Ok(built.remove("differ").ok_or("cargo built no differ")?)
 }
 

@@ -56,7 +56,8 @@ impl OtherHost {
         let runner = folder.join("run");
         fs::write(&runner, format!("#!/bin/sh -e\n{script}\n"))?;
         fs::set_permissions(&runner, PermissionsExt::from_mode(0o755))?;
-        let own = |key| format!("CARGO_TARGET_{}_{key}", host.triple().replace('-', "_").to_uppercase());
+        let own =
+            |key| format!("CARGO_TARGET_{}_{key}", host.triple().replace('-', "_").to_uppercase());
         let variables = vec![
             ("RUSTC".into(), rust.join("bin/rustc").into()),
             ("CARGO_BUILD_TARGET".into(), host.triple().into()),
@@ -69,7 +70,11 @@ impl OtherHost {
     }
 
     pub(crate) fn build_library(&self, source: &Path, library: &Path) -> Result {
-        run(Command::new(&self.compiler[0]).arg(source).args(&self.compiler[1..]).arg("-o").arg(library))
+        run(Command::new(&self.compiler[0])
+            .arg(source)
+            .args(&self.compiler[1..])
+            .arg("-o")
+            .arg(library))
     }
 }
 
@@ -88,5 +93,10 @@ fn install_qemu() -> Result<Tools> {
         "[ -n \"$QEMU\" ] || QEMU=$(command -v qemu-aarch64) exec unshare --map-root-user --mount \"$0\" \"$@\"\
          {WITH_QEMU}QEMU_LD_PREFIX=/usr/aarch64-linux-gnu exec \"$@\""
     );
-    Ok(Tools { script, linker: GCC, flags: String::new(), compiler: [GCC, "-shared", "-fPIC"].map(Into::into).into() })
+    Ok(Tools {
+        script,
+        linker: GCC,
+        flags: String::new(),
+        compiler: [GCC, "-shared", "-fPIC"].map(Into::into).into(),
+    })
 }

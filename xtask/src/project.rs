@@ -74,8 +74,13 @@ impl Project {
     }
 
     pub(crate) fn build_in(profile: &str) -> Result<Project> {
-        let mut built =
-            executables(cargo().args(["build", "--package=warpway-cli", "--profile", profile]))?;
+        let mut built = executables(cargo().args([
+            "build",
+            "--bin=warpway",
+            "--bin=cargo-warpway",
+            "--profile",
+            profile,
+        ]))?;
         Ok(Project {
             cargo_warpway: built.remove("cargo-warpway").ok_or("cargo built no cargo-warpway")?,
         })

@@ -79,7 +79,10 @@ impl Driver {
 
     /// For the older lavapipe, which with subgroups of 16 would take hours over one large shader.
     pub(crate) fn with_quick_coroutines(self) -> Result<Driver> {
-        let (source, library) = (project::root().join("xtask/src/vulkan/quick_coroutines.c"), project::target().join("quick_coroutines.so"));
+        let (source, library) = (
+            project::root().join("xtask/src/vulkan/quick_coroutines.c"),
+            project::target().join("quick_coroutines.so"),
+        );
         output(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]))?;
         Ok(self.with("LD_PRELOAD", library))
     }
@@ -122,7 +125,7 @@ pub(crate) struct Radv(Driver, PathBuf);
 
 impl Radv {
     pub(crate) fn install() -> Result<Radv> {
-        let program = executables(project::cargo().args(["build", "--package=plain-vulkan"]))?
+        let program = executables(project::cargo().args(["build", "--bin=plain-vulkan"]))?
             .remove("plain-vulkan");
         let driver =
             Driver::debians("RADV", "radeon_icd.json")?.with("RADV_FORCE_FAMILY", "navi31");

@@ -112,7 +112,10 @@ impl Cache {
         let mut bytes = fs::read(&path).ok()?;
         let (seal, content) = bytes.split_first_chunk()?;
         (*seal == key.seal(content)).then_some(())?;
-        let _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = File::options()
+            .write(true)
+            .open(&path)
+            .and_then(|file| file.set_modified(SystemTime::now()));
         Some(bytes.split_off(16))
     }
 

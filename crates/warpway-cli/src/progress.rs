@@ -19,8 +19,7 @@ pub(crate) struct Progress(Option<(Sender<String>, JoinHandle<()>)>);
 
 impl Progress {
     pub(crate) fn on_standard_error(activity: String) -> Progress {
-        let progress =
-            Progress::on(duplicate(std::io::stderr()).ok());
+        let progress = Progress::on(duplicate(std::io::stderr()).ok());
         progress.say(activity);
         progress
     }

@@ -30,7 +30,10 @@ fn launch(kernel: &str, rest: &str, variables: &[(&str, &str)]) -> Outcome {
     let mut worker = Command::new(env!("CARGO_BIN_EXE_warpway"));
     worker.arg("--worker");
     let job = Job::new(Source::new([kernel.path()], "k"), vec!["ptx".into(), "gcn:gfx90a".into()]);
-    let (compiled, file) = (Worker::new(worker, Toolchain::find().unwrap()).compile(&job), kernel.path().with_extension("image"));
+    let (compiled, file) = (
+        Worker::new(worker, Toolchain::find().unwrap()).compile(&job),
+        kernel.path().with_extension("image"),
+    );
     let file = tempfile::TempPath::try_from_path(file).unwrap();
     std::fs::write(&file, compiled.unwrap().image).unwrap();
     finish(launcher.arg(&file).args(rest.split(' ')).envs(variables))
@@ -127,7 +130,8 @@ fn a_full_or_missing_gpu_is_named() {
             .failed_with(&format!("cannot allocate 2000000 bytes on {kind}:1"));
         for (number, message) in [("2", "the driver has 2 GPUs"), ("first", "no device is called")]
         {
-            launch(RECURSIVE, &format!("--grid 1 --device {kind}:{number}"), &[]).failed_with(message);
+            launch(RECURSIVE, &format!("--grid 1 --device {kind}:{number}"), &[])
+                .failed_with(message);
         }
     }
 }

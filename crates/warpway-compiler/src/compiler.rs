@@ -146,7 +146,10 @@ impl Compiler {
     pub(crate) fn target(&self, name: &str) -> Result<Box<dyn Target>> {
         let (kind, detail) = targets::split(name);
         let added = self.targets.iter().rfind(|(known, _)| known == kind);
-        added.map_or_else(|| targets::parse(name, self.resources.toolchain.host), |(_, parse)| parse(detail))
+        added.map_or_else(
+            || targets::parse(name, self.resources.toolchain.host),
+            |(_, parse)| parse(detail),
+        )
     }
 }
 

@@ -26,7 +26,9 @@ impl Device {
     ) -> Result<Arc<Loaded>> {
         let Some(best) = self.queue().best_build(&image) else {
             let describe = |build: &Build| match build.code {
-                Code::Cpu(host, _) if Some(host) != Host::OWN => format!("{} on {host}", build.target),
+                Code::Cpu(host, _) if Some(host) != Host::OWN => {
+                    format!("{} on {host}", build.target)
+                }
                 _ => build.target.clone(),
             };
             let built: Vec<_> = image.builds.iter().map(describe).collect();

@@ -12,8 +12,7 @@ static MAP: LazyLock<Option<Result<File, String>>> = LazyLock::new(|| {
     std::env::var_os("WARPWAY_PERF_MAP").filter(|value| !value.is_empty() && value != "0")?;
     let path = format!("/tmp/perf-{}.map", std::process::id());
     // Another JIT in this process may be writing the same file.
-    let opened =
-        warpway_system::os::append_to_public_file(path.as_ref());
+    let opened = warpway_system::os::append_to_public_file(path.as_ref());
     Some(opened.map_err(|error| format!("cannot write {path}: {error}")))
 });
 

@@ -32,13 +32,18 @@ fn a_loop_borrows_enums_and_containers() {
     let shape = |i: u32| match i % 4 {
         0 => Shape::None,
         1 => Shape::Boxed(Box::new(i)),
-        _ => Shape::Named { name: (i % 4 == 2).then(|| "x".repeat(i as usize)), sides: [1, i as u16].into() },
+        _ => Shape::Named {
+            name: (i % 4 == 2).then(|| "x".repeat(i as usize)),
+            sides: [1, i as u16].into(),
+        },
     };
     let (shapes, weights) = (Vec::from_iter((0..100).map(shape)), HashMap::from([(5u32, 1000u32)]));
     let measure = |shape: &Shape| match shape {
         Shape::None => 0,
         Shape::Boxed(number) => weights.get(number).copied().unwrap_or(**number),
-        Shape::Named { name, sides } => name.as_ref().map_or(0, |it| it.bytes().map(u32::from).sum()) + u32::from(sides[1]),
+        Shape::Named { name, sides } => {
+            name.as_ref().map_or(0, |it| it.bytes().map(u32::from).sum()) + u32::from(sides[1])
+        }
     };
     let found: Vec<_> = shapes.par_iter().map(measure).collect();
     assert_eq!(found, Vec::from_iter(shapes.iter().map(measure)));

@@ -21,18 +21,25 @@ pub(super) fn run(tests: &Tests) -> Result {
     if let Some(rust) = tests.checker(RUST.install(), "the oldest Rust") {
         // Also where they cannot compile kernels, the programs must build.
         check(&rust, &["--package=warpway-cli", "--target=x86_64-pc-windows-msvc"])?;
-        check(&rust, &["--package=warpway", "--package=warpway-system", "--features=warpway-system/tools", "--target=aarch64-apple-darwin"])?;
+        check(
+            &rust,
+            &[
+                "--package=warpway",
+                "--package=warpway-system",
+                "--features=warpway-system/tools",
+                "--target=aarch64-apple-darwin",
+            ],
+        )?;
     }
     for host in HOSTS {
         let Some(other) = tests.checker(OtherHost::install(host), host.triple()) else { continue };
         let programs = build(&tests.project, &other, "build", "hosts", "cpu", &[])?;
-        let demo = || Command::new(&other.runner).arg(find(&programs, "demo")?).output().map_err(Into::into);
-        let answer: Result<_> = demo();
-        let printed = String::from_utf8(answer?.stdout)?;
+        let printed = output(Command::new(&other.runner).arg(find(&programs, "demo")?))?;
         if !printed.contains(RESULT) || !printed.contains("cpu") {
             return Err(format!("on {host}, the demo has printed {printed:?}").into());
         }
-        let slice = build(&tests.project, &other, "test", "hosts", "cpu", &["--no-run", "--test=slice"])?;
+        let slice =
+            build(&tests.project, &other, "test", "hosts", "cpu", &["--no-run", "--test=slice"])?;
         run_tests(&other, &slice, "cpu", None)?;
         if host == Host::ArmLinux {
             run_tests(&other, &slice, "cpu", Some(64 << 10))?;
@@ -47,21 +54,35 @@ pub(crate) fn run_at_length(words: &[String]) -> Result {
         return Err(format!("there is no part `{unknown}`; try {}", PARTS.join(", ")).into());
     }
     let project = Project::build()?;
-    for part in PARTS.into_iter().filter(|part| words.is_empty() || words.iter().any(|it| it == part)) {
+    for part in
+        PARTS.into_iter().filter(|part| words.is_empty() || words.iter().any(|it| it == part))
+    {
         match part {
             "aarch64" => {
                 let other = OtherHost::install(Host::ArmLinux)?;
-                let programs = build(&project, &other, "test", "kernels", "cpu,emulate:ptx", &["--no-run"])?;
+                let programs =
+                    build(&project, &other, "test", "kernels", "cpu,emulate:ptx", &["--no-run"])?;
                 run_tests(&other, &programs, "cpu", None)?;
-                let paged = Vec::from_iter(programs.iter().filter(|it| ["corpus", "stacks"].contains(&&*it.0)).cloned());
-                [16 << 10, 64 << 10].into_iter().try_for_each(|page| run_tests(&other, &paged, "cpu", Some(page)))?;
+                let paged = Vec::from_iter(
+                    programs.iter().filter(|it| ["corpus", "stacks"].contains(&&*it.0)).cloned(),
+                );
+                [16 << 10, 64 << 10]
+                    .into_iter()
+                    .try_for_each(|page| run_tests(&other, &paged, "cpu", Some(page)))?;
                 run_tests(&other, &programs, "emulate:ptx", None)?;
             }
             "windows" => {
                 let other = OtherHost::install(Host::X86Windows)?;
-                run_tests(&other, &build(&project, &other, "test", "kernels", "cpu", &["--no-run"])?, "cpu", None)?;
+                run_tests(
+                    &other,
+                    &build(&project, &other, "test", "kernels", "cpu", &["--no-run"])?,
+                    "cpu",
+                    None,
+                )?;
             }
-            "drivers" => HOSTS.into_iter().try_for_each(|host| run_drivers(&project, &OtherHost::install(host)?))?,
+            "drivers" => HOSTS
+                .into_iter()
+                .try_for_each(|host| run_drivers(&project, &OtherHost::install(host)?))?,
             "differ" => crate::differ::run(&["aarch64", "--seeds=0..520"].map(String::from))?,
             _ => run_natively()?,
         }
@@ -76,7 +97,14 @@ fn check(rust: &Path, arguments: &[&str]) -> Result {
 }
 
 /// The executables of `cargo warpway COMMAND` in `tests/PACKAGE`.
-fn build(project: &Project, other: &OtherHost, command: &str, package: &str, targets: &str, rest: &[&str]) -> Result<Vec<(String, PathBuf)>> {
+fn build(
+    project: &Project,
+    other: &OtherHost,
+    command: &str,
+    package: &str,
+    targets: &str,
+    rest: &[&str],
+) -> Result<Vec<(String, PathBuf)>> {
     let mut cargo = project.warpway(command, &format!("tests/{package}"));
     cargo.args(rest).envs(other.variables.clone()).env("WARPWAY_TARGETS", targets);
     Ok(executables(&mut cargo)?.into_iter().collect())
@@ -87,30 +115,48 @@ fn find<'a>(programs: &'a [(String, PathBuf)], name: &str) -> Result<&'a Path> {
 }
 
 /// `page` is the size that qemu gives its pages.
-fn run_tests(other: &OtherHost, programs: &[(String, PathBuf)], device: &str, page: Option<u32>) -> Result {
+fn run_tests(
+    other: &OtherHost,
+    programs: &[(String, PathBuf)],
+    device: &str,
+    page: Option<u32>,
+) -> Result {
     // Cargo lists a package's own programs beside its tests.
-    let tests = Vec::from_iter(programs.iter().filter(|it| it.1.parent().is_some_and(|it| it.ends_with("deps"))));
+    let tests = Vec::from_iter(
+        programs.iter().filter(|it| it.1.parent().is_some_and(|it| it.ends_with("deps"))),
+    );
     on_all_cores(&tests, |(name, program)| {
         let mut command = Command::new(&other.runner);
         command.arg(program).arg("--quiet").env("WARPWAY_DEVICE", device);
         let report = output(command.envs(page.map(|size| ("QEMU_PAGESIZE", size.to_string()))))?;
         let summary = report.lines().rfind(|line| line.starts_with("test result"));
-        let pages = page.map(|size| format!(", with pages of {} KiB", size >> 10)).unwrap_or_default();
-        eprintln!("{name} on {}, {device}{pages}: {}", other.host, summary.ok_or(format!("{name} has not ended"))?);
+        let pages =
+            page.map(|size| format!(", with pages of {} KiB", size >> 10)).unwrap_or_default();
+        eprintln!(
+            "{name} on {}, {device}{pages}: {}",
+            other.host,
+            summary.ok_or(format!("{name} has not ended"))?
+        );
         Ok(())
     })
 }
 
 /// The tests of the CUDA and HIP drivers run here, and leave each launch to a program on the other host.
 fn run_drivers(project: &Project, other: &OtherHost) -> Result {
-    let (programs, mocks) = (build(project, other, "build", "hosts", "cpu", &[])?, other.runner.with_file_name("mocks"));
+    let (programs, mocks) = (
+        build(project, other, "build", "hosts", "cpu", &[])?,
+        other.runner.with_file_name("mocks"),
+    );
     let names = match other.host {
         Host::X86Windows => ["nvcuda.dll", "amdhip64_7.dll"],
         _ => ["libcuda.so.1", "libamdhip64.so.7"],
     };
     std::fs::create_dir_all(&mocks)?;
     for name in names {
-        other.build_library(&root().join("crates/warpway-cli/tests/gpu/mock.c"), &mocks.join(name))?;
+        other.build_library(
+            &root().join("crates/warpway-cli/tests/gpu/mock.c"),
+            &mocks.join(name),
+        )?;
     }
     let mut cargo = project::cargo();
     // With the arguments of the suite `unit`, nothing is built again.
@@ -123,7 +169,9 @@ fn run_drivers(project: &Project, other: &OtherHost) -> Result {
 fn run_natively() -> Result {
     let other = OtherHost::install(Host::ArmLinux)?;
     let mut cargo = project::cargo();
-    let built = executables(cargo.args(["build", "--package=warpway-cli"]).envs(other.variables))?;
+    let built = executables(
+        cargo.args(["build", "--bin=warpway", "--bin=cargo-warpway"]).envs(other.variables),
+    )?;
     let folder = built["warpway"].parent().ok_or("cargo has built no warpway")?;
     let script = "rustc -vV; rm -rf /tmp/demo; warpway new /tmp/demo; cd /tmp/demo; cargo run";
     let printed = output(&mut DebianRust::install_for_arm()?.shell_with(folder, script)?)?;

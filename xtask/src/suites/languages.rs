@@ -3,6 +3,7 @@
 mod c;
 mod containers;
 mod julia;
+mod libraries;
 mod opencl_c;
 mod zig;
 
@@ -18,22 +19,26 @@ use crate::Result;
 use crate::checkers::{Checker, OPENCL_RUNTIMES, PTXAS, SPIRV_TOOLS, debian};
 use crate::corrupt::{self, JULIA, TARGETS};
 use crate::project::{root, target};
+use crate::vulkan::Driver;
 
 /// How `tests/languages/host.c` calls the kernel `mix`.
 const MIX: &str = "--kernel mix --grid 64 --print 0 -- u64[64] u32:12345";
 
+const EIGEN: &str = "/usr/include/eigen3";
 const ZIG: Checker = Checker { name: "zig", packages: &["zig=0.15.2"] };
 
 type Part = fn(&Bench<'_>) -> Result;
 
 /// The longest first. `WARPWAY_PARTS=zig,julia` runs only those.
-const PARTS: [(&str, Part); 10] = [
+const PARTS: [(&str, Part); 12] = [
+    ("c++-library", libraries::cpp),
     ("opencl-math", opencl_c::math),
     ("opencl-builtins", opencl_c::builtins),
     ("zig", zig::run),
     ("c++", c::cpp),
     ("julia", julia::run),
     ("c", c::plain),
+    ("c-library", libraries::c),
     ("opencl-launches", opencl_c::launches),
     ("aarch64", c::aarch64),
     ("containers", containers::run),
@@ -42,6 +47,7 @@ const PARTS: [(&str, Part); 10] = [
 
 /// The prefixes of the programs that the parts need.
 struct Tools {
+    vulkan: Driver,
     ptxas: PathBuf,
     spirv: PathBuf,
     opencl: PathBuf,
@@ -66,10 +72,21 @@ fn install() -> Result<Tools> {
     ] {
         debian(package, program)?;
     }
+    if !Path::new(EIGEN).is_dir() {
+        // It has no program.
+        debian("libeigen3-dev", "")?;
+    }
     let [_, intel] = OPENCL_RUNTIMES;
     let [ptxas, spirv, opencl, zig, julia] =
         [PTXAS, SPIRV_TOOLS, intel, ZIG, JULIA].map(|it| it.install());
-    Ok(Tools { ptxas: ptxas?, spirv: spirv?, opencl: opencl?, zig: zig?, julia: julia? })
+    Ok(Tools {
+        vulkan: Driver::lavapipe()?.unoptimized(),
+        ptxas: ptxas?,
+        spirv: spirv?,
+        opencl: opencl?,
+        zig: zig?,
+        julia: julia?,
+    })
 }
 
 pub(super) fn run(tests: &Tests) -> Result {
@@ -159,7 +176,16 @@ impl Bench<'_> {
     /// `launch` is the inputs, and the rest of the arguments of `warpway run`.
     fn runs_on(&self, device: &str, launch: &str, expected: &str) -> Result {
         let arguments = format!("run --device {device} {launch}");
-        compare(&arguments, &self.call(warpway(), &arguments)?, expected)
+        compare(&arguments, &self.launch(device, launch)?, expected)
+    }
+
+    /// What the kernel prints.
+    fn launch(&self, device: &str, launch: &str) -> Result<String> {
+        let mut command = self.command(warpway(), &format!("run --device {device} {launch}"));
+        if device == "vulkan" {
+            command.envs(self.tools.vulkan.variables.clone());
+        }
+        Bench::finish(command, 0).map(|[out, _]| out)
     }
 
     /// The kernel runs on `cpu` and on OpenCL, and builds for every target.

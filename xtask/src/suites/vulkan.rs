@@ -39,7 +39,11 @@ pub(super) fn run(tests: &Tests) -> Result {
     let of = |items| older.clone().unoptimized().with_subgroups_of(items);
     run_parts(&built, &of(4), &[("math", &[]), ("intrinsics", &[])])?;
     run_parts(&built, &of(4).validated(true)?, &[COOPERATIVE, ("devices", &[])])?;
-    run_parts(&built, &of(16), &[("cooperative", &["subgroup"]), ("barrier_faults", &[])])?;
+    run_parts(
+        &built,
+        &of(16),
+        &[("cooperative", &["subgroup"]), ("barrier_faults", &[]), ("corpus", &["rounding"])],
+    )?;
     build_all(&Radv::install()?, &built, "corpus-")
 }
 
@@ -58,7 +62,8 @@ pub(crate) fn run_at_length(words: &[String]) -> Result {
         Vec::from_iter(kind.iter().copied().filter(|it| !is_narrowed || is_named(it)))
     };
     let tests = Tests { project: Project::build()?, unchecked: Default::default() };
-    let (radv, newer, older) = (Radv::install()?, Driver::lavapipe()?, Driver::older_lavapipe()?.with_quick_coroutines()?);
+    let (radv, newer, older) =
+        (Radv::install()?, Driver::lavapipe()?, Driver::older_lavapipe()?.with_quick_coroutines()?);
     let mut packages = Vec::new();
     for package in chosen(&PACKAGES) {
         packages.push(match package {

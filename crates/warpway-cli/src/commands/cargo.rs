@@ -34,6 +34,8 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<()> {
         Some("-h" | "--help" | "help") => print(HELP),
         Some("-V" | "--version") => print(format!("cargo-warpway {}\n", crate::VERSION)),
         Some("explore" | "new" | "doctor") => super::run(arguments),
-        Some(_) => Err(Failure::io("run", "cargo".as_ref(), become_program(command().args(arguments)))),
+        Some(_) => {
+            Err(Failure::io("run", "cargo".as_ref(), become_program(command().args(arguments))))
+        }
     }
 }

@@ -24,8 +24,9 @@ pub(super) fn of(track: &Track) -> Vec<String> {
         format!("shared: {} bytes", build.needs.shared),
         format!("registers: {}", registers(track, &build.code).unwrap_or_else(|why| why.into())),
     ];
-    lines
-        .extend(matches!(build.code, Code::Cpu(..)).then(|| format!("vectors: {}", vectors(track))));
+    lines.extend(
+        matches!(build.code, Code::Cpu(..)).then(|| format!("vectors: {}", vectors(track))),
+    );
     lines.push(format!("fault checks: {}", build.sites.len()));
     let mut checks: Vec<_> = build.sites.iter().map(describe).collect();
     checks.sort();
@@ -42,8 +43,10 @@ fn vectors(track: &Track) -> String {
         track.find(Some(Stage::Optimized)).map(|step| track.steps[step].text()).unwrap_or_default();
     let line =
         text.rsplit_once("!\"warpway vectors: ").and_then(|(_, rest)| rest.split('"').next());
-    line.unwrap_or("one item at a time, because on x86-64 only `cpu:avx2` and `cpu:avx512` get vector code")
-        .into()
+    line.unwrap_or(
+        "one item at a time, because on x86-64 only `cpu:avx2` and `cpu:avx512` get vector code",
+    )
+    .into()
 }
 
 fn describe(site: &Site) -> String {

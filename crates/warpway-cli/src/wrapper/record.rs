@@ -32,7 +32,12 @@ impl Record {
             launches |= match Record::read(&path) {
                 Some(dependency) => dependency.launches,
                 // A procedural macro has no record, and none of its code is in the program.
-                None if library.extension().is_some_and(|extension| extension == std::env::consts::DLL_EXTENSION) => continue,
+                None if library
+                    .extension()
+                    .is_some_and(|extension| extension == std::env::consts::DLL_EXTENSION) =>
+                {
+                    continue;
+                }
                 None => name.as_encoded_bytes().starts_with(b"libwarpway-"),
             };
             dependencies.push(relative(&path, &compilation.folder.join(FOLDER)));

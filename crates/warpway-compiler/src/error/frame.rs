@@ -105,7 +105,11 @@ impl Location {
     /// The file's whole path.
     pub fn path(&self) -> PathBuf {
         // Rust's standard library for Windows was built there.
-        let file = if self.file.starts_with("/rustc/") { self.file.replace('\\', "/") } else { self.file.clone() };
+        let file = if self.file.starts_with("/rustc/") {
+            self.file.replace('\\', "/")
+        } else {
+            self.file.clone()
+        };
         Path::new(&self.directory).join(file)
     }
 

@@ -54,8 +54,7 @@ pub(crate) fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
         return Some(bytes);
     }
     let object = object::File::parse(bytes).ok()?;
-    let section =
-        BITCODE_SECTIONS.into_iter().find_map(|name| object.section_by_name(name))?;
+    let section = BITCODE_SECTIONS.into_iter().find_map(|name| object.section_by_name(name))?;
     section.data().ok().filter(|data| is_bitcode(data))
 }
 
@@ -65,7 +64,10 @@ fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
 
 impl Libraries {
     /// The archives that are `held` in memory, then those at `paths`.
-    pub(crate) fn open(held: impl IntoIterator<Item = Vec<u8>>, paths: &[PathBuf]) -> Result<Libraries> {
+    pub(crate) fn open(
+        held: impl IntoIterator<Item = Vec<u8>>,
+        paths: &[PathBuf],
+    ) -> Result<Libraries> {
         let mut libraries = Libraries::default();
         for bytes in held.into_iter().map(Rc::<[u8]>::from) {
             libraries.add("the device runtime".as_ref(), &*bytes, Some(bytes.clone()))?;
@@ -79,7 +81,8 @@ impl Libraries {
 
     /// A library whose members are the bitcode `files`. `symbols` has the number of each one's file.
     pub(crate) fn of_files(files: &[PathBuf], symbols: &HashMap<String, usize>) -> Libraries {
-        let whole = |path: &PathBuf| Member { path: path.clone(), held: None, start: 0, size: u64::MAX };
+        let whole =
+            |path: &PathBuf| Member { path: path.clone(), held: None, start: 0, size: u64::MAX };
         Libraries {
             members: files.iter().map(whole).collect(),
             symbols: symbols.iter().map(|(name, &file)| (name.clone().into(), file)).collect(),
@@ -87,14 +90,24 @@ impl Libraries {
         }
     }
 
-    fn add<'a>(&mut self, path: &Path, file: impl ReadRef<'a>, held: Option<Rc<[u8]>>) -> Result<()> {
+    fn add<'a>(
+        &mut self,
+        path: &Path,
+        file: impl ReadRef<'a>,
+        held: Option<Rc<[u8]>>,
+    ) -> Result<()> {
         let mut index = || -> object::Result<()> {
             let archive = ArchiveFile::parse(file)?;
             let mut numbers = HashMap::new();
             for member in archive.members() {
                 let (start, size) = member?.file_range();
                 numbers.insert(start, self.members.len());
-                self.members.push(Member { path: path.to_owned(), held: held.clone(), start, size });
+                self.members.push(Member {
+                    path: path.to_owned(),
+                    held: held.clone(),
+                    start,
+                    size,
+                });
             }
             let mut starts = HashMap::new();
             for symbol in archive.symbols()?.into_iter().flatten() {

@@ -14,7 +14,8 @@ use crate::{Cache, Result, Toolchain, ir};
 
 /// Changes with every build of the program that holds the compiler.
 static OURSELVES: LazyLock<String> = LazyLock::new(|| {
-    let program = warpway_system::tools::own_program().metadata().map(|it| (it.len(), it.modified().ok()));
+    let program =
+        warpway_system::tools::own_program().metadata().map(|it| (it.len(), it.modified().ok()));
     format!("{} {:?}", env!("CARGO_PKG_VERSION"), program.ok())
 });
 

@@ -46,6 +46,7 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         passes::simplify,
         rust::unpin_merged_branches,
         host::fold_feature_detection,
+        c::fold_long_doubles,
         faults::drop_fault_marks,
         c::run_constructors where is_kernel,
         rust::inline_panic_helpers,

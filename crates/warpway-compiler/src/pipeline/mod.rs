@@ -323,7 +323,10 @@ impl<'a> Pipeline<'a> {
         };
         self.is_shown.set(false);
         self.run.apply(&mut module, &lists::complete(&self.run, false))?;
-        let build = self.build(&targets::reporter(self.resources.toolchain.host), module, false)?.0.remove(0);
+        let build = self
+            .build(&targets::reporter(self.resources.toolchain.host), module, false)?
+            .0
+            .remove(0);
         self.is_shown.set(true);
         self.lap(Stage::Asm, "reporter");
         Ok(Some(build))

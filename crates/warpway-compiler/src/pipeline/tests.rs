@@ -19,7 +19,14 @@ const EXPECT: &str = "; expect:\n";
 fn all_passes() -> Vec<Pass> {
     use frontends::{c, host, rust};
     use passes::{barriers, faults, legalize, memory};
-    let of_frontends = [frontends::TABLE, c::TABLE, host::TABLE, host::aarch64::TABLE, host::x86_64::TABLE, rust::TABLE];
+    let of_frontends = [
+        frontends::TABLE,
+        c::TABLE,
+        host::TABLE,
+        host::aarch64::TABLE,
+        host::x86_64::TABLE,
+        rust::TABLE,
+    ];
     let shared = [passes::TABLE, barriers::TABLE, faults::TABLE, legalize::TABLE, memory::TABLE];
     [&of_frontends[..], &shared, &targets::TABLES, &[translate::spirv::TABLE, TABLE]]
         .concat()

@@ -77,7 +77,9 @@ impl Process {
                 Ok(Reply::Dying(reason)) => break Cause::Crash(reason),
                 Ok(answer) => return Ok(answer),
                 Err(RecvTimeoutError::Disconnected) => break Cause::Crash(self.ending()),
-                Err(RecvTimeoutError::Timeout) if resident_bytes(self.id()).unwrap_or(0) > limits.memory => {
+                Err(RecvTimeoutError::Timeout)
+                    if resident_bytes(self.id()).unwrap_or(0) > limits.memory =>
+                {
                     break Cause::Memory(limits.memory);
                 }
                 Err(RecvTimeoutError::Timeout) => {}

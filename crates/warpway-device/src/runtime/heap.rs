@@ -102,7 +102,7 @@ extern "C" fn __warpway_c_aligned_alloc(align: usize, size: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __warpway_c_malloc(size: usize) -> *mut u8 {
+pub(super) extern "C" fn __warpway_c_malloc(size: usize) -> *mut u8 {
     __warpway_c_aligned_alloc(C_HEADER, size)
 }
 
@@ -133,7 +133,7 @@ extern "C" fn __warpway_c_calloc(count: usize, size: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __warpway_c_free(block: *mut u8) {
+pub(super) unsafe extern "C" fn __warpway_c_free(block: *mut u8) {
     if !block.is_null() {
         // SAFETY: the block came from `__warpway_c_aligned_alloc`, which wrote its header.
         let [size, header] = unsafe { block.sub(C_HEADER).cast::<[usize; 2]>().read() };

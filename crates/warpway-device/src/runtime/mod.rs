@@ -5,13 +5,15 @@
 
 pub mod bitmap;
 #[cfg(warpway_runtime)]
+mod c;
+#[cfg(warpway_runtime)]
+mod cpp;
+#[cfg(warpway_runtime)]
 mod fault;
 #[cfg(warpway_runtime)]
 mod heap;
 pub mod int128;
 pub mod math;
-#[cfg(warpway_runtime)]
-mod memory;
 #[cfg(warpway_runtime)]
 mod print;
 pub mod rounding;

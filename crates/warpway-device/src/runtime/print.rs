@@ -5,7 +5,7 @@ use core::slice;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::memory::__warpway_strnlen as strnlen;
+use super::c::strings::strnlen;
 use crate::abi::{Output, Printed, is_printf_format, is_printf_modifier, slot};
 use crate::builtins::*;
 

@@ -5,7 +5,7 @@ extern crate std;
 use core::fmt;
 use std::backtrace::Backtrace;
 
-use super::memory::__warpway_strnlen as strnlen;
+use super::c::strings::strnlen;
 use crate::builtins::warpway_fault;
 
 #[unsafe(no_mangle)]

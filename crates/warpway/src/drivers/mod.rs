@@ -245,9 +245,9 @@ pub(crate) fn open(name: &str) -> Result<Arc<dyn Driver>> {
         #[cfg(has_drivers)]
         "vulkan" => vulkan::open(detail),
         #[cfg(not(has_drivers))]
-        "cpu" | "cuda" | "hip" | "vulkan" | "opencl" => {
-            Err(Error::NoDevice(format!("`{kind}` needs Linux on x86-64 or AArch64, or Windows on x86-64; use `host`")))
-        }
+        "cpu" | "cuda" | "hip" | "vulkan" | "opencl" => Err(Error::NoDevice(format!(
+            "`{kind}` needs Linux on x86-64 or AArch64, or Windows on x86-64; use `host`"
+        ))),
         "emulate" => emulate::open(detail),
         _ => Err(Error::NoDevice(format!(
             "no device is called `{name}`; try `host`, `cpu`, `cuda[:N]`, `hip[:N]`, `vulkan[:NAME]`, `opencl[:NAME]` or `emulate:TARGET`"

@@ -22,7 +22,9 @@ fn launch(words: &[String]) -> Result<(), Error> {
         let (ty, text) = word.trim_end_matches(']').split_once([':', '[']).unwrap();
         let size = ty[1..].parse::<usize>().unwrap() / 8;
         Ok(match ty {
-            _ if word.ends_with(']') => Value::Buffer(device.zeros(size * text.parse::<usize>().unwrap())?),
+            _ if word.ends_with(']') => {
+                Value::Buffer(device.zeros(size * text.parse::<usize>().unwrap())?)
+            }
             "f32" => Value::Bytes(text.parse::<f32>().unwrap().to_le_bytes().into()),
             "f64" => Value::Bytes(text.parse::<f64>().unwrap().to_le_bytes().into()),
             _ => Value::Bytes(text.parse::<u128>().unwrap().to_le_bytes()[..size].into()),
@@ -40,8 +42,15 @@ fn launch(words: &[String]) -> Result<(), Error> {
     // SAFETY: the device is a mock, which runs no kernel.
     unsafe { Program::load(&device, image)?.launch(grid, &arguments)? };
     device.synchronize()?;
-    if let Some(Value::Buffer(buffer)) = option("--print").map(|at| &values[at.parse::<usize>().unwrap()]) {
-        buffer.to_vec()?.as_chunks().0.iter().for_each(|&word| println!("{}", u64::from_le_bytes(word)));
+    if let Some(Value::Buffer(buffer)) =
+        option("--print").map(|at| &values[at.parse::<usize>().unwrap()])
+    {
+        buffer
+            .to_vec()?
+            .as_chunks()
+            .0
+            .iter()
+            .for_each(|&word| println!("{}", u64::from_le_bytes(word)));
     }
     Ok(())
 }
@@ -52,7 +61,9 @@ fn main() -> ExitCode {
         [kind] => queues::use_queues_and_pools(kind),
         _ => launch(&words),
     };
-    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 /// With only the name of a kind of GPU, this runs.

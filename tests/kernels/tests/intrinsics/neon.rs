@@ -76,7 +76,9 @@ operations! {
 
 fn quieted(words: &[u64]) -> float32x4_t {
     // SAFETY: both are four floats.
-    unsafe { transmute_copy(&from::<[f32; 4]>(words).map(|x| if x.is_nan() { f32::NAN } else { x })) }
+    unsafe {
+        transmute_copy(&from::<[f32; 4]>(words).map(|x| if x.is_nan() { f32::NAN } else { x }))
+    }
 }
 
 #[test]
@@ -91,7 +93,8 @@ fn neon_with_subnormals() {
         (bits, _) => bits.rotate_left(17),
     };
     let operands = Vec::from_iter((0..CASES).map(|case| std::array::from_fn(|at| word(case, at))));
-    let (device, item) = (device(), |i: usize, operands: &[Words]| apply(i / CASES, &operands[i % CASES]));
+    let (device, item) =
+        (device(), |i: usize, operands: &[Words]| apply(i / CASES, &operands[i % CASES]));
     let mut out = device.zeros(NAMES.len() * CASES).unwrap();
     device.tabulate(&mut out, &device.upload(&operands).unwrap(), item).unwrap();
     for (i, got) in out.to_vec().unwrap().into_iter().enumerate() {

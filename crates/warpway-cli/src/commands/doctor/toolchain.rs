@@ -33,12 +33,16 @@ pub(super) fn check(report: &mut Report) -> bool {
 
 /// Returns its release, unless it is of no use.
 fn check_rustc(report: &mut Report, rustc: &Path) -> Option<Release> {
-    let remedy =
-        format!("install Rust {OLDEST} or later for {}, from https://rustup.rs", Host::OWN.unwrap_or(Host::X86Linux));
+    let remedy = format!(
+        "install Rust {OLDEST} or later for {}, from https://rustup.rs",
+        Host::OWN.unwrap_or(Host::X86Linux)
+    );
     let release = Release::of(rustc).map_err(|why| report.problem("rustc", &why, &remedy)).ok()?;
     let Release { version, host, llvm } = &release;
     let text = format!("{version}, for {host}, on LLVM {llvm}");
-    if Host::of(host).is_none_or(|host| Some(host) != Host::OWN) || numbers(version) < numbers(OLDEST) {
+    if Host::of(host).is_none_or(|host| Some(host) != Host::OWN)
+        || numbers(version) < numbers(OLDEST)
+    {
         report.problem("rustc", &text, &remedy);
         return None;
     }

@@ -170,7 +170,8 @@ impl Draft {
 
 /// By a number that is no constant, with or without a check.
 fn multiplies(instruction: Value<'_>) -> bool {
-    let is_checked = super::checked_operation(instruction).is_some_and(|it| it.0 == Operation::Multiply);
+    let is_checked =
+        super::checked_operation(instruction).is_some_and(|it| it.0 == Operation::Multiply);
     (instruction.is(Opcode::Mul) || is_checked) && !instruction.operand(1).is_constant()
 }
 

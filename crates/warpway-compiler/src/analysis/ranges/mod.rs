@@ -50,7 +50,18 @@ impl<'m> Ranges<'m> {
         let (draft, layout, guards) =
             (Draft::new(kernel, launches), kernel.module().layout(), Guards::of(kernel));
         let (settled, known, phis, has_bounded_dividend, questions, depth) = Default::default();
-        Ranges { draft, kernel, layout, guards, settled, known, phis, has_bounded_dividend, questions, depth }
+        Ranges {
+            draft,
+            kernel,
+            layout,
+            guards,
+            settled,
+            known,
+            phis,
+            has_bounded_dividend,
+            questions,
+            depth,
+        }
     }
 
     /// The range of `value` at a place that its definition dominates.
@@ -192,7 +203,8 @@ impl<'m> Ranges<'m> {
 
     /// The part of `node` whose quotients pass their guards, as where `row / height` is not the last plane.
     fn narrow_dividend(&mut self, mut node: Node, value: Value<'m>, at: At<'m>) -> Node {
-        let divisions = value.users().into_iter().filter(|it| it.is(Opcode::UDiv) && it.operand(0) == value);
+        let divisions =
+            value.users().into_iter().filter(|it| it.is(Opcode::UDiv) && it.operand(0) == value);
         for (division, bits) in divisions.filter_map(|it| Some((it, bits_of(it)?))) {
             for guard in self.guards.about(division, at) {
                 if self.settled.contains(&guard.from) {
@@ -204,7 +216,8 @@ impl<'m> Ranges<'m> {
                 let quotient = self.draft.wrap(quotient, bits, true);
                 let (quotient, draft) = (self.narrow(quotient, bits, guard), &mut self.draft);
                 let quotient = draft.wrap(quotient, bits, false);
-                let (least, rest) = (draft.apply(Operation::Multiply, quotient, divisor), draft.plus(divisor, -1));
+                let (least, rest) =
+                    (draft.apply(Operation::Multiply, quotient, divisor), draft.plus(divisor, -1));
                 let most = draft.apply(Operation::Add, least, rest);
                 let possible = draft.apply(Operation::Hull, least, most);
                 let passed = draft.meet(dividend, possible);

@@ -27,6 +27,10 @@ const ENDINGS: [(&str, &str); 7] = [
 
 /// What `<iostream>` runs in every file that includes it, and the registration of destructors.
 const IDLE: [&str; 3] = ["_ZNSt8ios_base4InitC1Ev", "_ZNSt8ios_base4InitD1Ev", "__cxa_atexit"];
+/// How the members of `std::allocator<char>` start, which only make and end an empty object.
+const IDLE_MEMBERS: [&str; 2] = ["_ZNSaIcEC", "_ZNSaIcED"];
+/// Variables for which zeros will do. Items are threads, so `shared_ptr` must count with atomics.
+const BLANK: [&str; 2] = ["__libc_single_threaded", "_ZSt7nothrow"];
 
 pub(in crate::frontends) fn define_runtime(module: &Module) {
     for function in module.functions().into_iter().filter(|it| it.is_declaration()) {
@@ -63,13 +67,17 @@ pub(in crate::frontends) fn define_runtime(module: &Module) {
                     false => call.replace_with(call.ty().zero()),
                 }
             }
+        } else if result.is_void() && IDLE_MEMBERS.iter().any(|start| name.starts_with(start)) {
+            define(function).ret(None);
         } else if result.is_void() || result == module.ptr() {
             define_allocator(function, &name);
         }
     }
-    // Each class's description points into one of these, which only `dynamic_cast` and `catch` read.
     for table in module.variables().into_iter().filter(|it| it.is_declaration()) {
-        if table.name().starts_with("_ZTVN10__cxxabiv1") && table.content_type().is_sized() {
+        // Each class's description points into such a table, which only `dynamic_cast` and `catch` read.
+        let is_blank =
+            table.name().starts_with("_ZTVN10__cxxabiv1") || BLANK.contains(&&*table.name());
+        if is_blank && table.content_type().is_sized() {
             let blank =
                 module.add_constant(&ir::own_name("type_info"), module.bytes(128).zero(), 8);
             blank.set_linkage(Linkage::Internal);

@@ -33,11 +33,8 @@ const NATIVE: [(&str, &str, usize); 13] = [
     ("fma", "fma", 3),
 ];
 
-/// The functions, beside math, whose routine has their own name.
-const SAME_NAME: [&str; 19] = [
-    "memcmp", "memchr", "strlen", "strnlen", "strcmp", "strncmp", "strchr", "strrchr", "strcpy",
-    "stpcpy", "strncpy", "strcat", "puts", "putchar", "putc", "fputc", "fputs", "fwrite", "fflush",
-];
+/// The functions, beside math, whose routine has their own name. For all others it starts with `c_`.
+const PRINTING: [&str; 7] = ["puts", "putchar", "putc", "fputc", "fputs", "fwrite", "fflush"];
 
 /// Linux has a text for each `errno` below this.
 const ERROR_NUMBERS: u32 = 134;
@@ -71,14 +68,16 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
         let mut types = signature.parameters().into_iter().chain([result]);
         let is_math = types.any(|ty| matches!(ty.kind(), TypeKind::Float(_)));
         let routine = match name.as_str() {
-            "bcmp" => Some("memcmp".into()),
+            "bcmp" => "c_memcmp".into(),
             // As Windows spells them.
-            "_hypot" | "_hypotf" => Some(name[1..].into()),
-            "malloc" | "calloc" | "realloc" | "free" | "aligned_alloc" | "posix_memalign" => {
-                Some(format!("c_{name}"))
+            "_hypot" | "_hypotf" => name[1..].into(),
+            "__udivti3" | "__umodti3" | "__divti3" | "__modti3" => name[2..].into(),
+            _ if PRINTING.contains(&name.as_str())
+                || is_math && run.services.has_routine(&name)? =>
+            {
+                name.clone()
             }
-            "__udivti3" | "__umodti3" | "__divti3" | "__modti3" => Some(name[2..].into()),
-            _ => (is_math || SAME_NAME.contains(&name.as_str())).then(|| name.clone()),
+            _ => format!("c_{name}"),
         };
         let finish = |builder: Builder<'_>, value: Value<'_>| {
             builder.ret((!result.is_void()).then_some(value));
@@ -87,12 +86,15 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
             let builder = define(function);
             let value = builder.call(intrinsic, &parameters);
             finish(builder, value);
-        } else if let Some(routine) = routine
-            && run.services.has_routine(&routine)?
-        {
+        } else if run.services.has_routine(&routine)? {
             let builder = define(function);
             let value = call_routine(&builder, &routine, result, &parameters);
             finish(builder, value);
+        } else if let routine = format!("c_out_{name}")
+            && run.services.has_routine(&routine)?
+            && result.is_sized()
+        {
+            define_through_memory(function, &routine);
         } else if let ("memcpy" | "memmove" | "memset", &[to, from, size]) =
             (name.as_str(), &parameters[..])
         {
@@ -128,6 +130,26 @@ pub(super) fn define_c_library(run: &Run<'_>, module: &Module) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Defines `function` by a routine that takes a place for the result, and every argument as scalars. Hosts pass a complex
+/// number or a small struct in different ways, all of which keep its bytes.
+fn define_through_memory(function: Value<'_>, routine: &str) {
+    let (module, result, builder) =
+        (function.module(), function.content_type().result(), define(function));
+    let out = builder.alloca(module.bytes(16), 16);
+    let scalars =
+        function.parameters().into_iter().flat_map(|parameter| match parameter.ty().len() as u32 {
+            0 => vec![parameter],
+            count => (0..count).map(|at| builder.extract(parameter, at)).collect(),
+        });
+    call_routine(
+        &builder,
+        routine,
+        module.void(),
+        &Vec::from_iter([out].into_iter().chain(scalars)),
+    );
+    builder.ret(Some(builder.load(result, out, 16)));
 }
 
 /// The `FILE *` for a kind of [`Printed`]. There are no other streams, since nothing opens one.

@@ -4,6 +4,7 @@ pub(super) mod constructors;
 pub(super) mod cpp;
 mod define_c_library;
 mod ease_constructors;
+mod fold_long_doubles;
 mod pack_printf_arguments;
 mod run_constructors;
 
@@ -12,6 +13,7 @@ crate::passes::table! {
     declare_endings = define_c_library::declare_endings,
     define_c_library,
     ease_constructors,
+    fold_long_doubles,
     pack_printf_arguments,
     run_constructors,
 }

@@ -24,6 +24,16 @@ const WIDE_AND_LITTLE: [&str; 11] = [
 
 pub(in crate::frontends) fn check(module: &Module) -> Result<()> {
     let (triple, layout) = (module.triple(), module.layout_text());
+    let names_nvidias = |function: &Value<'_>| function.name().starts_with("llvm.nvvm.");
+    if triple.starts_with("nvptx") && module.functions().iter().any(names_nvidias) {
+        return Err(Error::Input(
+            "this is CUDA's device code, which is already tied to NVIDIA's GPUs; Warpway takes code for the host\n\
+             include `warpway.h` (`warpway header c` prints it), drop `__global__`, write `warpway_local_id(0)` for \
+             `threadIdx.x`, `warpway_group_id(0)` for `blockIdx.x` and `warpway_barrier()` for `__syncthreads()`, and \
+             compile with `clang++ -x c++ -O2 -c -emit-llvm`"
+                .into(),
+        ));
+    }
     let is_known = WIDE_AND_LITTLE.iter().any(|start| format!("{triple}-").starts_with(start));
     let what = if layout.split('-').any(|part| part == "E") {
         "a big-endian host"

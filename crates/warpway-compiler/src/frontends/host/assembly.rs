@@ -81,11 +81,20 @@ impl<'m> Statement<'m> {
     }
 
     /// An intrinsic of the inputs that `words` name, if they and the result are floats of so many bits.
-    pub(super) fn scalar(&self, builder: &Builder<'m>, stem: &str, bits: u32, words: &[&str]) -> Option<Value<'m>> {
+    pub(super) fn scalar(
+        &self,
+        builder: &Builder<'m>,
+        stem: &str,
+        bits: u32,
+        words: &[&str],
+    ) -> Option<Value<'m>> {
         let (ty, inputs) = (self.call.ty(), words.iter().map(|word| self.input(word)));
         let inputs: Vec<_> = inputs.collect::<Option<_>>()?;
-        let fits = ty.kind() == TypeKind::Float(bits) && inputs.iter().all(|input| input.ty() == ty);
-        fits.then(|| builder.call(builder.module().intrinsic(&format!("llvm.{stem}"), &[ty]), &inputs))
+        let fits =
+            ty.kind() == TypeKind::Float(bits) && inputs.iter().all(|input| input.ty() == ty);
+        fits.then(|| {
+            builder.call(builder.module().intrinsic(&format!("llvm.{stem}"), &[ty]), &inputs)
+        })
     }
 
     /// No instructions: outputs keep their inputs, and the optimiser still must not look through.

@@ -95,7 +95,8 @@ fn define_cpuid(cpuid: Value<'_>) {
         builder.and(same(leaf, wanted_leaf), same(register, wanted_register))
     };
     let features = builder.select(is(1, 3), module.i32(x86_64::BASELINE), module.i32(0));
-    let features = builder.select(is(aarch64::CAPABILITIES, 0), module.i32(aarch64::BASELINE), features);
+    let features =
+        builder.select(is(aarch64::CAPABILITIES, 0), module.i32(aarch64::BASELINE), features);
     // Leaf 0 gives the highest leaf that there is.
     builder.ret(Some(builder.select(is(0, 0), module.i32(1), features)));
 }
@@ -109,8 +110,7 @@ fn absent_instruction(function: Value<'_>) -> Option<String> {
 fn cut_off_absent_features(module: &Module) {
     for intrinsic in module.functions() {
         let Some(name) = absent_instruction(intrinsic) else { continue };
-        let message =
-            format!("reached {name}, whose feature is reported absent");
+        let message = format!("reached {name}, whose feature is reported absent");
         for call in intrinsic.calls() {
             fault_instead(call, &message, &[]);
         }

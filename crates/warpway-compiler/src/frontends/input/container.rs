@@ -15,6 +15,8 @@ const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Apple's header, which gives the place and size of the bitcode.
 const WRAPPER: &[u8] = b"\xde\xc0\x17\x0b";
 
+const ENTER_BLOCK: usize = 1;
+
 pub(super) enum Content<'a> {
     /// Text, bitcode or SPIR-V, one module each.
     Modules(Vec<Cow<'a, [u8]>>),
@@ -33,7 +35,12 @@ pub(super) fn is_object(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
-    if is_bitcode(bytes) {
+    if let Some(end) = promised_end(bytes).filter(|&end| end > bytes.len()) {
+        Err(format!(
+            "this bitcode is truncated: it has {} bytes, and needs at least {end}",
+            bytes.len()
+        ))
+    } else if is_bitcode(bytes) {
         Ok(Content::Modules(split(bytes)))
     } else if is_object(bytes) {
         embedded(bytes).map_err(|error| format!("this object is corrupt: {error}"))
@@ -42,7 +49,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Content<'_>, String> {
     } else if let Some(text) = text::decode(bytes) {
         Ok(Content::Modules(text::modules(&text)))
     } else if matches!(FileKind::parse(bytes), Ok(FileKind::MachOFat32 | FileKind::MachOFat64)) {
-        Err("this universal file has code for several processors; take one out with `lipo -thin`".into())
+        Err("this universal file has code for several processors; take one out with `lipo -thin`"
+            .into())
     } else {
         Err("this is neither LLVM text nor bitcode, SPIR-V, an object or an archive (text has no NUL bytes)".into())
     }
@@ -73,6 +81,18 @@ pub(super) fn exported(bytes: &[u8]) -> Vec<String> {
 
 fn word(bytes: &[u8], index: usize) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(4 * index..)?.first_chunk()?) as usize)
+}
+
+/// Where a bitcode file ends, going by the lengths in its wrapper or in its blocks.
+fn promised_end(bytes: &[u8]) -> Option<usize> {
+    if bytes.starts_with(WRAPPER) {
+        return Some(word(bytes, 2).zip(word(bytes, 3)).map_or(20, |(start, size)| start + size));
+    }
+    let mut end = bytes.starts_with(MAGIC).then_some(MAGIC.len())?;
+    while bytes.get(end).is_some_and(|&header| usize::from(header) & 3 == ENTER_BLOCK) {
+        end += 8 + 4 * word(&bytes[end..], 1).unwrap_or(0);
+    }
+    Some(end.max(MAGIC.len() + 8))
 }
 
 /// The modules of bitcode files that follow one another, as a linker leaves them, with zeros
@@ -111,7 +131,6 @@ fn unwrap(bytes: &[u8]) -> Option<(&[u8], usize)> {
 /// A file is a series of blocks, each with its kind and length in its first two words. A module is
 /// one block, after one that names its producer; its names are in the next table of strings.
 fn split_file(bytes: &[u8]) -> Option<(Vec<Cow<'_, [u8]>>, usize)> {
-    const ENTER_BLOCK: usize = 1;
     const MODULE: usize = 8;
     const PRODUCER: usize = 13;
     const STRINGS: usize = 23;

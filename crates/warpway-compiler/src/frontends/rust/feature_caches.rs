@@ -61,7 +61,8 @@ fn judge(resources: &Resources, mut writers: Module, statics: &[String]) -> Resu
         passes::declare_builtins,
         c::declare_endings,
     ];
-    let asks = (resources.toolchain.host == Host::ArmLinux).then_some(host::aarch64::ask_for_features);
+    let asks =
+        (resources.toolchain.host == Host::ArmLinux).then_some(host::aarch64::ask_for_features);
     first.into_iter().chain(asks).try_for_each(|pass| pass.apply(&mut writers))?;
     let are_hosts = |module: &Module| -> Vec<bool> {
         let visible = module.variables().into_iter().filter(|it| !it.is_local());

@@ -25,7 +25,9 @@ const REPLACED: Mark = Mark::new("replaced");
 pub(crate) fn replace_std_services(module: &Module) {
     threads::replace_threads(module);
     // Every `io::Error` can ask Windows for the text of an error, but only one that is made from a number does.
-    for call in ["GetModuleHandleW", "FormatMessageW"].map(|name| plain_calls(module, name)).concat() {
+    for call in
+        ["GetModuleHandleW", "FormatMessageW"].map(|name| plain_calls(module, name)).concat()
+    {
         ir::fault_instead(call, "asked Windows for the text of an error", &[]);
     }
     for function in module.functions() {

@@ -97,7 +97,9 @@ impl Toolchain {
         let folder = self.sysroot.join("lib/rustlib").join(self.target()).join("lib");
         let entries = std::fs::read_dir(&folder).map_err(|error| {
             let (folder, target) = (folder.display(), self.target());
-            Error::Environment(format!("cannot read {folder}: {error}; try `rustup target add {target}`"))
+            Error::Environment(format!(
+                "cannot read {folder}: {error}; try `rustup target add {target}`"
+            ))
         })?;
         let mut found: Vec<_> = entries
             .flatten()

@@ -50,7 +50,9 @@ impl<'m> From<DebugType<'m>> for SourceType<'m> {
 
 impl<'m> SourceType<'m> {
     fn is_enum_union(self) -> bool {
-        self.role == Role::Itself && self.node.kind() == DebugKind::Union && self.node.name().starts_with(ENUM)
+        self.role == Role::Itself
+            && self.node.kind() == DebugKind::Union
+            && self.node.name().starts_with(ENUM)
     }
 
     fn part(self, name: &str) -> Option<DebugType<'m>> {
@@ -113,7 +115,9 @@ impl<'m> SourceType<'m> {
         let members = self.node.members().into_iter();
         match self.role {
             Role::Variants => {
-                let variants = members.filter(|it| it.name().starts_with("variant")).filter_map(DebugType::base);
+                let variants = members
+                    .filter(|it| it.name().starts_with("variant"))
+                    .filter_map(DebugType::base);
                 variants.map(|node| SourceType { node, role: Role::Variant }).collect()
             }
             _ if self.is_enum_union() => vec![SourceType { role: Role::Variants, ..self }],
@@ -181,7 +185,10 @@ fn as_in_rust(name: &str) -> String {
 fn names_for_microsofts_debuggers_are_read_as_rust() {
     let cases = [
         ("ref_mut$<slice2$<u32> >", "&mut [u32]"),
-        ("alloc::boxed::Box<str$,alloc::alloc::Global>", "alloc::boxed::Box<str, alloc::alloc::Global>"),
+        (
+            "alloc::boxed::Box<str$,alloc::alloc::Global>",
+            "alloc::boxed::Box<str, alloc::alloc::Global>",
+        ),
         ("ref$<array$<enum2$<core::option::Option<u8> >,3> >", "&[core::option::Option<u8>; 3]"),
         ("tuple$<u8,ptr_const$<never$> >", "(u8, *const !)"),
         ("a::impl$2::f::closure_env$0<tuple$<> >", "a::{impl#2}::f::{closure_env#0}<()>"),

@@ -128,7 +128,7 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
     match family {
         Some("x86") => {
             let help = match ["rcp", "rsqrt"].iter().any(|approximate| name.contains(approximate)) {
-                true => "its result differs from one processor to the next; divide, or use `sqrt`"
+                true => "its result differs from one processor to the next; divide, or use `sqrt` (in Eigen, -DEIGEN_FAST_MATH=0)"
                     .into(),
                 false => blame(
                     "SSE and SSE2 work on devices; put anything later behind `is_x86_feature_detected!`",
@@ -145,7 +145,11 @@ fn in_call(call: Value<'_>, host_flags: Option<&str>) -> Option<Problem> {
             let help = blame(
                 "most of NEON works on devices, but not this; use portable code, or put it behind `is_aarch64_feature_detected!` if it is optional",
             );
-            problem(Code::HostIntrinsic, format!("the kernel uses the AArch64 instruction `{instruction}`"), &help)
+            problem(
+                Code::HostIntrinsic,
+                format!("the kernel uses the AArch64 instruction `{instruction}`"),
+                &help,
+            )
         }
         Some("va_start" | "va_copy") => variadic(),
         Some(family)
@@ -173,6 +177,15 @@ pub(super) fn in_symbol(symbol: Value<'_>) -> Option<Problem> {
     let problem = of_symbol(symbol)?;
     let path = ir::demangle(&ir::host_state_name(symbol).unwrap_or_else(|| symbol.name()));
     Some(Problem { symbol: Some(path), ..problem })
+}
+
+fn is_from_clang(symbol: Value<'_>) -> bool {
+    let mut producers = symbol
+        .module()
+        .named_metadata("llvm.ident")
+        .into_iter()
+        .filter_map(|it| it.operand(0)?.as_text());
+    producers.any(|producer| producer.contains("clang version"))
 }
 
 fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
@@ -246,11 +259,23 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
                 .into(),
             "the host does the formatting, after the kernel has ended",
         ),
-        None if matches!(name.as_str(), "__divsc3" | "__divdc3") => problem(
+        None if name == "__errno_location" => problem(
+            Code::ThreadLocal,
+            "the kernel uses `errno`, which nothing sets on a device".into(),
+            "test the function's result instead; in place of `std::stoi` and its like, call `strtol` or `strtod`",
+        ),
+        None if symbol.is_function() && path.starts_with("std::__cxx11::basic_string<char") => problem(
             Code::Undefined,
-            "the kernel divides complex numbers, for which hosts' libraries round differently"
-                .into(),
-            "compile with -fcomplex-arithmetic=improved (clang 19 and later), or divide by the norm",
+            format!("the kernel calls `{path}`, which this build has left to the host's C++ library"),
+            "include `warpway.h` before any other header, or compile with -std=c++20",
+        ),
+        None if symbol.is_function() && is_from_clang(symbol) => problem(
+            Code::Undefined,
+            format!("the kernel calls `{path}`, which has no definition that a device can run"),
+            match name.starts_with("_Z") {
+                true => "pass the file that defines it too, as bitcode; of the C++ library, only the containers and what is in headers work on a device",
+                false => "pass the file that defines it too, as bitcode. If it is a plain `inline` function, clang has left out its body: write `static inline`, or pass -fgnu89-inline",
+            },
         ),
         None if symbol.is_function() => problem(
             Code::Undefined,

@@ -48,10 +48,15 @@ impl<'m> NarrowIndices<'m> {
     }
 
     /// Only the divisions among them.
-    pub(crate) fn find_divisions(blocks: &[Block<'m>], ranges: &mut Ranges<'m>) -> NarrowIndices<'m> {
-        let divides = |it: Value<'_>| (it.is(Opcode::UDiv) || it.is(Opcode::URem)) && bits_of(it) == Some(64);
+    pub(crate) fn find_divisions(
+        blocks: &[Block<'m>],
+        ranges: &mut Ranges<'m>,
+    ) -> NarrowIndices<'m> {
+        let divides =
+            |it: Value<'_>| (it.is(Opcode::UDiv) || it.is(Opcode::URem)) && bits_of(it) == Some(64);
         let has_any = blocks.iter().flat_map(|block| block.instructions()).any(divides);
-        let NarrowIndices(mut found) = NarrowIndices::find(if has_any { blocks } else { &[] }, ranges);
+        let NarrowIndices(mut found) =
+            NarrowIndices::find(if has_any { blocks } else { &[] }, ranges);
         found.retain(|it| divides(it.0));
         NarrowIndices(found)
     }

@@ -3,15 +3,18 @@
 
 use std::collections::HashMap;
 
-use object::{
-    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind,
-};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind};
 use warpway_image::{CpuCode, CpuLevel, Relocation};
 
 use super::processor::{Patch, Processor};
 use crate::{Error, Result};
 
-pub(super) fn link(object: &[u8], entry: &str, processor: &Processor, level: CpuLevel) -> Result<CpuCode> {
+pub(super) fn link(
+    object: &[u8],
+    entry: &str,
+    processor: &Processor,
+    level: CpuLevel,
+) -> Result<CpuCode> {
     lay_out(object, entry, processor, level)
         .map_err(|why| Error::Internal(format!("cannot link the CPU code: {why}")))
 }
@@ -93,9 +96,13 @@ fn lay_out(
                     continue;
                 }
                 Patch::Direct(encode) => (address(symbol)?, encode),
-                Patch::Indirect(encode) => (data_offset + 8 * import_number(symbol).ok_or_else(unsupported)?, encode),
+                Patch::Indirect(encode) => {
+                    (data_offset + 8 * import_number(symbol).ok_or_else(unsupported)?, encode)
+                }
             };
-            let old = section.data()?[(offset - start) as usize..].first_chunk().ok_or_else(unsupported)?;
+            let old = section.data()?[(offset - start) as usize..]
+                .first_chunk()
+                .ok_or_else(unsupported)?;
             let new = encode(u32::from_le_bytes(*old), offset as i64, target as i64 + addend);
             write(offset, &new.ok_or("a relocation does not reach its target")?.to_le_bytes());
         }

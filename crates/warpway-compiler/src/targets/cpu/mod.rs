@@ -55,8 +55,11 @@ impl Cpu {
         let levels = Processor::of(host).levels;
         let level = |name: &str| {
             levels.iter().find(|level| &level.suffix[1..] == name).ok_or_else(|| {
-                let known: String = levels.iter().map(|level| format!(", `cpu{}`", level.suffix)).collect();
-                Error::Usage(format!("there is no target `cpu:{name}` for {host}; try `cpu`{known}"))
+                let known: String =
+                    levels.iter().map(|level| format!(", `cpu{}`", level.suffix)).collect();
+                Error::Usage(format!(
+                    "there is no target `cpu:{name}` for {host}; try `cpu`{known}"
+                ))
             })
         };
         Ok(Cpu { host, only: detail.map(level).transpose()?, throwaway: false })
@@ -85,7 +88,8 @@ impl Target for Cpu {
         let Processor { triple, levels, .. } = Processor::of(self.host);
         let chosen = self.only.map_or(*levels, std::slice::from_ref).iter();
         let variant = |level: &Level| {
-            let machine = Machine::new(llvm, triple, level.cpu, "", if self.throwaway { 0 } else { 3 })?;
+            let machine =
+                Machine::new(llvm, triple, level.cpu, "", if self.throwaway { 0 } else { 3 })?;
             let is_alone = self.only.is_some() || levels.len() == 1;
             Ok(Variant { suffix: if is_alone { "" } else { level.suffix }, machine })
         };
@@ -182,7 +186,8 @@ impl Target for Cpu {
 
     fn package(&self, _: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
         let (entry, file) = (ir::kernel(&module).name(), self.emit(module, machine)?);
-        let code = link::link(&file, &entry, Processor::of(self.host), self.level_of(machine).level)?;
+        let code =
+            link::link(&file, &entry, Processor::of(self.host), self.level_of(machine).level)?;
         Ok((file, Code::Cpu(self.host, vec![code])))
     }
 }

@@ -109,8 +109,9 @@ impl Target for Gcn {
     fn package(&self, run: &Run<'_>, module: Module, machine: &Machine) -> Result<(Vec<u8>, Code)> {
         let (entry, has_state) = (ir::kernel(&module).name(), state::has_variable(&module));
         // A distribution's Rust leaves the linker to another package.
-        let linker =
-            &Some(run.services.toolchain().tool("rust-lld")).filter(|it| it.is_file()).unwrap_or("ld.lld".into());
+        let linker = &Some(run.services.toolchain().tool("rust-lld"))
+            .filter(|it| it.is_file())
+            .unwrap_or("ld.lld".into());
         let folder =
             tempfile::tempdir().map_err(|it| Error::io("write to", &std::env::temp_dir(), it))?;
         let [object, linked] = ["kernel.o", "kernel.hsaco"].map(|name| folder.path().join(name));

@@ -309,7 +309,12 @@ impl<'m> Body<'_, 'm> {
                 if operation == Glsl::Fma {
                     self.keep_exact(call, result);
                 }
-                result
+                match operation {
+                    Glsl::Floor | Glsl::Ceil | Glsl::RoundEven => {
+                        self.mend_rounding(operation, ty, arguments[0], result)
+                    }
+                    _ => result,
+                }
             }
         };
         Ok((!call.ty().is_void()).then_some(result))

@@ -1,8 +1,9 @@
-//! Workarounds for lavapipe. Both use a zero that seems to differ from item to item. It comes from the specialisation
-//! constant 7, and other drivers fold it away.
+//! Workarounds for lavapipe. The specialisation constant 7 turns them on, and other drivers fold them away. Two use a
+//! zero that seems to differ from item to item.
 
-use rspirv::spirv::{BuiltIn, Capability, Op, Word};
+use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op, Word};
 
+use super::GLSL;
 use super::flow::Body;
 use super::memory::INPUT;
 
@@ -25,6 +26,38 @@ impl Body<'_, '_> {
         let (word, zero) = (self.shader.int(32), self.unknown_zero());
         let zero = if bits == 64 { zero } else { self.make(Op::UConvert, word, &[zero]) };
         self.make(Op::Bitcast, ty, &[zero])
+    }
+
+    /// What `operation` should have made of the float `x`, where it has made `whole`. With wider vectors than the processor
+    /// has, lavapipe loses the sign of a zero, and rounds a tie away from zero.
+    pub(super) fn mend_rounding(
+        &mut self,
+        operation: Glsl,
+        float: Word,
+        x: Word,
+        whole: Word,
+    ) -> Word {
+        let (word, bool, mut mended) = (self.shader.int(32), self.shader.bool(), whole);
+        let [zero, sign, half] = [0, 1 << 31, 0.5f32.to_bits()].map(|bits| self.shader.word(bits));
+        if operation == Glsl::RoundEven {
+            let (half, error) =
+                (self.make(Op::Bitcast, float, &[half]), self.make(Op::FSub, float, &[whole, x]));
+            let error = self.make(Op::ExtInst, float, &[GLSL, Glsl::FAbs as Word, error]);
+            let (is_tie, halved) = (
+                self.make(Op::FOrdEqual, bool, &[error, half]),
+                self.make(Op::FMul, float, &[x, half]),
+            );
+            let pairs = self.make(Op::ExtInst, float, &[GLSL, operation as Word, halved]);
+            let even = self.make(Op::FAdd, float, &[pairs, pairs]);
+            mended = self.make(Op::Select, float, &[is_tie, even, whole]);
+        }
+        let [bits, own] = [mended, x].map(|it| self.make(Op::Bitcast, word, &[it]));
+        let sign = self.make(Op::BitwiseAnd, word, &[own, sign]);
+        let bits = self.make(Op::BitwiseOr, word, &[bits, sign]);
+        let (mended, is_on) =
+            (self.make(Op::Bitcast, float, &[bits]), self.shader.specialised(7, 0));
+        let is_on = self.make(Op::INotEqual, bool, &[is_on, zero]);
+        self.make(Op::Select, float, &[is_on, mended, whole])
     }
 
     /// It has 64 bits.

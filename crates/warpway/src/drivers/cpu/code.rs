@@ -42,7 +42,9 @@ impl Loaded {
         bytes[data_offset..][..code.data.len()].copy_from_slice(&code.data);
         for relocation in &code.relocations {
             let address = match &relocation.import {
-                Some(name) => imports::find(name).ok_or_else(|| refuse(&format!("it calls `{name}`")))?,
+                Some(name) => {
+                    imports::find(name).ok_or_else(|| refuse(&format!("it calls `{name}`")))?
+                }
                 None => base.addr(),
             };
             let word =

@@ -73,7 +73,9 @@ static LIBRARY: LazyLock<Option<std::result::Result<Library, &str>>> =
     LazyLock::new(|| Library::load(HIP));
 
 pub(super) fn find() -> Result<&'static Library> {
-    let absent = || format!("AMD's HIP runtime is not installed ({} was not found, nor an older one)", HIP[0]);
+    let absent = || {
+        format!("AMD's HIP runtime is not installed ({} was not found, nor an older one)", HIP[0])
+    };
     let library = LIBRARY.as_ref().ok_or_else(|| Error::NoDevice(absent()))?.as_ref();
     library.map_err(|name| {
         Error::Driver(format!("libamdhip64 has no {name}; Warpway needs ROCm 6 or later"))

@@ -273,7 +273,8 @@ fn follows_pointers(module: &[u8]) -> bool {
     let (words, mut pointers) = (words::of(module), BTreeSet::new());
     let follows = |&(_, opcode, operands): &(usize, u32, &[u32])| {
         pointers.extend(operands.first().filter(|_| opcode == TYPE_POINTER).copied());
-        opcode == INTEGER_TO_POINTER || opcode == LOAD && operands.first().is_some_and(|ty| pointers.contains(ty))
+        opcode == INTEGER_TO_POINTER
+            || opcode == LOAD && operands.first().is_some_and(|ty| pointers.contains(ty))
     };
     words::instructions(&words).is_none_or(|all| all.iter().any(follows))
 }

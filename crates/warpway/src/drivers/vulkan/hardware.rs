@@ -25,8 +25,9 @@ const FEATURES: [(&str, &str); 5] = [
 static INSTANCE: LazyLock<std::result::Result<(Entry, Instance), String>> = LazyLock::new(|| {
     // SAFETY: the loader's initialisers are sound, and the structures outlive the call.
     unsafe {
-        let entry =
-            Entry::load().map_err(|_| format!("Vulkan is not installed ({} was not found)", warpway_system::os::VULKAN))?;
+        let entry = Entry::load().map_err(|_| {
+            format!("Vulkan is not installed ({} was not found)", warpway_system::os::VULKAN)
+        })?;
         let application =
             vk::ApplicationInfo::default().engine_name(c"Warpway").api_version(vk::API_VERSION_1_2);
         let instance = entry.create_instance(

@@ -175,11 +175,14 @@ fn streaming_stores_and_hints() {
 fn sse3() {
     #[target_feature(enable = "sse3")]
     fn all(words: &[u32]) -> u64 {
-        let [a, b] = [0, 4].map(|at| std::array::from_fn::<_, 4, _>(|lane| words[at + lane] as f32));
+        let [a, b] =
+            [0, 4].map(|at| std::array::from_fn::<_, 4, _>(|lane| words[at + lane] as f32));
         let [c, d] = [0, 2].map(|at| _mm_set_pd(words[at].into(), words[at + 1].into()));
         let [a, b] = [a, b].map(|[x, y, z, w]| _mm_set_ps(x, y, z, w));
-        let floats = [_mm_hadd_ps(a, b), _mm_hsub_ps(a, b), _mm_addsub_ps(a, b)].map(|it| _mm_castps_si128(it));
-        let doubles = [_mm_hadd_pd(c, d), _mm_hsub_pd(c, d), _mm_addsub_pd(c, d)].map(|it| _mm_castpd_si128(it));
+        let floats = [_mm_hadd_ps(a, b), _mm_hsub_ps(a, b), _mm_addsub_ps(a, b)]
+            .map(|it| _mm_castps_si128(it));
+        let doubles = [_mm_hadd_pd(c, d), _mm_hsub_pd(c, d), _mm_addsub_pd(c, d)]
+            .map(|it| _mm_castpd_si128(it));
         // SAFETY: there are more than four words, and any bits are a `u64`.
         let results: [[u64; 2]; 7] = unsafe {
             let ([p, q, r], [s, t, u]) = (floats, doubles);

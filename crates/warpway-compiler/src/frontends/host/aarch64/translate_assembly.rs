@@ -22,7 +22,10 @@ const SCALAR: [(&str, &str, usize); 9] = [
     ("fmadd", "fma", 3),
 ];
 
-pub(in crate::frontends::host) fn translate<'m>(statement: &Statement<'m>, lines: &[&[&str]]) -> Option<Value<'m>> {
+pub(in crate::frontends::host) fn translate<'m>(
+    statement: &Statement<'m>,
+    lines: &[&[&str]],
+) -> Option<Value<'m>> {
     let (call, &[[mnemonic, operands @ ..]]) = (statement.call, lines) else { return None };
     if ["yield", "isb", "prfm"].contains(mnemonic) {
         return call.ty().is_void().then_some(call);
@@ -31,6 +34,7 @@ pub(in crate::frontends::host) fn translate<'m>(statement: &Statement<'m>, lines
     let &(_, intrinsic, _) = SCALAR.iter().find(|it| it.0 == *mnemonic && it.2 == inputs.len())?;
     // The letter after each operand's number is the width at which the register is used.
     let (bits, end) = if to.ends_with(":s}") { (32, ":s}") } else { (64, ":d}") };
-    (Statement::number(to) == Some(0) && operands.iter().all(|it| it.ends_with(end))).then_some(())?;
+    (Statement::number(to) == Some(0) && operands.iter().all(|it| it.ends_with(end)))
+        .then_some(())?;
     statement.scalar(&Builder::before(call), intrinsic, bits, inputs)
 }

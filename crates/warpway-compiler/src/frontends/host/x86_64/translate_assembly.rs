@@ -1,5 +1,5 @@
 //! Translates the x86 assembly that ordinary crates hold: `cpuid`, `libm`'s scalar
-//! instructions, streaming stores, and simple arithmetic on registers.
+//! instructions, Eigen's minima and maxima, streaming stores, and simple arithmetic on registers.
 //!
 //! ```text
 //! before:  %root = call double asm inteldialect "sqrtsd ${0}, ${0}", "=x,0"(double %x)
@@ -46,6 +46,17 @@ impl<'m> Statement<'m> {
             [[mnemonic @ ("vfmaddss" | "vfmaddsd"), to, a, b, c]] if writes_result(to) => {
                 scalar("fma", mnemonic, &[a, b, c])
             }
+            // As Eigen has them, in AT&T's order. Unless the first operand is beyond the second, the result is the second.
+            [[mnemonic @ ("minps" | "minpd" | "maxps" | "maxpd"), second, first]]
+                if writes_result(first) && !self.is_intel() =>
+            {
+                self.extremum(&builder, mnemonic, [first, second])
+            }
+            [[mnemonic @ ("vminps" | "vminpd" | "vmaxps" | "vmaxpd"), second, first, to]]
+                if writes_result(to) && !self.is_intel() =>
+            {
+                self.extremum(&builder, mnemonic, [first, second])
+            }
             [["movnti" | "movntdq" | "movntps" | "movntpd", to, from]] if ty.is_void() => {
                 let address = self
                     .input(to.strip_prefix('[')?.strip_suffix(']')?)
@@ -55,6 +66,26 @@ impl<'m> Statement<'m> {
             _ if self.is_intel() => registers::evaluate(self, &builder),
             _ => None,
         }
+    }
+
+    fn extremum(
+        &self,
+        builder: &Builder<'m>,
+        mnemonic: &str,
+        words: [&str; 2],
+    ) -> Option<Value<'m>> {
+        const GREATER: u32 = 2;
+        const LESS: u32 = 4;
+        let (ty, bits) = (self.call.ty(), if mnemonic.ends_with("ps") { 32 } else { 64 });
+        let [first, second] = words.map(|word| self.input(word).filter(|it| it.ty() == ty));
+        (ty.kind() == TypeKind::Vector && ty.scalar().kind() == TypeKind::Float(bits))
+            .then_some(())?;
+        let is_beyond = builder.compare_floats(
+            if mnemonic.contains("max") { GREATER } else { LESS },
+            first?,
+            second?,
+        );
+        Some(builder.select(is_beyond, first?, second?))
     }
 
     fn is_intel(&self) -> bool {

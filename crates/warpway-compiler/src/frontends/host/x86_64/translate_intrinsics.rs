@@ -24,8 +24,12 @@ pub(super) fn translate_intrinsics(run: &Run<'_>, module: &Module) -> Result<()>
                 "x86.sse.sfence" | "x86.sse2.lfence" | "x86.sse2.mfence" => {
                     call.replace_with(Builder::before(call).fence(Ordering::SeqCst));
                 }
-                "x86.sse3.ldu.dq" => call.replace_with(Builder::before(call).load(call.ty(), call.operand(0), 1)),
-                _ if short.starts_with("x86.sse3.h") || short.starts_with("x86.sse3.addsub") => across_lanes(call, short),
+                "x86.sse3.ldu.dq" => {
+                    call.replace_with(Builder::before(call).load(call.ty(), call.operand(0), 1))
+                }
+                _ if short.starts_with("x86.sse3.h") || short.starts_with("x86.sse3.addsub") => {
+                    across_lanes(call, short)
+                }
                 "x86.addcarry.32" | "x86.addcarry.64" => {
                     with_carry(call, "llvm.uadd.with.overflow")
                 }

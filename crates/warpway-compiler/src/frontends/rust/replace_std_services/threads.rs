@@ -25,9 +25,10 @@ pub(super) fn replace_threads(module: &Module) {
     let calls_of = |name| super::plain_calls(module, name);
     for call in calls_of("syscall") {
         let argument = |at: usize| call.arguments().get(at).copied();
-        let is_futex = argument(0).and_then(Value::as_u64).is_some_and(|it| SYS_FUTEX.contains(&it))
-            && argument(1).is_some_and(|it| it.ty().is_pointer())
-            && call.ty() == module.int(64);
+        let is_futex =
+            argument(0).and_then(Value::as_u64).is_some_and(|it| SYS_FUTEX.contains(&it))
+                && argument(1).is_some_and(|it| it.ty().is_pointer())
+                && call.ty() == module.int(64);
         match argument(2).and_then(Value::as_u64).filter(|_| is_futex).map(|it| it & OPERATION) {
             Some(WAKE) => call.replace_with(module.i64(0)),
             Some(WAIT | WAIT_BITSET) => _ = fault_instead(call, DEADLOCK, &[]),
@@ -35,6 +36,9 @@ pub(super) fn replace_threads(module: &Module) {
         }
     }
     // The same on Windows.
-    ["WakeByAddressSingle", "WakeByAddressAll"].into_iter().flat_map(calls_of).for_each(Value::erase);
+    ["WakeByAddressSingle", "WakeByAddressAll"]
+        .into_iter()
+        .flat_map(calls_of)
+        .for_each(Value::erase);
     calls_of("WaitOnAddress").into_iter().for_each(|call| _ = fault_instead(call, DEADLOCK, &[]));
 }

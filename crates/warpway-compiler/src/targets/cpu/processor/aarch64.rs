@@ -7,7 +7,12 @@ use super::{Level, Patch, Processor, distance};
 
 pub(super) const PROCESSOR: Processor = Processor {
     triple: Host::ArmLinux.triple(),
-    levels: &[Level { level: CpuLevel::Baseline, suffix: ":baseline", cpu: "generic", register: Some(128) }],
+    levels: &[Level {
+        level: CpuLevel::Baseline,
+        suffix: ":baseline",
+        cpu: "generic",
+        register: Some(128),
+    }],
     page: 64 << 10,
     // `ldr x16, word` and `br x16`.
     stub: |word| (0xd61f_0200_5800_0010 | u64::from(word / 4) << 5).to_le_bytes(),
@@ -17,7 +22,9 @@ pub(super) const PROCESSOR: Processor = Processor {
             elf::R_AARCH64_PREL32 => Patch::Direct(distance),
             elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26 => Patch::Direct(branch),
             elf::R_AARCH64_ADR_PREL_PG_HI21 => Patch::Direct(page),
-            elf::R_AARCH64_ADD_ABS_LO12_NC | elf::R_AARCH64_LDST8_ABS_LO12_NC => Patch::Direct(within_page::<1>),
+            elf::R_AARCH64_ADD_ABS_LO12_NC | elf::R_AARCH64_LDST8_ABS_LO12_NC => {
+                Patch::Direct(within_page::<1>)
+            }
             elf::R_AARCH64_LDST16_ABS_LO12_NC => Patch::Direct(within_page::<2>),
             elf::R_AARCH64_LDST32_ABS_LO12_NC => Patch::Direct(within_page::<4>),
             elf::R_AARCH64_LDST64_ABS_LO12_NC => Patch::Direct(within_page::<8>),

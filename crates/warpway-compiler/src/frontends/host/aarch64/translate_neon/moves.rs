@@ -6,13 +6,18 @@ use warpway_llvm::{Builder, Opcode, Predicate, TypeKind, Value};
 use super::{each, lanes};
 use crate::ir::{Arithmetic, width};
 
-pub(super) fn translate<'m>(builder: &Builder<'m>, call: Value<'m>, stem: &str) -> Option<Value<'m>> {
+pub(super) fn translate<'m>(
+    builder: &Builder<'m>,
+    call: Value<'m>,
+    stem: &str,
+) -> Option<Value<'m>> {
     let (ty, arguments) = (call.ty(), call.arguments());
     // `ld2` deals the elements out to its registers in turn, and `ld1x2` fills one after the other.
-    let place = |registers: usize, count: usize, register: usize, lane: usize| match stem.contains('x') {
-        true => register * count + lane,
-        false => lane * registers + register,
-    };
+    let place =
+        |registers: usize, count: usize, register: usize, lane: usize| match stem.contains('x') {
+            true => register * count + lane,
+            false => lane * registers + register,
+        };
     let element = |start, register: warpway_llvm::Type<'m>, at: usize| {
         builder.offset(start, at as u64 * call.module().layout().size(register.scalar()))
     };
@@ -37,7 +42,10 @@ pub(super) fn translate<'m>(builder: &Builder<'m>, call: Value<'m>, stem: &str) 
             let (registers, each) = (ty.len() as usize, ty.member(0));
             let count = Some(each.len() as usize).filter(|&it| it > 0)?;
             let load = |at| builder.load(each.scalar(), element(start, each, at), 1);
-            let register = |at| builder.compose(each, (0..count).map(|lane| load(place(registers, count, at, lane))));
+            let register = |at| {
+                builder
+                    .compose(each, (0..count).map(|lane| load(place(registers, count, at, lane))))
+            };
             builder.compose(ty, (0..registers).map(register))
         }
         ("st2" | "st3" | "st4" | "st1x2" | "st1x3" | "st1x4", [registers @ .., start]) => {
@@ -55,7 +63,12 @@ pub(super) fn translate<'m>(builder: &Builder<'m>, call: Value<'m>, stem: &str) 
 }
 
 /// The bytes of `tables` at `indices`. An index past their end gives that lane of `otherwise`.
-fn look_up<'m>(call: Value<'m>, tables: &[Value<'m>], indices: Value<'m>, otherwise: Value<'m>) -> Value<'m> {
+fn look_up<'m>(
+    call: Value<'m>,
+    tables: &[Value<'m>],
+    indices: Value<'m>,
+    otherwise: Value<'m>,
+) -> Value<'m> {
     let (builder, module, size) = (&Builder::before(call), call.module(), 16 * tables.len() as u64);
     let slot = Builder::at_start(call.parent()).alloca(module.bytes(size), 16);
     for (at, &table) in (0..).zip(tables) {
@@ -63,8 +76,19 @@ fn look_up<'m>(call: Value<'m>, tables: &[Value<'m>], indices: Value<'m>, otherw
     }
     let pick = |(index, otherwise): (Value<'m>, Value<'m>)| {
         let is_within = builder.compare(Predicate::Ult, index, index.ty().constant(size));
-        let at = builder.resize(builder.select(is_within, index, index.ty().zero()), module.int(64), false);
-        builder.select(is_within, builder.load(index.ty(), builder.offset_by(slot, at), 1), otherwise)
+        let at = builder.resize(
+            builder.select(is_within, index, index.ty().zero()),
+            module.int(64),
+            false,
+        );
+        builder.select(
+            is_within,
+            builder.load(index.ty(), builder.offset_by(slot, at), 1),
+            otherwise,
+        )
     };
-    builder.compose(indices.ty(), lanes(builder, indices).into_iter().zip(lanes(builder, otherwise)).map(pick))
+    builder.compose(
+        indices.ty(),
+        lanes(builder, indices).into_iter().zip(lanes(builder, otherwise)).map(pick),
+    )
 }
