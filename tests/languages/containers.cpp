@@ -121,11 +121,21 @@ template <typename Generator> void draws(Trial &trial) {
     trial.add(std::normal_distribution<double>(1000, 50)(generator));
 }
 
+// About one product in 2000 is changed by being rounded twice.
+void products(Trial &trial) {
+    for (int round = 0; round < 200; round++) {
+        double x = (trial.below(1 << 30) * 0x1p23 + trial.below(1 << 23)) * (round % 2 ? -0x1p-900 : 0x1p-20);
+        float y = trial.below(1 << 24) * 0x1p-9f;
+        trial.add(__builtin_bit_cast(uint64_t, double(x * 2147483646.0L)));
+        trial.add(__builtin_bit_cast(uint32_t, float(y * 9007199254740881.0L)));
+    }
+}
+
 }  // namespace
 
 extern "C" void mix(uint64_t *out, uint32_t seed) {
     Trial trial{0, seed + warpway_global_id(0)};
-    trees(trial), tables(trial), lists(trial), strings(trial), owners(trial);
+    trees(trial), tables(trial), lists(trial), strings(trial), owners(trial), products(trial);
     draws<std::mt19937>(trial), draws<std::minstd_rand>(trial), draws<std::ranlux24_base>(trial);
     out[warpway_global_id(0)] = trial.hash;
 }

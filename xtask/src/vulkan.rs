@@ -106,8 +106,11 @@ impl Driver {
             ("VK_LAYER_GPUAV_SAFE_MODE", is_on),
             ("VK_LAYER_REPORT_FLAGS", "error,warn"),
             ("VK_LAYER_DEBUG_ACTION", "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK"),
-            // With these two, the layer speaks of its own settings.
-            ("VK_LAYER_MESSAGE_ID_FILTER", "VALIDATION-SETTINGS,WARNING-Setting-Limit-Adjusted"),
+            // With two of these, the layer speaks of its own settings. With the third, it has waited 10 s for lavapipe to compile.
+            (
+                "VK_LAYER_MESSAGE_ID_FILTER",
+                "VALIDATION-SETTINGS,WARNING-Setting-Limit-Adjusted,INTERNAL-ERROR-VkSemaphore-state-timeout",
+            ),
         ];
         self.variables.extend(settings.map(|(name, value)| (name, value.into())));
         Ok(self.with("VK_LAYER_PATH", prefix.join("share/vulkan/explicit_layer.d")))

@@ -43,9 +43,10 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// This includes what drivers take, and mapped pages. Only Linux tells.
+/// This includes what drivers take, and mapped pages. Only Linux tells. Under qemu the figure would be
+/// the emulator's, which keeps 245 KiB for each thread that has ended.
 fn resident_bytes() -> isize {
-    if !cfg!(target_os = "linux") {
+    if !cfg!(target_os = "linux") || std::env::var_os("QEMU_CPU").is_some() {
         return 0;
     }
     let status = std::fs::read_to_string("/proc/self/status").unwrap();

@@ -7,7 +7,7 @@ char *getenv(const char *), *strcpy(char *, const char *), *strstr(const char *,
 void abort(void), free(void *), _aligned_free(void *), *malloc(size_t), *calloc(size_t, size_t), *_aligned_malloc(size_t, size_t);
 void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t), *memset(void *, int, size_t);
 int atoi(const char *), strcmp(const char *, const char *), strncmp(const char *, const char *, size_t);
-int memcmp(const void *, const void *, size_t), fflush(void *);
+int memcmp(const void *, const void *, size_t), fflush(void *), fputc(int, void *);
 size_t strlen(const char *);
 unsigned long strtoul(const char *, char **, int);
 void *__acrt_iob_func(unsigned);
@@ -19,6 +19,7 @@ int _fltused;
 #define stderr __acrt_iob_func(2)
 #define aligned_alloc(align, size) _aligned_malloc(size, align)
 #define aligned_free _aligned_free
+#define sprintf(text, ...) snprintf(text, 256, __VA_ARGS__)
 
 static int fprintf(void *file, const char *format, ...) {
   va_list arguments;

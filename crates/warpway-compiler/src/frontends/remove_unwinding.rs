@@ -34,6 +34,13 @@ pub(crate) fn remove_unwinding(module: &mut Module) -> Result<()> {
 /// Whether the code goes on after an exception from `invoke`. C++ also catches everything in order
 /// to call `terminate`, or to clean up and throw again.
 pub(crate) fn is_caught(invoke: Value<'_>) -> bool {
+    // The C++ library's `shrink_to_fit` goes on if the heap is full, which on a device is always a fault.
+    let name = invoke.parent().name();
+    if name.starts_with("_ZNSt")
+        && (name.ends_with("7reserveEv") || name.contains("__shrink_to_fit_aux"))
+    {
+        return false;
+    }
     let pad = invoke.block().successors()[1];
     // On Windows, only this instruction leads back from a handler.
     if pad.terminator().is(Opcode::CatchSwitch) {

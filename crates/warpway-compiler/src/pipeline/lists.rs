@@ -17,16 +17,18 @@ macro_rules! list {
 /// formatting of panics out to the reporter.
 pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
     let (has_host, is_kernel) = (run.has_host, !run.is_function());
-    let is_for_arm = run.services.toolchain().host == Host::ArmLinux;
+    let system = run.services.toolchain().host;
     let formats_on_host = is_kernel && !run.job().formats_on_device;
     list![
+        c::hoist_static_locals where is_kernel && !has_host,
         passes::internalize,
         rust::keep_line_tables,
         host::strip_host_attributes,
         rust::hide_host_state where has_host,
         rust::hide_thread_locals where !has_host,
         host::translate_assembly,
-        host::aarch64::ask_for_features where is_for_arm,
+        host::aarch64::ask_for_features where system == Host::ArmLinux,
+        host::raise_as_windows_does where system == Host::X86Windows,
         c::ease_constructors,
         passes::apply_kernel_options,
         passes::define_portable_builtins,

@@ -71,10 +71,17 @@ fn hash_maps_with_the_default_hasher() {
 
 #[test]
 fn errors_have_the_hosts_text_and_no_backtrace() {
-    agree(|i, _| hash(format!("{0} {0:?}", io::Error::from_raw_os_error(i as i32 - 20))));
-
+    let text = |i: usize| hash(format!("{0} {0:?}", io::Error::from_raw_os_error(i as i32 - 20)));
     let device = device();
     let mut out = device.zeros(1).unwrap();
+    if cfg!(windows) {
+        // There the text is in the user's language, which only the system knows.
+        let fault = fault_of(&device, device.tabulate(&mut out, (), move |i, ()| text(i)));
+        assert_eq!(fault.unwrap().message, "asked Windows for the text of an error");
+    } else {
+        agree(move |i, _| text(i));
+    }
+
     let describe = |trace: Backtrace| hash(format!("{trace} {trace:?} {:?}", trace.status()));
     device.tabulate(&mut out, (), move |_, ()| describe(Backtrace::capture())).unwrap();
     assert_eq!(out.to_vec().unwrap(), [describe(Backtrace::disabled())]);

@@ -57,6 +57,12 @@ macro_rules! width {
             for (i, got) in out.to_vec().unwrap().into_iter().enumerate() {
                 let ((method, ulps), host) = (METHODS[i / 1024], item(i, &pairs));
                 let (x, y) = pairs[i % 1024];
+                // Wine 8's own library gives NaN for the first, and +inf for the second.
+                let host = match method {
+                    "x.cbrt()" if cfg!(windows) && host.is_nan() => 2.0 * (x / 8.0).cbrt(),
+                    "x.log2()" if cfg!(windows) && x == 0.0 => <$ty>::NEG_INFINITY,
+                    _ => host,
+                };
                 // A negative power is the inverse of a positive one.
                 let power = if method.contains("powi") {
                     x.powi((y as i8).unsigned_abs().into())

@@ -74,7 +74,37 @@ pub(super) fn run(bench: &Bench<'_>) -> Result {
     bench.call("rustc", &rustc("yes"))?;
     let sums = lines((0..64).map(|item| 12345 * item * (item + 1) / 2));
     bench.runs_on("cpu", &format!("libmix.rlib {MIX}"), &sums)?;
+    other_systems(bench)?;
     metal(bench)
+}
+
+/// COFF and Mach-O, as objects and in each system's archives.
+fn other_systems(bench: &Bench<'_>) -> Result {
+    let caller = "#include <warpway.h>\nint triple(int); void mix(uint64_t *out, int seed) { out[warpway_global_id(0)] = triple(seed); }";
+    fs::write(bench.folder.join("caller.c"), caller)?;
+    fs::write(
+        bench.folder.join("triple.c"),
+        "static int factor; __attribute__((constructor)) static void start(void) { factor = 3; }\n\
+        int triple(int x) { return factor * x; }",
+    )?;
+    let expected = lines([3 * 12345; 64]);
+    for (system, format) in [
+        ("x86_64-pc-windows-msvc", "coff"),
+        ("x86_64-apple-macos", "darwin"),
+        ("arm64-apple-macos", "darwin"),
+    ] {
+        bench.call(
+            "clang-22",
+            &format!("--target={system} -ffreestanding -c -fembed-bitcode caller.c triple.c"),
+        )?;
+        bench.call("llvm-ar-22", &format!("--format={format} rc {system}.a triple.o caller.o"))?;
+        for inputs in ["caller.o triple.o", &format!("{system}.a")] {
+            bench.runs_on("cpu", &format!("{inputs} {MIX}"), &expected)?;
+        }
+        bench.call("clang-22", &format!("--target={system} -c triple.c"))?;
+        bench.is_refused("triple.o", "triple", &["no bitcode", "-fembed-bitcode"])?;
+    }
+    Ok(())
 }
 
 /// A library for Metal can be explored, and is refused if it is to be compiled.

@@ -93,14 +93,28 @@ fn complex(bench: &Bench<'_>) -> Result {
 }
 
 pub(super) fn cpp(bench: &Bench<'_>) -> Result {
-    let expected = bench.on_host("-std=c++17 $/containers.cpp")?;
-    bench.call("clang++-22", "-O2 -std=c++17 -c -emit-llvm $/containers.cpp")?;
+    let expected = bench.on_host("$/containers.cpp")?;
+    bench.call("clang++-22", "-O2 -c -emit-llvm $/containers.cpp")?;
     agrees(bench, "containers.bc", &expected)?;
     // Unoptimised code calls every member of a string, unless our header comes first.
-    bench.call("clang++-22", "-O0 -std=c++17 -c -emit-llvm $/containers.cpp")?;
+    bench.call("clang++-22", "-O0 -c -emit-llvm $/containers.cpp")?;
     bench.is_refused("containers.bc", "mix", &["basic_string", "`warpway.h` before"])?;
     bench.call("clang++-14", "-O0 -std=c++17 -include warpway.h -c -emit-llvm $/containers.cpp")?;
     bench.runs_on("emulate:ptx", &format!("containers.bc {MIX}"), &expected)?;
+
+    let expected = bench.on_host("$/statics.cpp")?;
+    for level in ["-O0", "-O2"] {
+        bench.call("clang++-22", &format!("{level} -c -emit-llvm $/statics.cpp"))?;
+        agrees(bench, "statics.bc", &expected)?;
+        for kernel in ["by_argument", "by_position", "by_variable", "with_output"] {
+            bench.is_refused("statics.bc", kernel, &["`static` local", "more than constants"])?;
+        }
+    }
+    bench.fails(
+        3,
+        "run --device cpu statics.bc --kernel by_caller --grid 2 -- u64[2]",
+        &["which call comes first"],
+    )?;
 
     let expected = bench.on_host(&format!("-I{EIGEN} $/eigen.cpp"))?;
     bench.call("clang++-22", &format!("-O2 -I{EIGEN} -c -emit-llvm $/eigen.cpp"))?;

@@ -56,8 +56,8 @@ pub(in crate::frontends) fn define_runtime(module: &Module) {
             explain(
                 function,
                 Code::Threads,
-                "the kernel uses a `static` local whose first value is computed at run time",
-                "all items would wait for the first; make it `constexpr`, or drop the `static`",
+                "the kernel uses a `static` local whose first value depends on more than constants",
+                "all items would wait for the first; pass the value to the kernel, or drop the `static`",
             );
         } else if IDLE.contains(&name.as_str()) {
             // Its arguments would keep variables that it never changes from being constants.

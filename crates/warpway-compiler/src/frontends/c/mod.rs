@@ -5,6 +5,7 @@ pub(super) mod cpp;
 mod define_c_library;
 mod ease_constructors;
 mod fold_long_doubles;
+mod hoist_static_locals;
 mod pack_printf_arguments;
 mod run_constructors;
 
@@ -14,6 +15,7 @@ crate::passes::table! {
     define_c_library,
     ease_constructors,
     fold_long_doubles,
+    hoist_static_locals,
     pack_printf_arguments,
     run_constructors,
 }

@@ -39,6 +39,8 @@ impl<'m> Statement<'m> {
             let words = code.split([' ', '\t', ',']).filter(|word| !word.is_empty() && !is_comment);
             words.map(String::from).collect()
         };
+        // These surround what only AT&T's syntax has, as in `xchg$(q$)`.
+        let text = text.replace("$(", "").replace("$)", "");
         let lines = text.split(['\n', ';']).map(words).filter(|line| !line.is_empty()).collect();
         let (mut operands, mut arguments) =
             (Vec::<(String, Option<Value<'m>>)>::new(), call.arguments().into_iter());

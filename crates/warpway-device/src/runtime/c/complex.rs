@@ -25,6 +25,10 @@ fn turn_back([x, y]: Complex) -> Complex {
     [y, -x]
 }
 
+fn swap([x, y]: Complex) -> Complex {
+    [y, x]
+}
+
 /// 1 for an infinity and otherwise 0, with the sign of `x`.
 fn direction(x: f64) -> f64 {
     f64::from(u8::from(x.is_infinite())).copysign(x)
@@ -265,7 +269,7 @@ functions! {
     out_csinh out_csinhf |z = x y| hyperbolic_sine(z);
     out_ccosh out_ccoshf |z = x y| hyperbolic_cosine(z);
     out_ctanh out_ctanhf |z = x y| hyperbolic_tangent(z);
-    out_csin out_csinf |z = x y| turn_back(hyperbolic_sine(turn(z)));
+    out_csin out_csinf |z = x y| swap(hyperbolic_sine(swap(z)));
     out_ccos out_ccosf |z = x y| hyperbolic_cosine(turn(z));
     out_ctan out_ctanf |z = x y| turn_back(hyperbolic_tangent(turn(z)));
     out_casin out_casinf |z = x y| arc_sine(z);

@@ -20,6 +20,7 @@ pub(super) use routines;
 mod checked;
 mod complex;
 mod ctype;
+mod long_double;
 mod numbers;
 mod sort;
 pub(super) mod strings;

@@ -1,0 +1,7 @@
+; pass: raise-as-windows-does
+define float @raise(float %x, i32 %n) {
+  %cube = call float @llvm.powi.f32.i32(float %x, i32 3)
+  %power = call float @llvm.powi.f32.i32(float %cube, i32 %n)
+  ret float %power
+}
+; expect:
