@@ -31,7 +31,7 @@ pub(super) fn replace_threads(module: &Module) {
                 && call.ty() == module.int(64);
         match argument(2).and_then(Value::as_u64).filter(|_| is_futex).map(|it| it & OPERATION) {
             Some(WAKE) => call.replace_with(module.i64(0)),
-            Some(WAIT | WAIT_BITSET) => _ = fault_instead(call, DEADLOCK, &[]),
+            Some(WAIT | WAIT_BITSET) => fault_instead(call, DEADLOCK, &[]),
             _ => {}
         }
     }
@@ -40,5 +40,5 @@ pub(super) fn replace_threads(module: &Module) {
         .into_iter()
         .flat_map(calls_of)
         .for_each(Value::erase);
-    calls_of("WaitOnAddress").into_iter().for_each(|call| _ = fault_instead(call, DEADLOCK, &[]));
+    calls_of("WaitOnAddress").into_iter().for_each(|call| fault_instead(call, DEADLOCK, &[]));
 }
