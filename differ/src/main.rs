@@ -1,5 +1,5 @@
 //! Hunts for wrong answers: generated programs run on devices, and are compared with a plain
-//! interpreter. `cargo xtask differ` installs what this needs and runs it; `docs/testing.md` has the method.
+//! interpreter. `cargo xtask differ` installs what this needs and runs it; `docs/contributing/testing.md` has the method.
 
 mod compile;
 mod generate;

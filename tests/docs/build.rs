@@ -25,7 +25,8 @@ fn main() {
     let compiler = root.join("crates/warpway-compiler/src/lib.rs");
     let doctests = fs::read_to_string(watched(&compiler)).unwrap();
     let mut tests = String::new();
-    for path in [files(&root.join("README.md"), "md"), files(&root.join("docs"), "md")].concat() {
+    let pages = ["README.md", "docs", "tests/docs/first-release.md"];
+    for path in pages.iter().flat_map(|page| files(&root.join(page), "md")) {
         let name = path.strip_prefix(root).unwrap().display().to_string();
         if doctests.contains(&format!("/{name}\")]")) {
             continue;

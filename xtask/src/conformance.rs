@@ -1,7 +1,7 @@
 //! `cargo xtask conformance DIR [PART..]`: translates the tests of the Khronos translator, both ways.
 //!
 //! The tests' own expectations are about that translator's spelling, so only their inputs are used.
-//! `docs/spirv.md` has the method.
+//! `docs/contributing/checks.md` has the method.
 
 mod case;
 mod words;

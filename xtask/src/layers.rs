@@ -1,4 +1,4 @@
-//! Tests that the sources keep to the layers that `docs/architecture.md` describes.
+//! Tests that the sources keep to the layers that `docs/contributing/architecture.md` describes.
 
 use std::path::{Path, PathBuf};
 

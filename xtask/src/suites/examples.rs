@@ -29,8 +29,13 @@ pub(super) fn run(tests: &Tests) -> Result {
     // As in `tests/kernels`, so that the two share their dependencies.
     cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
     cargo.env("WARPWAY_TARGETS", EVERY_DEVICE).env("WARPWAY_DUMP", &dump);
-    cargo.args(PORTED.map(|(name, _)| format!("--bin={name}")));
+    cargo.args(PORTED.map(|(name, _)| format!("--bin={name}"))).arg("--bin=words");
     let programs = executables(cargo.args(PROGRAMS.map(|(name, ..)| format!("--bin={name}"))))?;
+
+    let report = output(Command::new(&programs["words"]).env("WARPWAY_DEVICE", "emulate:ptx"))?;
+    if !report.contains("score 50 on emulate:ptx") {
+        return Err(format!("the README's loop has printed {report:?}").into());
+    }
 
     let runtimes = OPENCL_RUNTIMES.iter().filter_map(|it| tests.checker(it.install(), it.name));
     let runtimes = runtimes.map(|prefix| {

@@ -2,7 +2,7 @@
 //!
 //! Each crate is compiled once, as cargo asks, and the bitcode that rustc made on the way is kept.
 //! When a program that depends on `warpway` comes to its link, its kernels are compiled from that
-//! bitcode, and their images are added to the link. `docs/architecture.md` has the reasons.
+//! bitcode, and their images are added to the link. `docs/contributing/architecture.md` has the reasons.
 
 mod chain;
 mod compilation;

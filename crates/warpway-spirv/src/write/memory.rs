@@ -37,7 +37,7 @@ impl<'m> Writer<'m> {
     }
 
     /// The struct and the start of the lifetime each avoid a fault of Intel's runtime for CPUs,
-    /// which `docs/opencl.md` describes.
+    /// which `docs/contributing/back-ends.md` describes.
     fn slot_of_words(&mut self, words: Word) -> Held {
         let ty = self.record(&[words], false);
         let slot = self.slot(ty);

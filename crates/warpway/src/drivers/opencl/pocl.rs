@@ -1,4 +1,4 @@
-//! Steers PoCL away from the faults of its compiler for CPUs, which `docs/opencl.md` shows.
+//! Steers PoCL away from the faults of its compiler for CPUs, which `docs/contributing/back-ends.md` shows.
 //!
 //! PoCL has two ways to turn a kernel into loops over a group's items. The usual one cuts the kernel
 //! at barriers and at loops, and may repeat a load after the cut, when the memory has changed. PoCL

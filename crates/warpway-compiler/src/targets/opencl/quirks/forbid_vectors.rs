@@ -1,5 +1,5 @@
 //! Keeps Intel's runtime for CPUs from vectorising a kernel that it would get wrong.
-//! `docs/opencl.md` has the kernel that shows whether it still does.
+//! `docs/contributing/back-ends.md` has the kernel that shows whether it still does.
 //!
 //! Where items part ways, each way has a loop, and the ways give values that do not themselves depend
 //! on the item, the runtime gives all lanes the value of one way. It also makes that shape itself, by

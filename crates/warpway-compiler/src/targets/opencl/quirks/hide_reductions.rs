@@ -1,6 +1,6 @@
 //! Hides from the driver that a loop accumulates a float. Intel's runtime for CPUs vectorises such
 //! a loop as if fast math were on: it splits a sum, difference, product or quotient among lanes, and
-//! multiplies a fixed step. `docs/opencl.md` has the kernel that shows whether it still does.
+//! multiplies a fixed step. `docs/contributing/back-ends.md` has the kernel that shows whether it still does.
 //!
 //! The driver inlines, unrolls and keeps memory in registers first, so a float that comes round
 //! through a call or through memory counts too. The mask is an `or`, because two `xor`s would cancel

@@ -1,5 +1,5 @@
 //! Hides from the driver that a value counts up with the items, where Intel's runtime for CPUs would
-//! get it wrong. `docs/opencl.md` has the kernels that show whether it still does.
+//! get it wrong. `docs/contributing/back-ends.md` has the kernels that show whether it still does.
 //!
 //! - It computes such a value for a group's first item and then adds a step for each further one,
 //!   also past a conversion. So it misses that an integer wraps, and that a float rounds.
