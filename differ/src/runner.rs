@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use warpway::raw::{Argument, Image, Program};
+use warpway::raw::{Argument, Image, Parameter, Program};
 use warpway::{Device, Error, Grid};
 
 use crate::launch::{Fault, Launch, Outcome};
@@ -120,21 +120,35 @@ fn answer(
         devices.insert(request.device.clone(), Device::open_named(&request.device)?);
     }
     let device = &devices[&request.device];
+    let image = Image::from_bytes(&request.image)?;
+    let is_indirect =
+        cfg!(target_arch = "aarch64") && image.parameters.last() == Some(&Parameter::Pointer);
     // SAFETY: the compiler has just made the image.
-    let program = unsafe { Program::load(device, Image::from_bytes(&request.image)?) }?;
-    Ok(request.launches.iter().map(|it| launch(device, &program, it)).collect::<Result<_, _>>()?)
+    let program = unsafe { Program::load(device, image) }?;
+    Ok(request
+        .launches
+        .iter()
+        .map(|it| launch(device, &program, it, is_indirect))
+        .collect::<Result<_, _>>()?)
 }
 
-fn launch(device: &Device, program: &Program, launch: &Launch) -> Result<Outcome, Error> {
+fn launch(
+    device: &Device,
+    program: &Program,
+    launch: &Launch,
+    is_indirect: bool,
+) -> Result<Outcome, Error> {
     let [input, output, counters] = launch.buffers().map(|words| device.upload(&words));
     let (input, output, counters, values) = (input?, output?, counters?, [0, launch.b, 0]);
+    // AArch64's convention makes a pointer of so large a struct.
+    let stored = is_indirect.then(|| device.upload(&values)).transpose()?;
     let arguments = [
         Argument::buffer(&input),
         Argument::int(launch.length, 64),
         Argument::buffer(&output),
         Argument::buffer(&counters),
         Argument::int(launch.a, 64),
-        Argument::bytes_of(&values),
+        stored.as_ref().map_or(Argument::bytes_of(&values), Argument::buffer),
     ];
     let [groups, group] = [launch.groups, launch.group].map(|it| it.map(|size| size as usize));
     // SAFETY: the interpreter has seen this launch stay within its buffers, without a race.

@@ -22,8 +22,10 @@ static const uint32_t early = step(77);
 
 extern "C" void mix(uint64_t *out, uint32_t seed) {
     static const uint32_t last = Table(0x82f63b78).entries[255];
+    static const uint32_t next = Table(last).entries[7];
+    static const Table &bound = Table(3);
     uint32_t item = warpway_global_id(0);
-    out[item] = uint64_t(step(item + seed)) << 32 | (item % 3 ? step(last + item) : early);
+    out[item] = uint64_t(step(item + seed + next + bound.entries[item])) << 32 | (item % 3 ? step(last + item) : early);
 }
 
 // The rest depend on the item that comes first.
@@ -54,6 +56,24 @@ extern "C" void by_variable(uint64_t *out) {
 extern "C" void with_output(uint64_t *out) {
     static int first = (puts("once"), 1);
     out[0] = first;
+}
+
+static uint32_t count() {
+    static uint32_t calls = Table(9).entries[1];
+    return calls++;
+}
+
+extern "C" void by_other_static(uint64_t *out) {
+    out[0] = count();
+    static uint32_t first = count();
+    out[1] = first;
+}
+
+extern "C" void with_fault(uint64_t *out) {
+    if (out[0]) {
+        static uint32_t first = Table(9).entries[1] ? throw 1 : 2;
+        out[1] = first;
+    }
 }
 
 extern "C" void by_caller(uint64_t *out) {

@@ -32,6 +32,8 @@ pub(crate) fn run(arguments: &[String]) -> Result {
                     cargo().args(["build", "--bin=differ"]).envs(other.variables.clone()),
                 )?;
                 command.envs(other.variables.into_iter().filter(|it| it.0 == "RUSTC"));
+                // That Rust's own LLVM cannot read what clang makes.
+                command.env("WARPWAY_LLVM", "/usr/lib/x86_64-linux-gnu/libLLVM-22.so");
                 command
                     .args(["cpu:baseline", "--host", other.host.triple(), "--through"])
                     .args([&other.runner, &built["differ"]])

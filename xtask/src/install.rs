@@ -141,8 +141,14 @@ impl User<'_> {
             expect(test.env("WARPWAY_TARGETS", target).env("WARPWAY_DEVICE", target), "1 passed")?;
         }
         let readme = fs::read_to_string(root().join("README.md"))?;
-        let example = readme.split("```").find_map(|it| it.strip_prefix("rust\n")).ok_or("the README has no example")?;
-        fs::write(self.home.path().join("demo/src/main.rs"), format!("fn main() {{\n{example}println!(\"{{total}} in all\");\n}}\n"))?;
+        let example = readme
+            .split("```")
+            .find_map(|it| it.strip_prefix("rust\n"))
+            .ok_or("the README has no example")?;
+        fs::write(
+            self.home.path().join("demo/src/main.rs"),
+            format!("fn main() {{\n{example}println!(\"{{total}} in all\");\n}}\n"),
+        )?;
         expect(self.command("demo", "cargo run")?.env("WARPWAY_DEVICE", "cpu"), "50 in all")?;
         expect(&mut self.command("demo", "warpway doctor")?, &format!("LLVM      {}.", self.llvm))?;
         expect(&mut self.command("", "warpway header c")?, "warpway_global_id")

@@ -61,6 +61,16 @@ fn mold_keeps_the_kernels() {
 }
 
 #[test]
+fn a_reduction_without_the_cpu_target_asks_for_it() {
+    let body = "use warpway::prelude::*; println!(\"{}\", (0..9u32).into_par_iter().sum::<u32>());";
+    Project::program("uncpu", "", body)
+        .cargo("rustc --bins")
+        .env("WARPWAY_TARGETS", "ptx")
+        .prints();
+    assert_has(&program("uncpu").exits(101).err, "add `cpu`");
+}
+
+#[test]
 fn a_program_whose_kernels_were_wiped_out_says_so() {
     build(&Project::program("wiped", "", BODY), "");
     let mut bytes = std::fs::read(target().join("debug/wiped")).unwrap();

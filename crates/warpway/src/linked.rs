@@ -9,9 +9,10 @@ use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::{Arc, LazyLock};
 
-use warpway_image::{Image, Key, Needs};
+use warpway_image::{Code, Image, Key, Needs};
 
 use crate::borrow::Call;
+use crate::drivers::choice::add_target;
 use crate::input::{Arguments, Kind, Layout, Shape};
 use crate::raw::Argument;
 use crate::session::Loaded;
@@ -272,6 +273,15 @@ fn image(key: &Key, name: &str) -> Result<Image> {
         }
         None if !has_images() => {
             Err(Error::NotBuilt(format!("`{name}` has no device code: {WITHOUT_WRAPPER}")))
+        }
+        // A kernel that only the CPU runs is left out of a program without that target.
+        None if !index.is_empty()
+            && !images().flat_map(|it| it.builds).any(|it| matches!(it.code, Code::Cpu(..))) =>
+        {
+            Err(Error::NotBuilt(format!(
+                "`{name}` was not built for the CPU; {}",
+                add_target("cpu")
+            )))
         }
         _ => Err(Error::NotBuilt(format!(
             "this program's device code for `{name}` is missing or damaged; build it again, and \

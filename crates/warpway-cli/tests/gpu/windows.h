@@ -46,7 +46,7 @@ static const void *memmem(const char *all, size_t size, const char *part, size_t
 
 static void leave(void);
 
-int _DllMainCRTStartup(void *library, unsigned is_loaded, void *reserved) {
+int DllMainCRTStartup(void *library, unsigned is_loaded, void *reserved) {
   if (!is_loaded) leave();
   return 1;
 }

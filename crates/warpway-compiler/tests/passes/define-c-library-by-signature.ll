@@ -13,8 +13,8 @@ declare i32 @getpid()
 ;   declare i32 @floor(i32)
 ;   define internal i32 @bcmp(ptr %0, ptr %1, i64 %2) alwaysinline {
 ;   start:
-;     %3 = call i32 @__warpway_memcmp(ptr %0, ptr %1, i64 %2)
+;     %3 = call i32 @__warpway_c_memcmp(ptr %0, ptr %1, i64 %2)
 ;     ret i32 %3
 ;   }
 ;   declare i32 @getpid()
-;   declare i32 @__warpway_memcmp(ptr, ptr, i64)
+;   declare i32 @__warpway_c_memcmp(ptr, ptr, i64)

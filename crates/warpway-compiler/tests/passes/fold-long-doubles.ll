@@ -14,3 +14,11 @@ define double @scale(double %x) {
   ret double %short
 }
 ; expect:
+;   define noundef i64 @bits() local_unnamed_addr  {
+;     ret i64 32
+;   }
+;   define double @scale(double %x) local_unnamed_addr  {
+;     %short = call double @__warpway_c_times_long(double %x, double 0x41DFFFFFFF800000, i32 64, i32 53)
+;     ret double %short
+;   }
+;   declare double @__warpway_c_times_long(double, double, i32, i32)

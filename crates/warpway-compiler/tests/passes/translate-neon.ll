@@ -6,3 +6,8 @@ define <4 x i32> @mix(<4 x i32> %a, <4 x i32> %b) {
   ret <4 x i32> %estimate
 }
 ; expect:
+;   define <4 x i32> @mix(<4 x i32> %a, <4 x i32> %b) {
+;     %sum = call <4 x i32> @llvm.sadd.sat.v4i32(<4 x i32> %a, <4 x i32> %b)
+;     %estimate = call <4 x i32> @llvm.aarch64.neon.urecpe.v4i32(<4 x i32> %sum)
+;     ret <4 x i32> %estimate
+;   }

@@ -45,7 +45,8 @@ macro_rules! width {
                 bits => bits as i64 as $ty / (1u64 << (55 + seed % 9)) as $ty,
             };
             // On AArch64, the host's own `min` and `max` return a signalling NaN, against Rust's word.
-            let quiet = |x: $ty| if cfg!(target_arch = "aarch64") && x.is_nan() { <$ty>::NAN } else { x };
+            let quiet =
+                |x: $ty| if cfg!(target_arch = "aarch64") && x.is_nan() { <$ty>::NAN } else { x };
             pairs.extend((0..768).map(|seed| (quiet(draw(seed, 1)), quiet(draw(seed, 2)))));
 
             let item = |i: usize, pairs: &[($ty, $ty)]| {

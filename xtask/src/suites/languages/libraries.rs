@@ -106,7 +106,14 @@ pub(super) fn cpp(bench: &Bench<'_>) -> Result {
     for level in ["-O0", "-O2"] {
         bench.call("clang++-22", &format!("{level} -c -emit-llvm $/statics.cpp"))?;
         agrees(bench, "statics.bc", &expected)?;
-        for kernel in ["by_argument", "by_position", "by_variable", "with_output"] {
+        for kernel in [
+            "by_argument",
+            "by_position",
+            "by_variable",
+            "by_other_static",
+            "with_output",
+            "with_fault",
+        ] {
             bench.is_refused("statics.bc", kernel, &["`static` local", "more than constants"])?;
         }
     }

@@ -56,7 +56,7 @@ pub(in crate::frontends) fn define_runtime(module: &Module) {
             explain(
                 function,
                 Code::Threads,
-                "the kernel uses a `static` local whose first value depends on more than constants",
+                "the kernel uses a `static` local whose first value depends on more than constants, or may fail",
                 "all items would wait for the first; pass the value to the kernel, or drop the `static`",
             );
         } else if IDLE.contains(&name.as_str()) {

@@ -1,5 +1,5 @@
 //! C++ computes a `static` local when it is first reached, under a lock. Items of a GPU run in step and cannot wait for
-//! each other, so a constructor computes it. Nobody can tell, if it depends on constants alone. Any other is refused.
+//! each other, so a constructor computes it. Nobody can tell, if it depends on constants alone and cannot fail. Any other is refused.
 //!
 //! ```text
 //! before:  if (__cxa_guard_acquire(&guard)) { table = make(); __cxa_guard_release(&guard); }
@@ -38,33 +38,74 @@ fn define_constructor(module: &Module) -> bool {
         let calls = module.function(name).map(Value::calls).unwrap_or_default();
         Vec::from_iter(calls.into_iter().filter(|it| it.arguments() == [guard]))
     };
-    let mut end = None;
-    for guard in module.variables() {
-        let Some(name) = guard.name().strip_prefix("_ZGV").map(|rest| format!("_Z{rest}")) else {
-            continue;
-        };
-        let calls = calls_for("__cxa_guard_acquire", guard);
-        // The optimiser may have cut it into parts.
-        let is_own =
-            |it: &Value<'_>| it.name().split('.').next() == Some(&name) && !it.is_read_only();
-        let own = Vec::from_iter(module.variables().into_iter().filter(is_own));
+    let mut pending = Vec::new();
+    for guard in module
+        .variables()
+        .into_iter()
+        .filter(|it| it.name().starts_with("_ZGV") && !it.is_declaration())
+    {
         let releases = calls_for("__cxa_guard_release", guard);
         releases.iter().for_each(|&it| _ = Builder::at_end(it.split_before()).jump(it.block()));
-        let ends = Vec::from_iter(releases.into_iter().map(Value::block));
-        let sites: Option<Vec<_>> = calls.iter().map(|&call| Site::at(call, &ends, &own)).collect();
-        let Some(sites) = sites.filter(|it| !it.is_empty() && !guard.is_declaration()) else {
-            continue;
-        };
-        let builder = end.take().unwrap_or_else(|| {
-            let constructor =
-                module.add_function(&ir::own_name(CONSTRUCTOR), module.void().function(&[]));
-            constructor.add_block("start")
+        pending.push((
+            guard,
+            calls_for("__cxa_guard_acquire", guard),
+            Vec::from_iter(releases.into_iter().map(Value::block)),
+        ));
+    }
+    // The variables that have been computed, and that nothing changes afterwards. Later ones may read them.
+    let (mut end, mut settled) = (None, Vec::new());
+    loop {
+        let found = pending.iter().enumerate().find_map(|(at, (guard, calls, ends))| {
+            let sites: Vec<_> =
+                calls.iter().map(|&call| Site::at(call, ends)).collect::<Option<_>>()?;
+            let used = |it: &Value<'_>| {
+                !settled.contains(it) && sites.iter().any(|site| site.variables.contains(it))
+            };
+            let own = Vec::from_iter(module.variables().into_iter().filter(used));
+            (!sites.is_empty() && own.iter().all(|&it| is_guarded_by(it, *guard)))
+                .then_some((at, sites, own))
         });
-        end = Some(construct(builder, &sites, &own));
+        let Some((at, sites, own)) = found else { break };
+        let (guard, calls, _) = pending.remove(at);
+        settled.extend(own.iter().filter(|&&it| is_only_read_outside(it, &sites)).chain([&guard]));
+        let block = end.unwrap_or_else(|| {
+            module
+                .add_function(&ir::own_name(CONSTRUCTOR), module.void().function(&[]))
+                .add_block("start")
+        });
+        end = Some(construct(block, &sites, &own));
         guard.set_initializer(Some(guard.content_type().constant(1)));
         calls.into_iter().for_each(|call| call.replace_with(call.ty().zero()));
     }
     end.map(|block| Builder::at_end(block).ret(None)).is_some()
+}
+
+/// Whether `variable` is the guard's own, or the temporary that such a reference is bound to. The optimiser adds a suffix to
+/// the parts of a variable, and the linker to one of two files' variables.
+fn is_guarded_by(variable: Value<'_>, guard: Value<'_>) -> bool {
+    let [name, guard] =
+        [variable, guard].map(|it| it.name().split('.').next().unwrap_or_default().to_owned());
+    let rest = &guard["_ZGV".len()..];
+    name.strip_prefix("_Z").is_some_and(|it| it == rest || it == format!("GR{rest}_"))
+}
+
+fn is_only_read_outside<'m>(variable: Value<'m>, sites: &[Site<'m>]) -> bool {
+    let is_address =
+        |it: &Value<'_>| it.kind() == ValueKind::Expression || it.is(Opcode::GetElementPtr);
+    let addresses =
+        reachable_from([variable], |it: Value<'m>| it.users().into_iter().filter(is_address));
+    let is_harmless = |user: Value<'m>| {
+        is_address(&user)
+            || user.is_instruction()
+                && (user.is(Opcode::Load)
+                    || user
+                        .called_function()
+                        .is_some_and(|it| it.name().starts_with("llvm.invariant.start"))
+                    || sites.iter().any(|site| site.blocks.contains(&user.block())))
+    };
+    // It could hold its own address.
+    !variable.content_type().any(&|it| it.is_pointer())
+        && addresses.into_iter().flat_map(Value::users).all(is_harmless)
 }
 
 /// Computes the variables `own` at the end of `block`, and returns the block that follows. Where the function was inlined, each
@@ -113,11 +154,13 @@ struct Site<'m> {
     ends: Vec<Block<'m>>,
     /// The stack slots that it uses, as no other code does.
     slots: Vec<Value<'m>>,
+    /// The variables that it may read or write, other than constants.
+    variables: Vec<Value<'m>>,
 }
 
 impl<'m> Site<'m> {
-    /// `None` if the code depends on more than constants, or changes more than `own`.
-    fn at(acquire: Value<'m>, ends: &[Block<'m>], own: &[Value<'m>]) -> Option<Site<'m>> {
+    /// `None` if the code depends on the item or the caller, or has an effect.
+    fn at(acquire: Value<'m>, ends: &[Block<'m>]) -> Option<Site<'m>> {
         let function = acquire.parent();
         let [test] = acquire.users()[..] else { return None };
         let branch = acquire.block().terminator();
@@ -160,17 +203,19 @@ impl<'m> Site<'m> {
             (is_slot && operand.users().into_iter().all(is_inside)).then_some(())?;
             slots.push(operand);
         }
-        let is_harmless = |symbol: Value<'m>| match symbol.kind() {
-            ValueKind::Variable => symbol.is_read_only() || own.contains(&symbol),
-            _ => {
-                Builtin::of(symbol).is_none_or(|it| it == Builtin::Fault)
-                    && !PRINTERS.contains(&&*symbol.name())
-            }
+        let mut symbols = reachable_from(symbols_in(operands()), mentioned);
+        // The host may never come here, so the constructor must not print or fault.
+        let has_effect = |&it: &Value<'m>| {
+            it.is_function()
+                && (Builtin::of(it).is_some()
+                    || it.has("noreturn")
+                    || PRINTERS.contains(&&*it.name()))
         };
-        reachable_from(symbols_in(operands()), mentioned)
-            .into_iter()
-            .all(is_harmless)
-            .then_some(Site { blocks, ends: ends.to_vec(), slots })
+        if symbols.iter().any(has_effect) {
+            return None;
+        }
+        symbols.retain(|it| it.kind() == ValueKind::Variable && !it.is_read_only());
+        Some(Site { blocks, ends: ends.to_vec(), slots, variables: symbols })
     }
 
     /// Goes on from `block` with a copy, and returns the block that follows.

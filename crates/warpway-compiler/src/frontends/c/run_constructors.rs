@@ -80,8 +80,8 @@ pub(crate) fn check_constructors(module: &Module) -> Result<()> {
         (reachable_from([construct], callees), ir::reads_of_slot(module, slot::HEAP));
     refuse_as(Code::Unsupported, module, |it| {
         (asks.contains(&it) && early.contains(&it.parent())).then(|| {
-            let message = "a constructor allocates, but the heap lasts for only one launch";
-            (message.into(), "keep its data in a static array".into())
+            let message = "a constructor or the first value of a `static` may allocate, but the heap lasts for only one launch";
+            (message.into(), "keep its data in a static array or a `std::string_view`".into())
         })
     })
 }

@@ -264,6 +264,21 @@ fn of_symbol(symbol: Value<'_>) -> Option<Problem> {
             "the kernel uses `errno`, which nothing sets on a device".into(),
             "test the function's result instead; in place of `std::stoi` and its like, call `strtol` or `strtod`",
         ),
+        None if ["rand", "srand", "random", "srandom", "drand48", "srand48", "strtok"].contains(&&*name) => problem(
+            Code::HostStatic,
+            format!("the kernel calls `{name}`, whose state belongs to the host's C library"),
+            "keep the state in the item: use `rand_r` or a generator of <random>, and `strtok_r`",
+        ),
+        None if name.contains("sprintf") || name.contains("snprintf") || name.contains("scanf") => problem(
+            Code::Unsupported,
+            format!("the kernel calls `{name}`, but a device cannot format or scan text in memory"),
+            "print with `printf`, and read numbers with `strtol` or `strtod`",
+        ),
+        None if name.starts_with("_ZTI") => problem(
+            Code::Undefined,
+            format!("the kernel uses the {path}, which is in the host's C++ library"),
+            "use `std::variant` in place of `std::any` or `typeid`",
+        ),
         None if symbol.is_function() && path.starts_with("std::__cxx11::basic_string<char") => problem(
             Code::Undefined,
             format!("the kernel calls `{path}`, which this build has left to the host's C++ library"),
