@@ -66,7 +66,14 @@ fn make_standalone(
     if let Some(lints) = manifest.get_mut("lints") {
         inherit(lints, || workspace?.get("lints"))?;
     }
-    let sections = manifest.iter_mut().filter(|(key, _)| key.ends_with("dependencies"));
+    let (platforms, mut sections): (Vec<_>, Vec<_>) =
+        manifest.iter_mut().partition(|(key, _)| *key == "target");
+    for (_, platform) in platforms.into_iter().filter_map(|(_, it)| it.as_table_mut()).flatten() {
+        let platform = platform.as_table_mut()?;
+        platform.remove("dev-dependencies");
+        sections.extend(platform);
+    }
+    let sections = sections.into_iter().filter(|(key, _)| key.ends_with("dependencies"));
     for (name, dependency) in sections.filter_map(|(_, it)| it.as_table_mut()).flatten() {
         let own = dependency.as_table().filter(|it| it.contains_key("workspace")).cloned();
         inherit(dependency, || workspace?.get("dependencies")?.get(name))?;

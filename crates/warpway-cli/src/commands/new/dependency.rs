@@ -104,6 +104,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_copy_needs_no_workspace() {
+        let manifests =
+            Vec::from_iter(LAUNCHER.iter().filter(|(path, _)| path.ends_with("Cargo.toml")));
+        assert!(manifests.iter().any(|(path, _)| path.starts_with("warpway-system")));
+        for (path, bytes) in manifests {
+            assert!(!String::from_utf8_lossy(bytes).contains("workspace = "), "{path}");
+        }
+    }
+
+    #[test]
     fn a_receipt_counts_only_for_its_own_build_and_without_a_secret() {
         let (commit, folder) =
             ("0123abcdef", "/cargo/git/checkouts/w-1/0123abc/crates/warpway-cli");
