@@ -47,5 +47,7 @@ fn their_fault_is_the_one_reported() {
 #[test]
 fn they_cannot_allocate() {
     let kernel = with_constructor("%new = call ptr @malloc(i64 4)\nstore ptr %new, ptr @kept");
-    kernel.run("cpu:baseline", LAUNCH).failed_with("a constructor allocates");
+    kernel
+        .run("cpu:baseline", LAUNCH)
+        .failed_with("a constructor or the first value of a `static` may allocate");
 }

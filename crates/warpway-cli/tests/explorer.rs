@@ -298,7 +298,7 @@ fn a_shortcut_opens_by_its_name_and_the_facts_say_what_became_vector_code() {
     assert_has(&facts("checked", "cpu:avx2").prints(), "vectors: 16 items side by side\n");
     assert_has(
         &facts("checked", "cpu:baseline").prints(),
-        "vectors: one item at a time, because only",
+        "vectors: one item at a time, because on x86-64 only",
     );
     assert_has(
         &facts("recursive", "cpu:avx2").prints(),

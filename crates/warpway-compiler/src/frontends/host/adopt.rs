@@ -4,7 +4,7 @@
 use warpway_llvm::{Builder, Layout, Machine, Module, Opcode, Type, TypeKind, Value};
 
 use crate::frontends::input::refuse;
-use crate::ir::{Arithmetic, define};
+use crate::ir::{Arithmetic, Builtin, define};
 use crate::{Error, Result, passes};
 
 /// How the triples of 64-bit little-endian processors start, for a module with no data layout.
@@ -26,13 +26,14 @@ pub(in crate::frontends) fn check(module: &Module) -> Result<()> {
     let (triple, layout) = (module.triple(), module.layout_text());
     let names_nvidias = |function: &Value<'_>| function.name().starts_with("llvm.nvvm.");
     if triple.starts_with("nvptx") && module.functions().iter().any(names_nvidias) {
-        return Err(Error::Input(
+        let [item, group, barrier] =
+            [Builtin::LocalId, Builtin::GroupId, Builtin::Barrier].map(Builtin::symbol);
+        return Err(Error::Input(format!(
             "this is CUDA's device code, which is already tied to NVIDIA's GPUs; Warpway takes code for the host\n\
-             include `warpway.h` (`warpway header c` prints it), drop `__global__`, write `warpway_local_id(0)` for \
-             `threadIdx.x`, `warpway_group_id(0)` for `blockIdx.x` and `warpway_barrier()` for `__syncthreads()`, and \
+             include `warpway.h` (`warpway header c` prints it), drop `__global__`, write `{item}(0)` for \
+             `threadIdx.x`, `{group}(0)` for `blockIdx.x` and `{barrier}()` for `__syncthreads()`, and \
              compile with `clang++ -x c++ -O2 -c -emit-llvm`"
-                .into(),
-        ));
+        )));
     }
     let is_known = WIDE_AND_LITTLE.iter().any(|start| format!("{triple}-").starts_with(start));
     let what = if layout.split('-').any(|part| part == "E") {
