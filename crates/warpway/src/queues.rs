@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::buffer::Storage;
 use crate::drivers::{Mark, Memory, Queue, lock};
-use crate::{Buffer, Device, Element, Error, Result};
+use crate::{Buffer, Device, Element, Error, Result, host};
 
 /// What the queues of one device share.
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub(crate) struct Common {
     pub(crate) statics: Mutex<HashMap<[u8; 16], Memory>>,
     /// Read while a launch runs on the CPU, and written while the host uses a static.
     pub(crate) running: RwLock<()>,
+    /// The same for launches of host code, which cannot hold a lock while they wait for rayon.
+    pub(crate) host_users: host::Users,
     pub(crate) queues: Mutex<Vec<Weak<Queue>>>,
 }
 

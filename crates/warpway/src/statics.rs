@@ -149,6 +149,7 @@ impl Device {
         // SAFETY: it is one.
         unsafe { self.static_address((&raw const *state).cast())? };
         let common = self.common();
+        let _no_items = common.host_users.keep_out()?;
         let _alone = common.running.write().unwrap_or_else(PoisonError::into_inner);
         common.wait_for_all()?;
         access(&lock(&common.statics)[&id_bytes(state.id)]).and_then(|()| common.wait_for_all())

@@ -12,11 +12,13 @@ use warpway_device::host::Collective;
 
 use super::Launch;
 use super::item::{Blocks, Runner};
+use super::statics::Hold;
 use crate::Result;
 
 /// The group that a thread is running.
 pub(super) struct Crew<'a> {
     pub(super) launch: &'a Launch<'a>,
+    pub(super) hold: &'a Hold<'a>,
     pub(super) group: Cell<[usize; 3]>,
     /// The number and the position of the first item that has not started.
     next: Cell<(usize, [usize; 3])>,
@@ -126,9 +128,9 @@ impl Crew<'_> {
 }
 
 /// One thread's part of a launch.
-pub(super) fn work(launch: &Launch<'_>) -> Result<()> {
+pub(super) fn work(launch: &Launch<'_>, hold: &Hold<'_>) -> Result<()> {
     let (group, next, has_faulted, fixed, dynamic) = Default::default();
-    run(&Crew { launch, group, next, has_faulted, fixed, dynamic })
+    run(&Crew { launch, hold, group, next, has_faulted, fixed, dynamic })
 }
 
 #[cfg(not(has_fibers))]

@@ -9,46 +9,9 @@ use std::sync::PoisonError;
 use warpway_device::host::{self, Collective, Position, Services};
 
 use super::crew::{Crew, Meeting};
+use super::statics::Statics;
+use crate::Fault;
 use crate::drivers::{Memory, Queue, pointer};
-use crate::{Device, Fault};
-
-/// All that the item of a loop has.
-pub(super) struct Statics<'a> {
-    device: &'a Device,
-    /// Each declaration that was asked for, with its copy.
-    known: RefCell<Vec<(*const u8, *mut u8)>>,
-}
-
-impl Statics<'_> {
-    pub(super) fn of(device: &Device) -> Statics<'_> {
-        Statics { device, known: RefCell::default() }
-    }
-}
-
-impl Services for Statics<'_> {
-    fn meet(&self, _: Collective) -> u32 {
-        panic!("the items of a loop cannot wait for each other; write a `#[kernel]`")
-    }
-
-    fn shared(&self, _: Option<(usize, usize)>) -> *mut u8 {
-        panic!("a loop has no shared memory")
-    }
-
-    unsafe fn device_static(&self, declaration: *const u8) -> *mut u8 {
-        let known = self.known.borrow().iter().find(|it| it.0 == declaration).map(|it| it.1);
-        known.unwrap_or_else(|| {
-            // SAFETY: the caller's promise.
-            let address = unsafe { self.device.static_address(declaration) };
-            let copy = pointer(address.unwrap_or_else(|error| panic!("{error}")));
-            self.known.borrow_mut().push((declaration, copy));
-            copy
-        })
-    }
-
-    fn note_panic(&self, _: Option<&Location<'_>>) -> bool {
-        false
-    }
-}
 
 /// The shared memory of the groups that one thread runs. Every item asks for the same blocks in the
 /// same order.
@@ -88,7 +51,7 @@ impl<'a> Runner<'a> {
         let [size, count] =
             [geometry.group_size, geometry.group_count].map(|it| it.map(|extent| extent as usize));
         let (position, statics) =
-            (Position { size, count, ..Position::default() }, Statics::of(crew.launch.device));
+            (Position { size, count, ..Position::default() }, Statics::of(crew.hold));
         let (index, blocks, location) = Default::default();
         Runner { crew, wait, position, statics, index, blocks, location }
     }

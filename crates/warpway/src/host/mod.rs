@@ -2,11 +2,12 @@
 
 mod crew;
 mod item;
+mod statics;
 
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicU64;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use warpway_device::abi::KERNEL_FUNCTION;
@@ -14,6 +15,8 @@ use warpway_device::host::{self, Position};
 use warpway_image::{Needs, Parameter};
 
 pub(crate) use self::item::message_of;
+pub(crate) use self::statics::Users;
+use self::statics::{Hold, Statics};
 use crate::drivers::pointer;
 use crate::grid::Geometry;
 use crate::iter::with_installed;
@@ -28,7 +31,6 @@ const MOST_WAITING: u64 = 16 << 10;
 
 /// What the threads of a launch share.
 struct Launch<'a> {
-    device: &'a Device,
     name: &'a str,
     entry: Entry,
     words: Vec<*mut u8>,
@@ -68,12 +70,12 @@ pub(crate) unsafe fn launch(
     let (words, stack_size) =
         (arguments.iter().map(word).collect(), device.session().settings().stack_size);
     let (shared, next, fault) = (grid.shared, 0.into(), Mutex::new(None));
-    let launch = Launch { device, name, entry, words, geometry, shared, stack_size, next, fault };
+    let launch = Launch { name, entry, words, geometry, shared, stack_size, next, fault };
     silence_faults();
     let threads =
         (rayon::current_num_threads() as u64).min(MOST_WAITING / geometry.items_in_group());
-    let crews = (0..threads.min(geometry.groups())).into_par_iter();
-    with_installed(None, || crews.try_for_each(|_| crew::work(&launch)))?;
+    let crews = vec![Hold::on(device); threads.min(geometry.groups()) as usize].into_par_iter();
+    with_installed(None, || crews.try_for_each(|hold| crew::work(&launch, &hold)))?;
     let fault = launch.fault.into_inner().unwrap_or_else(PoisonError::into_inner);
     fault.map_or(Ok(()), |fault| Err(Error::Fault(Box::new(fault))))
 }
@@ -100,12 +102,19 @@ pub(crate) fn share(
     total: usize,
     work: &(dyn Fn(Range<usize>) + Sync),
 ) -> std::thread::Result<()> {
-    let halve = |range: Range<usize>| match range.start.midpoint(range.end) {
-        middle if middle > range.start => (range.start..middle, Some(middle..range.end)),
-        _ => (range, None),
+    type Piece<'a> = (Range<usize>, Arc<Hold<'a>>);
+    fn halve((range, hold): Piece<'_>) -> (Piece<'_>, Option<Piece<'_>>) {
+        match range.start.midpoint(range.end) {
+            middle if middle > range.start => {
+                ((range.start..middle, hold.clone()), Some((middle..range.end, hold)))
+            }
+            _ => ((range, hold), None),
+        }
+    }
+    let run = |(range, hold): Piece<'_>| {
+        host::enter((&Position::default(), &Statics::of(&hold)), || work(range))
     };
-    let run =
-        |range| host::enter((&Position::default(), &item::Statics::of(device)), || work(range));
-    let run_all = AssertUnwindSafe(|| rayon::iter::split(0..total, halve).for_each(run));
+    let run_all =
+        AssertUnwindSafe(|| rayon::iter::split((0..total, Hold::on(device)), halve).for_each(run));
     with_installed(None, || panic::catch_unwind(run_all))
 }

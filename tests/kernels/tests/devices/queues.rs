@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use kernels::{device, mix};
+use rayon::prelude::*;
 use warpway::{Buffer, Device, Error};
 
 use super::Outcome;
@@ -72,6 +73,33 @@ fn copies_from_and_to_pinned_memory_keep_their_order() -> Outcome {
 
 warpway::device_static! {
     static COUNT: AtomicU32 = 0;
+}
+
+#[test]
+fn the_host_uses_a_static_only_between_launches() -> Outcome {
+    warpway::device_static! {
+        static TURNS: AtomicU32 = 0;
+    }
+    const ITEMS: u32 = 64;
+    let device = device();
+    let count = || {
+        device.update(&mut device.zeros(ITEMS as usize)?, (), |_, value: &mut u64, ()| {
+            *value = (0..ROUNDS).fold(TURNS.fetch_add(1, Relaxed).into(), mix);
+        })
+    };
+    let look = || device.read(&TURNS).map(|turns| assert_eq!(turns % ITEMS, 0));
+    std::thread::scope(|scope| {
+        let counter = scope.spawn(|| (0..20).try_for_each(|_| count()));
+        while !counter.is_finished() {
+            look().and(device.write(&TURNS, ITEMS))?;
+        }
+        counter.join().unwrap()
+    })?;
+    // On `host`, a thread that waits for its launch may be given another of these jobs.
+    device.write(&TURNS, 0)?;
+    (0..32).into_par_iter().try_for_each(|_| count().and_then(|()| look()))?;
+    assert_eq!(device.read(&TURNS)?, 32 * ITEMS);
+    Ok(())
 }
 
 #[test]
