@@ -2,6 +2,7 @@
 
 mod printf;
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::mem::offset_of;
@@ -65,7 +66,15 @@ impl Text {
     ///
     /// It holds no lock while it waits for a stream, because the thread that has the stream may be
     /// about to call this too.
-    pub(crate) fn show(&self) {
+    ///
+    /// During a [`Delay`], it only leaves the text for the end of that.
+    pub(crate) fn show(self: &Arc<Self>) {
+        let delay = |texts: &RefCell<Option<Vec<_>>>| {
+            texts.borrow_mut().as_mut().map(|texts| texts.push(self.clone()))
+        };
+        if let Ok(Some(())) = DELAYED.try_with(delay) {
+            return;
+        }
         let runs = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let next_stream = || runs().front().map(|&(to_stderr, _)| to_stderr);
         while let Some(to_stderr) = next_stream() {
@@ -79,6 +88,40 @@ impl Text {
                 (false, Err(_)) => drop(std::io::stdout().write_all(&text)),
                 (true, _) => eprint!("{}", String::from_utf8_lossy(&text)),
             }
+        }
+    }
+}
+
+thread_local!(static DELAYED: RefCell<Option<Vec<Arc<Text>>>> = const { RefCell::new(None) });
+
+/// A lock's guard. Its thread shows no text until it has been dropped, since a thread that has a stream may be
+/// waiting for that lock.
+pub(crate) struct Delay<G> {
+    guard: Option<G>,
+    is_outermost: bool,
+}
+
+impl<G> Delay<G> {
+    pub(crate) fn during(guard: G) -> Delay<G> {
+        let start = |texts: &RefCell<Option<Vec<_>>>| {
+            let is_first = texts.borrow().is_none();
+            texts.borrow_mut().get_or_insert_default();
+            is_first
+        };
+        Delay { guard: Some(guard), is_outermost: DELAYED.try_with(start) == Ok(true) }
+    }
+}
+
+impl<G> Drop for Delay<G> {
+    fn drop(&mut self) {
+        self.guard = None;
+        if self.is_outermost {
+            DELAYED
+                .try_with(RefCell::take)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .for_each(|text| text.show());
         }
     }
 }

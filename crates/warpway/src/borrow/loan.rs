@@ -9,6 +9,7 @@ use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 
 use super::reach::{Reach, at, word};
 use crate::drivers::Memory;
+use crate::output::Delay;
 use crate::trace::span;
 use crate::{Device, Error, Result};
 
@@ -37,7 +38,7 @@ pub(super) struct Loan {
     /// What the start of the memory was filled with.
     staged: Vec<u8>,
     reach: Reach,
-    _turn: Option<RwLockWriteGuard<'static, ()>>,
+    _turn: Option<Delay<RwLockWriteGuard<'static, ()>>>,
 }
 
 /// Evaluates `$body` with `$atomic` as the atomic of `$size` bytes at `$address`.
@@ -62,7 +63,7 @@ impl Loan {
     /// The memory must stay borrowed for as long as the loan lasts.
     pub(super) unsafe fn new(device: &Device, mut reach: Reach) -> Result<Loan> {
         let _turn = (!reach.atomics.is_empty())
-            .then(|| ATOMICS.write().unwrap_or_else(PoisonError::into_inner));
+            .then(|| Delay::during(ATOMICS.write().unwrap_or_else(PoisonError::into_inner)));
         reach.pointers.sort_unstable();
         reach.atomics.sort_unstable_by_key(|(run, _)| run.start);
         let mut regions = merge(std::mem::take(&mut reach.spans));

@@ -15,6 +15,7 @@ use warpway_image::plan::Plan;
 use self::loan::{ATOMICS, Loan};
 use self::reach::{Reach, word};
 pub(crate) use self::results::relocated;
+use crate::output::Delay;
 use crate::raw::{Argument, Value};
 use crate::session::{Heap, Loaded};
 use crate::{Device, Grid, Result};
@@ -33,7 +34,7 @@ pub(crate) struct Call<'a> {
     copies: Vec<u8>,
     /// The heap of its launches, if they allocate. Results may have to be read from there.
     pub(crate) heap: Option<Heap>,
-    _turn: Option<RwLockReadGuard<'static, ()>>,
+    _turn: Option<Delay<RwLockReadGuard<'static, ()>>>,
 }
 
 impl<'a> Call<'a> {
@@ -68,7 +69,8 @@ impl<'a> Call<'a> {
         };
         let updates_host =
             loan.is_none() && plan.layouts.iter().any(|it| plan.has_atomics(&it.fields));
-        let _turn = updates_host.then(|| ATOMICS.read().unwrap_or_else(PoisonError::into_inner));
+        let _turn = updates_host
+            .then(|| Delay::during(ATOMICS.read().unwrap_or_else(PoisonError::into_inner)));
         let device = device.clone();
         let mut call =
             Call { device, kernel, closure, loan, moved, hoisted, copies, heap: None, _turn };

@@ -1,6 +1,7 @@
 //! A thread that holds a standard stream can use a device for which another thread has to print.
 
 use std::io::{stderr, stdout};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread::{scope, sleep, spawn};
 use std::time::Duration;
 
@@ -50,6 +51,30 @@ fn a_thread_that_holds_a_stream_can_wait_for_the_device() {
     let Some([out, err]) = printed("1M", scene) else { return };
     assert_eq!(out, ["out 1", "out 2", "out 3"]);
     assert_eq!(err, ["error 1", "error 2", "error 3"]);
+}
+
+#[test]
+fn a_thread_that_holds_a_stream_can_lend_atomics_while_another_lends_and_prints() {
+    let scene = || {
+        let (device, count) = (start(), AtomicU32::new(0));
+        let count_aloud = || {
+            let item = |_, _: &mut u8, ()| println!("count {}", count.fetch_add(1, Relaxed));
+            device.update(&mut device.zeros(1).unwrap(), (), item).unwrap();
+        };
+        println!("mark");
+        count_aloud();
+        let stream = stdout().lock();
+        scope(|scope| {
+            scope.spawn(count_aloud);
+            sleep(PAUSE);
+            count_aloud();
+            drop(stream);
+        });
+        println!("mark");
+    };
+    let Some([mut out, _]) = printed("1M", scene) else { return };
+    out.sort();
+    assert_eq!(out, ["count 0", "count 1", "count 2"]);
 }
 
 #[test]
