@@ -74,8 +74,8 @@ impl Machine {
         &self.layout
     }
 
-    /// GPUs run work items side by side themselves; only a CPU gains from vector code.
-    pub(crate) fn vectorizes(&self) -> bool {
+    /// GPUs run work items side by side themselves; only a CPU gains from doing so with a loop's turns.
+    pub(crate) fn interleaves_loops(&self) -> bool {
         ["x86_64", "aarch64"].iter().any(|start| self.triple.starts_with(start))
     }
 

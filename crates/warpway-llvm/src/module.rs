@@ -343,10 +343,9 @@ impl Module {
     ) -> Result<(), Error> {
         self.ready()?;
         let options = llvm!(LLVMCreatePassBuilderOptions());
-        let vectorize = i32::from(machine.is_some_and(Machine::vectorizes));
-        llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, vectorize));
-        llvm!(LLVMPassBuilderOptionsSetLoopInterleaving(options, vectorize));
-        llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, vectorize));
+        // The options for vectorising would do nothing: a pipeline such as `default<O3>` sets them by its level.
+        let interleaves = machine.is_some_and(Machine::interleaves_loops);
+        llvm!(LLVMPassBuilderOptionsSetLoopInterleaving(options, i32::from(interleaves)));
         llvm!(LLVMPassBuilderOptionsSetLoopUnrolling(options, i32::from(machine.is_some())));
         let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |it| it.raw));
         let error = match functions {

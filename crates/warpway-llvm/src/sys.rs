@@ -465,8 +465,6 @@ api! {
     LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut *mut c_char) -> i32;
     LLVMPassBuilderOptionsSetLoopInterleaving(Ref, i32);
     LLVMPassBuilderOptionsSetLoopUnrolling(Ref, i32);
-    LLVMPassBuilderOptionsSetLoopVectorization(Ref, i32);
-    LLVMPassBuilderOptionsSetSLPVectorization(Ref, i32);
     LLVMPointerSize(Ref) -> u32;
     LLVMPointerTypeInContext(Ref, u32) -> Ref;
     LLVMPositionBuilderAtEnd(Ref, Ref);

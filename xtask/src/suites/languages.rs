@@ -30,7 +30,7 @@ const ZIG: Checker = Checker { name: "zig", packages: &["zig=0.15.2"] };
 type Part = fn(&Bench<'_>) -> Result;
 
 /// The longest first. `WARPWAY_PARTS=zig,julia` runs only those.
-const PARTS: [(&str, Part); 12] = [
+const PARTS: [(&str, Part); 13] = [
     ("c++-library", libraries::cpp),
     ("opencl-math", opencl_c::math),
     ("opencl-builtins", opencl_c::builtins),
@@ -39,6 +39,7 @@ const PARTS: [(&str, Part); 12] = [
     ("julia", julia::run),
     ("c", c::plain),
     ("c-library", libraries::c),
+    ("vectorised", c::vectorised),
     ("opencl-launches", opencl_c::launches),
     ("aarch64", c::aarch64),
     ("containers", containers::run),

@@ -44,6 +44,11 @@ macro_rules! arithmetic {
                 self.differ(value, value.ty().zero())
             }
 
+            /// The lanes of a vector, or the members of a struct or array.
+            fn lanes(&self, whole: Value<'m>) -> Vec<Value<'m>> {
+                (0..whole.ty().len() as u32).map(|index| self.builder().extract(whole, index)).collect()
+            }
+
             /// Cuts or zero-extends.
             fn fit(&self, value: Value<'m>, bits: u32) -> Value<'m> {
                 self.builder().resize(value, value.module().int(bits), false)

@@ -27,6 +27,7 @@ pub(super) fn simplify(run: &Run<'_>) -> Vec<Pass> {
         rust::hide_host_state where has_host,
         rust::hide_thread_locals where !has_host,
         host::translate_assembly,
+        passes::legalize::expand_vector_idioms,
         host::aarch64::ask_for_features where system == Host::ArmLinux,
         host::raise_as_windows_does where system == Host::X86Windows,
         c::ease_constructors,

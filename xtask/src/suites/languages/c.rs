@@ -68,6 +68,26 @@ pub(super) fn cpp(bench: &Bench<'_>) -> Result {
     Ok(())
 }
 
+/// Each of these hosts has clang make other intrinsics of the same loops.
+pub(super) fn vectorised(bench: &Bench<'_>) -> Result {
+    let expected = bench.on_host("-xc $/vectorised.c")?;
+    let launch = format!("vectorised.bc {MIX}");
+    for (host, intrinsic) in [
+        ("-march=x86-64", "cttz.elts"),
+        ("-march=skylake-avx512", "masked.gather"),
+        ("--target=aarch64-linux-gnu -ffreestanding -mcpu=neoverse-n1", "partial.reduce"),
+    ] {
+        bench.call("clang-22", &format!("-O3 {host} -c -emit-llvm $/vectorised.c"))?;
+        if !bench.call("llvm-dis-22", "vectorised.bc -o -")?.contains(intrinsic) {
+            return Err(format!("with {host}, clang has made no `{intrinsic}`").into());
+        }
+        for device in ["cpu", "opencl", "vulkan", "emulate:ptx", "emulate:gcn", "emulate:metal"] {
+            bench.runs_on(device, &launch, &expected)?;
+        }
+    }
+    Ok(())
+}
+
 /// The host is QEMU.
 pub(super) fn aarch64(bench: &Bench<'_>) -> Result {
     const TARGET: &str = "--target=aarch64-linux-gnu -ffreestanding -ffunction-sections -w";

@@ -155,9 +155,7 @@ fn lane<'m>(parts: &Parts<'_, 'm>, value: Value<'m>, at: usize) -> Value<'m> {
 
 fn members<'m>(builder: &Builder<'m>, value: Value<'m>) -> Scalars<'m> {
     match value.ty().kind() {
-        TypeKind::Struct => {
-            (0..value.ty().len() as u32).map(|index| builder.extract(value, index)).collect()
-        }
+        TypeKind::Struct => builder.lanes(value),
         _ => vec![value],
     }
 }

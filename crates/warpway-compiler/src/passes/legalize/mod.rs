@@ -8,6 +8,7 @@ mod expand_atomics;
 mod expand_constants;
 mod expand_intrinsics;
 mod expand_memory_operations;
+mod expand_vector_idioms;
 mod expand_wide_division;
 mod expand_wide_funnels;
 mod flatten_composites;
@@ -27,6 +28,7 @@ pub(crate) use expand_atomics::{
     access_non_atomically, expand_atomic, expand_atomic_within, make_non_atomic, swap_loop, update,
 };
 pub(crate) use expand_intrinsics::expand_intrinsic;
+pub(crate) use expand_vector_idioms::expand_idioms_in;
 pub(crate) use flatten_composites::flatten_inside;
 pub(crate) use move_frames_to_stack::{keep_in_frame, live_blocks, uses};
 pub(crate) use round_exactly::round_exactly;
@@ -42,6 +44,7 @@ super::table! {
     expand_constants,
     expand_intrinsics,
     expand_memory_operations,
+    expand_vector_idioms,
     expand_wide_division,
     expand_wide_funnels,
     flatten_composites,
@@ -57,9 +60,11 @@ super::table! {
 
     /// Without a machine, LLVM takes no masked access to be legal.
     expand_masked_accesses = "function(scalarize-masked-mem-intrin)",
+    /// For any GPU, since the host's compiler may have vectorised the kernel's loops.
+    expand_vector_calls = &[expand_masked_accesses, expand_vector_idioms][..],
     /// Leaves only scalars of 8 to 64 bits, pointers, and logic on `i1`; no constant expressions; and
     /// only the intrinsics that every GPU has.
-    reduce = &[&[expand_masked_accesses], TO_SCALARS, &[super::drop_dead_code, expand_constants]].concat()[..],
+    reduce = &[&[expand_vector_calls], TO_SCALARS, &[super::drop_dead_code, expand_constants]].concat()[..],
 }
 
 pub(crate) const TO_SCALARS: &[Pass] = &[

@@ -99,7 +99,7 @@ impl Target for Gcn {
     }
 
     fn last_passes(&self) -> &'static [Pass] {
-        &[narrow_scopes_for_gcn, memory::drop_unused_state]
+        &[passes::legalize::expand_vector_calls, narrow_scopes_for_gcn, memory::drop_unused_state]
     }
 
     fn shortcut(&self) -> Option<Pass> {

@@ -126,6 +126,7 @@ impl Target for Ptx {
 
     fn last_passes(&self) -> &'static [Pass] {
         &[
+            passes::legalize::expand_vector_calls,
             quirks::pass_wide_integers,
             memory::drop_unused_state,
             narrow_scopes_for_ptx,

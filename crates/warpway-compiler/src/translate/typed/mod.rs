@@ -13,7 +13,7 @@ use warpway_typed::{Fixed, Version};
 use super::input::bad;
 use crate::analysis::effects::intrinsic_stem;
 use crate::ir::{Arithmetic, replace_members, width};
-use crate::passes::legalize::expand_intrinsic;
+use crate::passes::legalize::{expand_idioms_in, expand_intrinsic};
 use crate::{Error, Result};
 
 /// The bits of an `fcmp` predicate.
@@ -45,6 +45,7 @@ pub(super) fn expand_what_spirv_lacks_too(module: &Module) {
 
 /// Gives the instructions that could not be expanded. One expansion may be made of others.
 fn expand_all(module: &Module, is_lacking: impl Fn(Value<'_>) -> bool) -> Vec<Value<'_>> {
+    expand_idioms_in(module);
     loop {
         let mut lacking = module.instructions();
         lacking.retain(|&instruction| is_lacking(instruction));

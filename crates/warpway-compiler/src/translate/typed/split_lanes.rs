@@ -34,10 +34,6 @@ pub(super) fn split_lanes(call: Value<'_>, name: &str) {
     }
 }
 
-fn lanes<'m>(builder: &Builder<'m>, vector: Value<'m>) -> Vec<Value<'m>> {
-    (0..vector.ty().len() as u32).map(|lane| builder.extract(vector, lane)).collect()
-}
-
 /// The vectors of a result: itself, or the fields of a struct.
 fn vectors_of(ty: Type<'_>) -> Vec<Type<'_>> {
     match ty.kind() {
@@ -97,7 +93,7 @@ fn reduce<'m>(builder: &Builder<'m>, operation: &str, call: Value<'m>) -> Option
     };
     let mut values = call.arguments();
     let vector = values.pop()?;
-    values.into_iter().chain(lanes(builder, vector)).reduce(|a, b| match opcode {
+    values.into_iter().chain(builder.lanes(vector)).reduce(|a, b| match opcode {
         Some(opcode) => builder.binary(opcode, a, b),
         None => builder.intrinsic(stem, &[a, b]),
     })
@@ -114,7 +110,7 @@ fn rearrange<'m>(
     if !arguments.iter().map(|it| it.ty()).chain([ty]).all(is_fixed) {
         return None;
     }
-    let (length, of) = (ty.len() as usize, |index: usize| lanes(builder, arguments[index]));
+    let (length, of) = (ty.len() as usize, |index: usize| builder.lanes(arguments[index]));
     let number = |index: usize| usize::try_from(arguments[index].as_u64()?).ok();
     Some(vec![match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
         "stepvector" => (0..length as u64).map(|lane| ty.scalar().constant(lane)).collect(),

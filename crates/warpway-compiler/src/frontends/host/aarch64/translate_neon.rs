@@ -46,10 +46,6 @@ pub(crate) fn translate_neon(module: &Module) {
     }
 }
 
-fn lanes<'m>(builder: &Builder<'m>, vector: Value<'m>) -> Vec<Value<'m>> {
-    (0..vector.ty().len() as u32).map(|lane| builder.extract(vector, lane)).collect()
-}
-
 /// `ty`, or each of its lanes, with so many bits.
 fn with_bits(ty: Type<'_>, bits: u32) -> Type<'_> {
     let lane = ty.module().int(bits);
@@ -88,7 +84,7 @@ fn compute<'m>(builder: &Builder<'m>, call: Value<'m>, stem: &str) -> Option<Val
         all.as_chunks().0.iter().map(|&[a, b]| combine(builder, stem, a, b)).collect()
     };
     let across = |stem: &str, all: Value<'m>| {
-        (0..first.len().ilog2()).try_fold(lanes(builder, all), |rest, _| pairwise(stem, rest))
+        (0..first.len().ilog2()).try_fold(builder.lanes(all), |rest, _| pairwise(stem, rest))
     };
     let widened = |all| resize(builder, all, bits, is_signed);
     Some(match (stem, &arguments[..]) {
@@ -98,7 +94,7 @@ fn compute<'m>(builder: &Builder<'m>, call: Value<'m>, stem: &str) -> Option<Val
         ("frintn", &[x]) => builder.call(module.intrinsic("llvm.roundeven", &[ty]), &[x]),
         ("smull" | "umull", &[a, b]) => builder.mul(widened(a), widened(b)),
         ("saddlp" | "uaddlp", &[all]) if is_vector => {
-            builder.compose(ty, pairwise("add", lanes(builder, widened(all)))?)
+            builder.compose(ty, pairwise("add", builder.lanes(widened(all)))?)
         }
         ("saddlv" | "uaddlv", &[all]) if is_vector => across("add", widened(all))?[0],
         ("sqxtn" | "uqxtn" | "sqxtun", &[x]) if first.len() == ty.len() => {
@@ -133,8 +129,9 @@ fn compute<'m>(builder: &Builder<'m>, call: Value<'m>, stem: &str) -> Option<Val
             if takes_floats { total } else { builder.resize(total, ty, is_signed) }
         }
         (_, &[a, b]) if first == ty && b.ty() == ty => match stem.strip_suffix('p') {
-            Some(stem) if is_vector => builder
-                .compose(ty, pairwise(stem, [lanes(builder, a), lanes(builder, b)].concat())?),
+            Some(stem) if is_vector => {
+                builder.compose(ty, pairwise(stem, [builder.lanes(a), builder.lanes(b)].concat())?)
+            }
             _ => combine(builder, stem, a, b)?,
         },
         _ => return None,

@@ -3,7 +3,7 @@
 
 use warpway_llvm::{Builder, Opcode, Predicate, TypeKind, Value};
 
-use super::{each, lanes};
+use super::each;
 use crate::ir::{Arithmetic, width};
 
 pub(super) fn translate<'m>(
@@ -51,7 +51,7 @@ pub(super) fn translate<'m>(
         ("st2" | "st3" | "st4" | "st1x2" | "st1x3" | "st1x4", [registers @ .., start]) => {
             let each = registers.first().map(|it| it.ty()).filter(|it| it.len() > 0)?;
             for (at, &register) in registers.iter().enumerate() {
-                for (lane, value) in lanes(builder, register).into_iter().enumerate() {
+                for (lane, value) in builder.lanes(register).into_iter().enumerate() {
                     let at = place(registers.len(), each.len() as usize, at, lane);
                     builder.store(value, element(*start, each, at), 1);
                 }
@@ -89,6 +89,6 @@ fn look_up<'m>(
     };
     builder.compose(
         indices.ty(),
-        lanes(builder, indices).into_iter().zip(lanes(builder, otherwise)).map(pick),
+        builder.lanes(indices).into_iter().zip(builder.lanes(otherwise)).map(pick),
     )
 }
