@@ -54,8 +54,12 @@ const SUITES: &[(&str, Suite)] = &[
     ("typed", typed::run),
     ("vendors", vendors::run),
     ("hosts", hosts::run),
-    ("newest", newest::run),
+    ("newest-llvm", newest::run_llvm),
+    (ASIDE, newest::run_rust),
 ];
+
+/// The suite that shares no build and no checker with the others. When all run, it takes the time that they leave idle.
+const ASIDE: &str = "newest-rust";
 
 /// The targets of every device that needs no GPU, and PTX.
 const EVERY_DEVICE: &str = "cpu,ptx,spirv,vulkan,emulate:ptx,emulate:gcn,emulate:metal";
@@ -158,11 +162,27 @@ pub(crate) fn run(names: &[String]) -> Result {
         )
         .into());
     }
-    let is_chosen = |name: &str| names.is_empty() || names.iter().any(|it| it == name);
     let tests = Tests { project: Project::build()?, unchecked: RefCell::default() };
+    if !names.is_empty() {
+        return run_chosen(&tests, |name| names.iter().any(|it| it == name));
+    }
+    let mut aside = Command::new("nice");
+    aside.arg("-n19").arg(std::env::current_exe()?).args(["test", ASIDE]);
+    let aside = std::thread::spawn(move || aside.output());
+    let others = run_chosen(&tests, |name| name != ASIDE);
+    if let Err(error) = &others {
+        eprintln!("{error}\nwaiting for the suite `{ASIDE}`");
+    }
+    let aside = aside.join().expect("no thread panics")?;
+    eprint!("{}", String::from_utf8_lossy(&[aside.stdout, aside.stderr].concat()));
+    others?;
+    aside.status.success().then_some(()).ok_or(format!("the suite `{ASIDE}` failed").into())
+}
+
+fn run_chosen(tests: &Tests, is_chosen: impl Fn(&str) -> bool) -> Result {
     for (name, suite) in SUITES.iter().filter(|(name, _)| is_chosen(name)) {
         let start = Instant::now();
-        suite(&tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
+        suite(tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
         eprintln!("the suite `{name}` ended after {:.0?}", start.elapsed());
     }
     let unchecked = tests.unchecked.take();

@@ -1,4 +1,4 @@
-//! The suite `newest`: the demo and the corpus on the newest Rust and the newest LLVM that can be had.
+//! The demo and the corpus on the newest LLVM and the newest Rust that can be had.
 
 use std::path::Path;
 use std::process::Command;
@@ -10,7 +10,7 @@ use crate::debian_rust::DebianRust;
 use crate::install::RESULT;
 use crate::project::{self, output, target};
 
-pub(super) fn run(tests: &Tests) -> Result {
+pub(super) fn run_llvm(tests: &Tests) -> Result {
     if let Some(prefix) = tests.checker(LLVM_23.install(), "LLVM 23") {
         let library = prefix.join("lib/libLLVM-23.so");
         let mut corpus = tests.project.warpway("test", "tests/kernels");
@@ -18,12 +18,17 @@ pub(super) fn run(tests: &Tests) -> Result {
         project::run(corpus.env("WARPWAY_TARGETS", "cpu,ptx,spirv").env("WARPWAY_DEVICE", "cpu"))?;
         run_c(tests, &prefix.join("bin/clang-23"), &library)?;
     }
+    Ok(())
+}
+
+pub(super) fn run_rust(tests: &Tests) -> Result {
     if let Some(rust) = tests.checker(DebianRust::install(), "Debian's Rust") {
         for manifest in ["Cargo.toml", "tests/kernels/Cargo.toml"] {
             project::run(project::cargo().args(["fetch", "--quiet", "--manifest-path", manifest]))?;
         }
         let printed = output(&mut rust.shell(
-            "rustc --version; cd /warpway; cargo build --quiet --package=warpway-cli
+            "rustc --version; cd /warpway
+             CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false cargo build --quiet --package=warpway-cli
              rm -rf /tmp/demo; warpway new /tmp/demo; cd /tmp/demo; cargo run --quiet",
         )?)?;
         eprint!("{printed}");
