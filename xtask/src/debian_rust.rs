@@ -78,7 +78,9 @@ impl DebianRust {
         let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
         let (cargo_home, build) = (cargo_home.ok_or("cargo has no home")?, self.build());
         fs::create_dir_all(&build)?;
-        let mut unshare = Command::new("unshare");
+        let mut unshare = Command::new("nice");
+        // Other suites may be running, and they come first.
+        unshare.args(["-n19", "unshare"]);
         let enter = format!("{}{ENTER}", if self.qemu.is_some() { WITH_QEMU } else { "" });
         unshare.args(["--map-root-user", "--mount", "sh", "-ec", &enter, "sh"]).arg(&self.system);
         unshare.envs(self.qemu.iter().map(|qemu| ("QEMU", qemu)));

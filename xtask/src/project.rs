@@ -64,6 +64,7 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
 }
 
 /// The repository, with its command line built.
+#[derive(Clone)]
 pub(crate) struct Project {
     cargo_warpway: PathBuf,
 }

@@ -58,7 +58,7 @@ const SUITES: &[(&str, Suite)] = &[
     (ASIDE, newest::run_rust),
 ];
 
-/// The suite that shares no build and no checker with the others. When all run, it takes the time that they leave idle.
+/// The suite that shares no build and no checker with the others. It runs beside them, in the time that they leave idle.
 const ASIDE: &str = "newest-rust";
 
 /// The targets of every device that needs no GPU, and PTX.
@@ -162,27 +162,26 @@ pub(crate) fn run(names: &[String]) -> Result {
         )
         .into());
     }
-    let tests = Tests { project: Project::build()?, unchecked: RefCell::default() };
-    if !names.is_empty() {
-        return run_chosen(&tests, |name| names.iter().any(|it| it == name));
-    }
-    let mut aside = Command::new("nice");
-    aside.arg("-n19").arg(std::env::current_exe()?).args(["test", ASIDE]);
-    let aside = std::thread::spawn(move || aside.output());
-    let others = run_chosen(&tests, |name| name != ASIDE);
-    if let Err(error) = &others {
-        eprintln!("{error}\nwaiting for the suite `{ASIDE}`");
-    }
-    let aside = aside.join().expect("no thread panics")?;
-    eprint!("{}", String::from_utf8_lossy(&[aside.stdout, aside.stderr].concat()));
-    others?;
-    aside.status.success().then_some(()).ok_or(format!("the suite `{ASIDE}` failed").into())
+    let is_chosen = |name: &str| names.is_empty() || names.iter().any(|it| it == name);
+    let project = Project::build()?;
+    let run = |is_aside| {
+        run_chosen(project.clone(), |name| is_chosen(name) && (name == ASIDE) == is_aside)
+            .map_err(|error| error.to_string())
+    };
+    std::thread::scope(|scope| {
+        let (aside, others) = (scope.spawn(|| run(true)), run(false));
+        if let (Err(error), false) = (&others, aside.is_finished()) {
+            eprintln!("{error}\nwaiting for the suite `{ASIDE}`");
+        }
+        Ok(others.and(aside.join().expect("no thread panics"))?)
+    })
 }
 
-fn run_chosen(tests: &Tests, is_chosen: impl Fn(&str) -> bool) -> Result {
+fn run_chosen(project: Project, is_chosen: impl Fn(&str) -> bool) -> Result {
+    let tests = Tests { project, unchecked: RefCell::default() };
     for (name, suite) in SUITES.iter().filter(|(name, _)| is_chosen(name)) {
         let start = Instant::now();
-        suite(tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
+        suite(&tests).map_err(|error| format!("the suite `{name}` failed: {error}"))?;
         eprintln!("the suite `{name}` ended after {:.0?}", start.elapsed());
     }
     let unchecked = tests.unchecked.take();
