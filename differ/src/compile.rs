@@ -11,7 +11,7 @@ use crate::{Result, print};
 pub const ROLE: &str = "--worker";
 
 /// The ways through the compiler that only some kernels take, and that it notes in the module.
-pub const NOTED_PATHS: [&str; 14] = [
+pub const NOTED_PATHS: [&str; 15] = [
     "vector code",
     "collected counters",
     "stepped loop",
@@ -25,6 +25,7 @@ pub const NOTED_PATHS: [&str; 14] = [
     "subgroup vote",
     "state machine",
     "shared functions",
+    "flat functions",
     "gathered barriers",
 ];
 

@@ -142,6 +142,7 @@ fn report(tally: &Tally, subjects: &[Subject], has_neon: bool) -> Result {
         ("shortcut", has_shortcuts, ENOUGH),
         ("bounded dividend", has_shortcuts, 8 * ENOUGH),
         ("shared functions", has("vulkan"), ENOUGH),
+        ("flat functions", has("vulkan"), ENOUGH),
         ("vote", true, ENOUGH),
         ("state machine", true, ENOUGH),
         ("agreed rounds", has_vectors, 4 * ENOUGH),

@@ -9,7 +9,7 @@ use crate::program::{
     Address, End, Expr, Function, Language, Memory, Program, Statement, Type, table,
 };
 
-/// A module that has the CPU make vector code also where that seems slower.
+/// A module that has the compiler take its optional paths also where they seem slower.
 pub const FORCE_PATHS: &str =
     "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"warpway-force-paths\", i32 1}\n";
 

@@ -5,7 +5,7 @@ use warpway_llvm::Module;
 
 use super::facts::ModuleFact;
 
-/// Of an input that is to get vector code and shared functions also where they do not pay, as the tests want.
+/// Of an input that is to get vector code, and shared and flat functions, also where they do not pay, as the tests want.
 pub(crate) const FORCED: ModuleFact = ModuleFact("force-paths");
 
 #[derive(Clone, Copy)]
@@ -23,6 +23,7 @@ pub(crate) enum OptionalPath {
     SubgroupVote,
     StateMachine,
     SharedFunctions,
+    FlatFunctions,
     GatheredBarriers,
 }
 
@@ -42,6 +43,7 @@ impl OptionalPath {
             OptionalPath::SubgroupVote => "warpway took subgroup vote",
             OptionalPath::StateMachine => "warpway took state machine",
             OptionalPath::SharedFunctions => "warpway took shared functions",
+            OptionalPath::FlatFunctions => "warpway took flat functions",
             OptionalPath::GatheredBarriers => "warpway took gathered barriers",
         };
         if module.flag(flag).is_none() {

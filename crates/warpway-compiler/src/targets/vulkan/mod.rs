@@ -1,5 +1,6 @@
 //! The `vulkan` target: a compute shader for Vulkan 1.2, in which a pointer is a buffer's address.
 
+mod choose_flat_functions;
 mod expand_for_shaders;
 mod fit_accesses;
 mod hide_conversions;
@@ -26,6 +27,7 @@ const BINDINGS: Fact<Vec<Binding>> = Fact::new("bindings");
 const VARIABLES: Fact<(Vec<u8>, [u64; 2], Vec<u64>)> = Fact::new("variables");
 
 passes::table! {
+    choose_flat_functions,
     drop_opaque_calls_for_vulkan = |module: &Module| ir::calls_of(module, &ir::own_name("vulkan.opaque")).into_iter().for_each(|call| call.erase()),
     expand_for_shaders,
     fit_accesses,
@@ -121,6 +123,7 @@ impl Target for Vulkan {
                     lower_switches,
                     passes::drop_dead_code,
                     legalize::expand_constants,
+                    choose_flat_functions,
                 ]
             };
         }

@@ -6,6 +6,7 @@ use warpway_image::{Request, VulkanCode};
 use warpway_llvm::{Module, Opcode, Value};
 use warpway_spirv::{ShaderCall, ShaderPlan};
 
+use super::choose_flat_functions::FLAT;
 use crate::analysis::addresses::{is_whole_variable, slot_size};
 use crate::analysis::graph::{callees, components};
 use crate::ir::{self, Builtin};
@@ -104,8 +105,17 @@ pub(super) fn write(module: &Module) -> Result<VulkanCode> {
             .filter_map(|&it| slot_size(&module.layout(), it))
             .fold(0, u64::saturating_add)
             .min(1 << 60);
-    let plan =
-        ShaderPlan { kernel, call: meaning, offsets, arrays, sizes, stack, shared_unit, pushed };
+    let plan = ShaderPlan {
+        kernel,
+        call: meaning,
+        flat: |function| FLAT.of(function),
+        offsets,
+        arrays,
+        sizes,
+        stack,
+        shared_unit,
+        pushed,
+    };
     let shader = warpway_spirv::write_shader(&plan).map_err(|why| Error::Input(why.to_string()))?;
     let request = |(features, at): (Vec<&str>, std::ops::Range<usize>)| Request {
         features: features.into_iter().map(String::from).collect(),

@@ -3,7 +3,7 @@
 use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, Word};
 use warpway_llvm::{Opcode, Predicate, TypeKind, Value};
 
-use super::flow::Body;
+use super::body::Body;
 use super::{GLSL, Result, ShaderCall, bits_of, unsupported};
 
 /// LLVM's flag `afn`.

@@ -4,7 +4,7 @@
 use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op, Word};
 
 use super::GLSL;
-use super::flow::Body;
+use super::body::Body;
 use super::memory::INPUT;
 
 impl Body<'_, '_> {

@@ -4,7 +4,7 @@ use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, Word};
 use warpway_llvm::graph::reverse_postorder;
 use warpway_llvm::{Opcode, Ordering, TypeKind, Value};
 
-use super::flow::Body;
+use super::body::Body;
 use super::{Result, Shader, ShaderCall, add, bits_of};
 
 /// LLVM's address spaces. Any other is private memory.

@@ -4,7 +4,11 @@
 //! pointers to compute with, so all are integers here: a global one is a buffer's address, and a private or shared one
 //! is a signed offset into the one array that each of those memories is.
 
+mod arrange;
+mod body;
+mod flat;
 mod flow;
+mod graph;
 mod instructions;
 mod lavapipe;
 mod memory;
@@ -51,6 +55,8 @@ pub struct ShaderPlan<'m> {
     pub kernel: Value<'m>,
     /// The meaning of a declared function.
     pub call: fn(Value<'_>) -> Option<ShaderCall>,
+    /// For a function that is to be written without jumps, how many of its blocks may lie within each other.
+    pub flat: fn(Value<'_>) -> Option<usize>,
     /// The offset of each stack slot and shared variable in its memory.
     pub offsets: HashMap<Value<'m>, u32>,
     /// The bytes of each slot that is an array of its own. One that is neither is only loaded and stored as a whole.
@@ -101,7 +107,7 @@ struct Shader<'m> {
     functions: Vec<Word>,
     ids: HashMap<Value<'m>, Word>,
     unwritten: VecDeque<Value<'m>>,
-    arranged: structure::Arranged<'m>,
+    arranged: HashMap<Value<'m>, arrange::Arranged<'m>>,
 }
 
 fn add(section: &mut Vec<Word>, op: Op, operands: &[Word]) {
@@ -146,7 +152,7 @@ pub fn write_shader<'m>(plan: &'m ShaderPlan<'m>) -> Result<ShaderModule> {
         functions,
         ids,
         unwritten,
-        arranged: structure::Graph::arrange(plan.kernel),
+        arranged: arrange::arrange(plan),
     };
     let extents = [0, 1, 2].map(|number| shader.specialised(number, 1));
     let (word, size) = (shader.int(32), shader.id());
