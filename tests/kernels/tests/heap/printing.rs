@@ -16,6 +16,8 @@ pub(crate) fn printed(output_size: &str, scene: fn()) -> Option<[Vec<String>; 2]
     }
     let output = Command::new(env::current_exe().unwrap())
         .args(["--exact", std::thread::current().name().unwrap(), "--nocapture"])
+        // With more, the harness prints a line of its own if a driver takes a minute to compile.
+        .arg("--test-threads=1")
         .envs([(IS_CHILD, "1"), ("WARPWAY_OUTPUT_SIZE", output_size)])
         .output()
         .unwrap();
