@@ -77,13 +77,13 @@ impl Driver {
         self.with("GALLIVM_PERF", "nopt")
     }
 
-    /// For the older lavapipe, which with subgroups of 16 would take hours over one large shader.
-    pub(crate) fn with_quick_coroutines(self) -> Result<Driver> {
-        let (source, library) = (
-            project::root().join("xtask/src/vulkan/quick_coroutines.c"),
-            project::target().join("quick_coroutines.so"),
-        );
-        output(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]))?;
+    /// Preloads these files of `xtask/src/vulkan`, each of which says why.
+    pub(crate) fn preloading(self, names: &[&str]) -> Result<Driver> {
+        let library = project::target().join(format!("{}.so", names.join("-")));
+        let mut cc = Command::new("cc");
+        cc.current_dir(project::root().join("xtask/src/vulkan"));
+        cc.args(["-shared", "-fPIC", "-o"]).arg(&library);
+        output(cc.args(names.iter().map(|name| format!("{name}.c"))))?;
         Ok(self.with("LD_PRELOAD", library))
     }
 

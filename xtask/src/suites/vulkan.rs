@@ -14,6 +14,9 @@ use crate::vulkan::{Driver, Radv};
 /// The tests that need subnormal numbers have this in their names.
 const SUBNORMAL: &str = "subnormal";
 
+/// The vector registers that a shader of the corpus may spill. If dead values seem live to RADV, it spills 10,000.
+const MOST_SPILLS: f64 = 1000.0;
+
 /// A test program, and the words of which a test's name must have one. With none, all its tests.
 type Part<'a> = (&'a str, &'a [&'a str]);
 
@@ -25,7 +28,7 @@ pub(super) fn run(tests: &Tests) -> Result {
     let built = tests.kernels()?;
     let Some(lavapipe) = tests.checker(Driver::lavapipe(), "Vulkan") else { return Ok(()) };
     let quick = lavapipe.clone().unoptimized().with_subgroups_of(4).validated(false)?;
-    let mut most = whole(&built);
+    let mut most = Vec::from_iter(built.programs.iter().map(|it| (it.0.as_str(), &[][..])));
     most.iter_mut().filter(|part| part.0 == ALGORITHMS.0).for_each(|part| *part = ALGORITHMS);
     // The longest starts first, so that the cores end together.
     most.sort_by_key(|part| part.0 != "panics");
@@ -44,7 +47,7 @@ pub(super) fn run(tests: &Tests) -> Result {
         &of(16),
         &[("cooperative", &["subgroup"]), ("barrier_faults", &[]), ("corpus", &["rounding"])],
     )?;
-    build_all(&Radv::install()?, &built, "corpus-")
+    build_all(&Radv::install()?, &built, "corpus-", Some(MOST_SPILLS))
 }
 
 /// `words` choose among the packages and among the checks. Where they name none of a kind, all are taken.
@@ -62,8 +65,8 @@ pub(crate) fn run_at_length(words: &[String]) -> Result {
         Vec::from_iter(kind.iter().copied().filter(|it| !is_narrowed || is_named(it)))
     };
     let tests = Tests { project: Project::build()?, unchecked: Default::default() };
-    let (radv, newer, older) =
-        (Radv::install()?, Driver::lavapipe()?, Driver::older_lavapipe()?.with_quick_coroutines()?);
+    let (radv, newer) = (Radv::install()?, Driver::lavapipe()?.preloading(&["large_stacks"])?);
+    let older = Driver::older_lavapipe()?.preloading(&["large_stacks", "quick_coroutines"])?;
     let mut packages = Vec::new();
     for package in chosen(&PACKAGES) {
         packages.push(match package {
@@ -82,14 +85,20 @@ pub(crate) fn run_at_length(words: &[String]) -> Result {
                 .with("WARPWAY_STACK_SIZE", stack);
             // It takes minutes over a large shader, and the part `build` runs it on each.
             let driver = driver.with("VK_LAYER_DEBUG_DISABLE_SPIRV_VAL", "1");
-            run_parts(built, &driver.validated(checks_shaders)?, &whole(built))
+            // The layer then reports a bad access, but adds no branch around it. With those, lavapipe takes over 20 GB
+            // for the largest shader.
+            run_one_by_one(
+                built,
+                &driver.validated(checks_shaders)?.with("VK_LAYER_GPUAV_SAFE_MODE", "0"),
+            )
         };
         for check in chosen(&CHECKS) {
             let outcome = match check {
                 "4" => run(&older, 4, true),
                 "8" => run(&newer, 8, false),
                 "16" => run(&older, 16, false),
-                _ => super::opencl::validate_all(&tests, built).and(build_all(&radv, built, "")),
+                _ => super::opencl::validate_all(&tests, built)
+                    .and(build_all(&radv, built, "", None)),
             };
             // An hour of other checks may follow, so a failure is told at once and ends nothing.
             failures.extend(
@@ -108,10 +117,6 @@ pub(crate) fn run_at_length(words: &[String]) -> Result {
     }
 }
 
-fn whole(built: &Built) -> Vec<Part<'_>> {
-    built.programs.iter().map(|(name, _)| (name.as_str(), &[][..])).collect()
-}
-
 pub(super) fn is_shader(file: &Path) -> bool {
     ["vulkan", "vulkan-shortcut", "vulkan-basic"]
         .iter()
@@ -125,7 +130,7 @@ pub(super) fn validate(tools: &Path, file: &Path) -> Command {
 }
 
 /// Has RADV build each shader whose file's name has this `start`.
-fn build_all(radv: &Radv, built: &Built, start: &str) -> Result {
+fn build_all(radv: &Radv, built: &Built, start: &str, most_spills: Option<f64>) -> Result {
     let mut files = project::files(&built.dump, ".spv")?;
     files.retain(|file| {
         is_shader(file) && file.file_name().unwrap_or_default().to_string_lossy().starts_with(start)
@@ -133,22 +138,48 @@ fn build_all(radv: &Radv, built: &Built, start: &str) -> Result {
     if files.is_empty() {
         return Err(format!("{} has no shaders", built.dump.display()).into());
     }
-    on_all_cores(&files, |file| radv.build(file, [64, 1]).map(drop))?;
+    on_all_cores(&files, |file| match radv.build(file, [64, 1])?["Spilled VGPRs"] {
+        spills if most_spills.is_some_and(|most| spills > most) => {
+            Err(format!("RADV spills {spills} registers in {}", file.display()).into())
+        }
+        _ => Ok(()),
+    })?;
     eprintln!("RADV built {} shaders for navi31", files.len());
     Ok(())
 }
 
 fn run_parts(built: &Built, driver: &Driver, parts: &[Part<'_>]) -> Result {
-    let skipped: &[&str] = if driver.flushes { &["--skip", SUBNORMAL] } else { &[] };
+    note_skipped(driver);
+    on_all_cores(parts, |&(name, words)| {
+        run_program(built, driver, name, &[words, skipped(driver)].concat())
+    })
+}
+
+/// Gives each test a process. Within one, lavapipe compiles on a single core, and keeps the gigabytes that it has taken.
+fn run_one_by_one(built: &Built, driver: &Driver) -> Result {
+    let mut tests = Vec::new();
+    for (name, program) in &built.programs {
+        let list = output(Command::new(program).arg("--list").args(skipped(driver)))?;
+        let own = list.lines().filter_map(|line| line.strip_suffix(": test"));
+        tests.extend(own.map(|test| (name, test.to_owned())));
+    }
+    note_skipped(driver);
+    on_all_cores(&tests, |(name, test)| run_program(built, driver, name, &["--exact", test]))?;
+    eprintln!("{} tests pass on {}", tests.len(), driver.name);
+    Ok(())
+}
+
+fn skipped(driver: &Driver) -> &'static [&'static str] {
+    if driver.flushes { &["--skip", SUBNORMAL] } else { &[] }
+}
+
+fn note_skipped(driver: &Driver) {
     if driver.flushes {
         eprintln!(
             "NOT CHECKED on {}: the tests of subnormal numbers, which it flushes",
             driver.name
         );
     }
-    on_all_cores(parts, |&(name, words)| {
-        run_program(built, driver, name, &[words, skipped].concat())
-    })
 }
 
 fn run_program(built: &Built, driver: &Driver, name: &str, arguments: &[&str]) -> Result {
@@ -160,7 +191,8 @@ fn run_program(built: &Built, driver: &Driver, name: &str, arguments: &[&str]) -
     let report = output(driver.command(program).arg("--quiet").args(arguments))?;
     let summary =
         report.lines().rfind(|line| line.starts_with("test result") && !line.contains(" 0 passed"));
-    eprintln!("{name} on {}: {}", driver.name, summary.ok_or(format!("{name} ran no test"))?);
+    let summary = summary.ok_or(format!("{name} ran no test"))?;
+    eprintln!("{} on {}: {summary}", [&[name], arguments].concat().join(" "), driver.name);
     Ok(())
 }
 

@@ -5,7 +5,6 @@
 // So variables become registers first where they can, and each of the others gets an idle conversion to an integer.
 
 #define _GNU_SOURCE
-#include <pthread.h>
 #include <dlfcn.h>
 #include <string.h>
 
@@ -28,12 +27,4 @@ Ref LLVMRunPasses(Ref module, const char *passes, Ref machine, Ref options) {
     CALL(LLVMDisposeBuilder, builder);
   }
   return CALL(LLVMRunPasses, module, passes, machine, options);
-}
-
-// Unoptimised, a large shader for 16 lanes also has a frame of more than the 8 MiB that lavapipe's threads would get.
-__attribute__((constructor)) static void enlarge_stacks(void) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 256 << 20);
-  pthread_setattr_default_np(&attributes);
 }
