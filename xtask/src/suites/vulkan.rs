@@ -85,8 +85,8 @@ pub(crate) fn run_at_length(words: &[String]) -> Result {
                 .with("WARPWAY_STACK_SIZE", stack);
             // It takes minutes over a large shader, and the part `build` runs it on each.
             let driver = driver.with("VK_LAYER_DEBUG_DISABLE_SPIRV_VAL", "1");
-            // The layer then reports a bad access, but adds no branch around it. With those, lavapipe takes over 20 GB
-            // for the largest shader.
+            // The layer then reports a bad access, but adds no branch around it. Those would make lavapipe run out
+            // of memory on the largest shader.
             run_one_by_one(
                 built,
                 &driver.validated(checks_shaders)?.with("VK_LAYER_GPUAV_SAFE_MODE", "0"),
