@@ -225,6 +225,27 @@ fn long_chains_of_branches_give_the_cpus_values() {
 
 #[test]
 #[ignore = "needs lavapipe"]
+fn loops_nest_as_deep_as_lavapipe_can_and_are_an_error_past_that() {
+    let nest = |count: usize| {
+        let each = |line: &dyn Fn(usize) -> String| String::from_iter((0..count).map(line));
+        // Each loop has one round, which the optimiser cannot know.
+        let ways_in =
+            each(&|n| format!("br label %in{n}\nin{n}:\nstore volatile i32 {n}, ptr %out\n"));
+        let ways_out = each(&|n| {
+            let header = count - 1 - n;
+            format!(
+                "%v{n} = load volatile i32, ptr %out\n%c{n} = icmp eq i32 %v{n}, -1\nbr i1 %c{n}, label %in{header}, label %out{n}\nout{n}:\n"
+            )
+        });
+        Kernel::new(&format!("define void @k(ptr %out) {{\n{ways_in}{ways_out}ret void\n}}"))
+            .run("vulkan", "--grid 1 --print 0 -- u32[1]")
+    };
+    assert_eq!(nest(30).succeeded().trim(), "29");
+    nest(100).failed_with("nest more than 80 deep");
+}
+
+#[test]
+#[ignore = "needs lavapipe"]
 fn a_shared_byte_that_many_items_store_has_one_of_their_values() {
     let kernel = Kernel::new(
         "declare ptr @warpway_shared(i64, i64)

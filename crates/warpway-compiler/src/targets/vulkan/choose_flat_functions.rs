@@ -1,7 +1,7 @@
 //! Marks the functions that the writer is to make *flat*: without jumps, each block behind a test of which comes next.
 //!
 //! Nested statements are what drivers expect, and suit a small function. Of one with 1,000 blocks, AMD's compiler makes
-//! a third fewer instructions if it is flat, in half the time. For 10,000 nested blocks it would need tens of gigabytes.
+//! a third fewer instructions if it is flat, in half the time.
 //!
 //! ```text
 //! before:  define void @parse()

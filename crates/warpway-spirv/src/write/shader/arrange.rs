@@ -22,6 +22,13 @@ pub(super) struct Arranged<'m> {
     nesting: usize,
 }
 
+impl Arranged<'_> {
+    /// Loops within loops nest in any form.
+    pub(super) fn is_too_deep_for_lavapipe(&self) -> bool {
+        self.nesting > 80
+    }
+}
+
 /// Arranges each function that the kernel reaches.
 pub(super) fn arrange<'m>(plan: &ShaderPlan<'m>) -> HashMap<Value<'m>, Arranged<'m>> {
     let callees = |function: Value<'m>| {

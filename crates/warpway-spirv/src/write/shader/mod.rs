@@ -77,7 +77,7 @@ pub struct ShaderPlan<'m> {
 pub struct ShaderModule {
     /// Its binary form.
     pub bytes: Vec<u8>,
-    /// What not every device has: `f64`, `atomics64`, `shared-atomics64`, `denormals`, `denormals64`; and
+    /// What not every device has: `f64`, `atomics64`, `shared-atomics64`, `denormals`, `denormals64`, `deep`; and
     /// `fma` and `fma64` if it asks [`ShaderCall::Fuses`].
     pub features: BTreeSet<&'static str>,
     /// The bytes that must go where a device has none of some features.
@@ -154,6 +154,9 @@ pub fn write_shader<'m>(plan: &'m ShaderPlan<'m>) -> Result<ShaderModule> {
         unwritten,
         arranged: arrange::arrange(plan),
     };
+    shader
+        .features
+        .extend(shader.arranged[&plan.kernel].is_too_deep_for_lavapipe().then_some("deep"));
     let extents = [0, 1, 2].map(|number| shader.specialised(number, 1));
     let (word, size) = (shader.int(32), shader.id());
     let vector = shader.declare(Op::TypeVector, None, &[word, 3]);

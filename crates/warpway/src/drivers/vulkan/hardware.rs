@@ -213,7 +213,10 @@ impl Hardware {
         let mut needed = FEATURES[..if may_flush { 3 } else { 5 }]
             .iter()
             .filter(|it| code.features.iter().any(|name| name == it.0));
-        needed.find(|it| !self.gives(it.0)).map(|it| it.1)
+        // Lavapipe would silently leave out the innermost.
+        let is_too_deep = self.is_lavapipe && code.features.iter().any(|it| it == "deep");
+        let lack = needed.find(|it| !self.gives(it.0)).map(|it| it.1);
+        lack.or(is_too_deep.then_some("branches and loops that nest more than 80 deep"))
     }
 
     /// The bytes of private memory for an item. No device states a limit, and each fails in its own way: lavapipe
